@@ -1,0 +1,1 @@
+"""The ways to start work: the Prefect flow and the command line."""

@@ -1,0 +1,1 @@
+"""The data work. `pipelines.build` is the place to start reading."""

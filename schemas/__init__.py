@@ -1,0 +1,1 @@
+"""What a row, a recipe and a manifest are."""
