@@ -1,0 +1,80 @@
+# Installs and locks the environments; included by the Makefile.
+# Each step ends by touching a stamp, and writes to stderr only: stdout is for `--json`.
+
+TOKENIZER := HuggingFaceTB/SmolLM2-135M-Instruct
+PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
+SYNC := $(UV) pip sync --quiet --require-hashes
+COMPILE := $(UV) pip compile --quiet --universal --python-version 3.11 --generate-hashes \
+    --custom-compile-command 'make lock'
+
+install: .venv/.installed
+
+tools: $(foreach tool,services tokenizer datasets36 verl,.tools/$(tool)/.installed)
+
+.venv/.bootstrapped:
+	@"$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
+	    echo "rlprep needs Python 3.11 or later, but $(PYTHON) is" \
+	        "$$("$(PYTHON)" --version 2>&1 | grep '^Python' || echo missing)." \
+	        "Choose another, as in: make demo PYTHON=python3.12" >&2; exit 1; }
+	@echo 'Creating .venv' >&2
+	@"$(PYTHON)" -m venv --clear .venv >&2
+	@$(BIN)/python $(PIP_INSTALL) --require-hashes --requirement requirements/uv.txt >&2
+	@touch $@
+
+# Without compiled bytecode, Prefect's first start takes twice as long.
+.venv/.synced: requirements/dev.txt .venv/.bootstrapped
+	@echo 'Installing the locked dependencies' >&2
+	@$(SYNC) --python .venv --compile-bytecode $< >&2
+	@touch $@
+
+.venv/.installed: pyproject.toml .venv/.synced
+	@$(UV) pip install --quiet --python .venv --no-deps --no-build-isolation --editable . >&2
+	@touch $@
+
+# `make lock` and git rewrite files without changing them. A copy that is renewed only when the
+# text differs keeps that from rebuilding gigabytes.
+.tools/%.txt: requirements/%.txt
+	@mkdir -p $(@D)
+	@cmp -s $< $@ || cp $< $@
+
+.tools/services/.installed: .tools/services.txt
+	@command -v micromamba >/dev/null || { \
+	    echo 'MinIO and rclone are installed by micromamba, which is not on PATH.' \
+	        'Install it (on macOS: brew install micromamba), or run `make test`.' >&2; exit 1; }
+	@echo 'Installing MinIO and rclone into $(@D)' >&2
+	@rm -rf $(@D)
+	@micromamba create --yes --quiet --prefix "$$PWD/$(@D)" \
+	    --override-channels --channel conda-forge --file $< >&2
+	@touch $@
+
+.tools/tokenizer/.installed: | .venv/.synced
+	@echo 'Downloading the tokenizer of $(TOKENIZER) into $(@D)' >&2
+	@HF_HUB_DISABLE_TELEMETRY=1 HF_HUB_DISABLE_UPDATE_CHECK=1 \
+	    $(BIN)/hf download --quiet $(TOKENIZER) --local-dir $(@D) \
+	    config.json special_tokens_map.json tokenizer.json tokenizer_config.json >&2
+	@touch $@
+
+.tools/datasets36/.installed: .tools/datasets36.txt | .venv/.bootstrapped
+	@echo 'Installing datasets 3.6 into $(@D)' >&2
+	@$(BIN)/python -m venv --clear --without-pip $(@D) >&2
+	@$(SYNC) --python $(@D) $< >&2
+	@touch $@
+
+# No bytecode here: tests import a small part of these gigabytes.
+.tools/verl/.installed: .tools/verl.txt .tools/torch.txt | .venv/.bootstrapped
+	@echo 'Installing verl into $(@D)' >&2
+	@$(BIN)/python -m venv --clear $(@D) >&2
+	@$(SYNC) --python $(@D) $< >&2
+	@$(@D)/bin/python $(PIP_INSTALL) --no-compile --no-warn-conflicts \
+	    --requirement requirements/torch.txt >&2
+	@touch $@
+
+# Pins that still fit are kept, unless ARGS has --upgrade or --upgrade-package NAME.
+lock: .venv/.bootstrapped
+	@$(WITH_ARGS) $(COMPILE) requirements/uv.in --output-file requirements/uv.txt
+	@$(WITH_ARGS) $(COMPILE) pyproject.toml --group dev --constraints requirements/uv.in \
+	    --output-file requirements/dev.txt
+	@$(WITH_ARGS) $(COMPILE) requirements/datasets36.in --output-file requirements/datasets36.txt
+	@$(WITH_ARGS) $(COMPILE) requirements/verl.in --config-file requirements/verl.toml \
+	    --constraints requirements/torch.txt --no-emit-package torch \
+	    --output-file requirements/verl.txt
