@@ -1,0 +1,24 @@
+"""Confines every test to loopback, and loads the fixtures in `tests/support`."""
+
+from contextlib import ExitStack
+
+import pytest
+
+from tests.support.environment import loopback_only
+
+# On import, because Prefect and huggingface_hub read their settings when they are first imported.
+_confinement = ExitStack()
+_confinement.enter_context(loopback_only())
+
+pytest_plugins = [
+    "tests.support.parts",  # first: pytest warns about a plugin that another has imported
+    "tests.support.command",
+    "tests.support.hub_fixtures",
+    "tests.support.interpreters",
+    "tests.support.object_stores",
+    "tests.support.prefect_server",
+]
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.add_cleanup(_confinement.close)

@@ -1,0 +1,1 @@
+"""Fixtures and the servers behind them. `tests/conftest.py` loads these modules as plugins."""
