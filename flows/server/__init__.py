@@ -1,0 +1,1 @@
+"""Finding or starting the Prefect server that a flow runs on."""

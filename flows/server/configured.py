@@ -1,0 +1,63 @@
+"""Which Prefect server the user has configured, found without importing Prefect where possible.
+
+That import takes seconds, which a direct build must not pay. So this module only rules out
+that a file names a server; when one might, Prefect's own settings decide between them.
+"""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pipelines.errors import UsageError
+
+
+def configured_api_url() -> str | None:
+    """The URL from the environment, `.env`, `prefect.toml`, `pyproject.toml` or the profile."""
+    if "PREFECT_API_URL" in os.environ:
+        return os.environ["PREFECT_API_URL"] or None
+    return _ask_prefect() if _a_file_might_name_a_server() else None
+
+
+def _a_file_might_name_a_server() -> bool:
+    try:
+        return (
+            _dotenv_might()
+            or Path("prefect.toml").exists()
+            or "prefect" in _read_toml(Path("pyproject.toml")).get("tool", {})
+            or _profile_might()
+        )
+    except (OSError, ValueError):
+        return True  # Prefect knows which unreadable files to pass over.
+
+
+def _dotenv_might() -> bool:
+    path = Path(".env")
+    if path.is_fifo():  # Secret managers mount a pipe, and reading it can prompt or block.
+        return True
+    return path.is_file() and bool(re.search(rb"(?i)PREFECT_(API_URL|PROFILE)", path.read_bytes()))
+
+
+def _profile_might() -> bool:
+    if os.environ.get("PREFECT_PROFILE") or os.environ.get("PREFECT_PROFILES_PATH"):
+        return True
+    home = Path(os.environ.get("PREFECT_HOME") or "~/.prefect").expanduser()
+    document = _read_toml(home / "profiles.toml")
+    return "PREFECT_API_URL" in document.get("profiles", {}).get(document.get("active"), {})
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    return tomllib.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
+
+
+def _ask_prefect() -> str | None:
+    try:
+        from prefect.settings import Settings
+
+        return Settings().api.url or None
+    except (OSError, ValueError) as error:
+        raise UsageError(
+            f"Prefect can't read its settings: {' '.join(str(error).split())}. Mend .env, "
+            "prefect.toml, pyproject.toml or the Prefect profile, or build with --direct."
+        ) from error

@@ -1,0 +1,71 @@
+"""Brings Prefect's database up to date, safely beside other processes doing the same."""
+
+import asyncio
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from filelock import FileLock
+from prefect.server.database import provide_database_interface
+from prefect.server.database.configurations import AioSqliteConfiguration
+from prefect.server.database.dependencies import temporary_database_config
+from prefect.settings import get_current_settings
+from sqlalchemy import make_url
+
+_BUSY_SECONDS = 60
+
+
+def migrate_database() -> None:
+    """Create or upgrade the database that Prefect's settings name. Call it outside an event loop.
+
+    A server started afterwards should have `PREFECT_SERVER_DATABASE_MIGRATE_ON_START=false`.
+    """
+    file = _sqlite_file()
+    # The kernel releases this lock when its holder dies, so a killed run blocks nobody.
+    with FileLock(f"{file or get_current_settings().home / 'database'}.migration-lock"):
+        if file and _is_empty(file):
+            _create(file)
+        else:
+            asyncio.run(_upgrade())
+
+
+def _sqlite_file() -> Path | None:
+    config = provide_database_interface().database_config
+    url = make_url(config.connection_url)
+    if url.get_backend_name() != "sqlite" or config.is_inmemory() or "uri" in url.query:
+        return None
+    return Path(url.database) if url.database else None
+
+
+def _is_empty(file: Path) -> bool:
+    with closing(sqlite3.connect(file, timeout=_BUSY_SECONDS)) as database:
+        return database.execute("SELECT 1 FROM sqlite_master").fetchone() is None
+
+
+def _create(file: Path) -> None:
+    """Migrate a draft, then copy it in with one transaction.
+
+    Some of Prefect's early migrations commit half way, and fail for good if killed there.
+    Those since Prefect 3.0 are one transaction each, so upgrades can run in place.
+    """
+    folder = Path(f"{file}.draft")
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    draft = folder / file.name
+    with temporary_database_config(AioSqliteConfiguration(f"sqlite+aiosqlite:///{draft}")):
+        asyncio.run(_upgrade())
+    with (
+        closing(sqlite3.connect(draft)) as source,
+        closing(sqlite3.connect(file, timeout=_BUSY_SECONDS)) as target,
+    ):
+        source.backup(target)
+    shutil.rmtree(folder)
+
+
+async def _upgrade() -> None:
+    database = provide_database_interface()
+    try:
+        await database.create_db()
+    finally:
+        await (await database.engine()).dispose()
