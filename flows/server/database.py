@@ -47,7 +47,7 @@ def _create(file: Path) -> None:
     """Migrate a draft, then copy it in with one transaction.
 
     Some of Prefect's early migrations commit half way, and fail for good if killed there.
-    Those since Prefect 3.0 are one transaction each, so upgrades can run in place.
+    Those since Prefect 3.0 can be run again after a kill, so upgrades are done in place.
     """
     folder = Path(f"{file}.draft")
     shutil.rmtree(folder, ignore_errors=True)
