@@ -71,12 +71,12 @@ test-all: install tools
 
 # .venv is a copy of the lock, so the lock agrees with pyproject.toml if uv would change nothing.
 lint: install
+	@$(UV) pip install --python .venv --check --exact --offline --no-index rlprep --group dev \
+	    || { echo 'The lock and pyproject.toml disagree: run `make lock`.' >&2; exit 1; }
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
-	@$(UV) pip install --python .venv --check --exact --offline --no-index rlprep --group dev \
-	    || { echo 'The lock and pyproject.toml disagree: run `make lock`.' >&2; exit 1; }
+	$(BIN)/lint-imports --no-logo
 
 bench: install .tools/verl/.installed
 	@$(WITH_ARGS) $(BIN)/python -m benchmarks
