@@ -1,0 +1,115 @@
+"""The JSON documents in a store. Users keep them for good, so fields are only ever added."""
+
+from enum import StrEnum
+from typing import Literal, Self
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, model_validator
+
+FORMAT = 1
+
+Role = Literal["training", "evaluation"]
+
+
+class Reason(StrEnum):
+    """Why a row was not published."""
+
+    INVALID = "invalid"
+    UNSCORABLE = "unscorable"
+    DUPLICATE = "duplicate"
+    CONFLICT = "conflict"
+    NEAR_DUPLICATE = "near_duplicate"
+    CONTAMINATED = "contaminated"
+    TOO_LONG = "too_long"
+    PASS_RATE = "pass_rate"
+    NOT_SAMPLED = "not_sampled"
+
+
+class Document(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    def to_bytes(self) -> bytes:
+        return f"{self.model_dump_json(indent=2)}\n".encode()
+
+
+class InputFile(Document):
+    path: str
+    split: str
+    bytes: int
+    sha256: str | None
+    """The Hub gives none for small text files. The commit pins those."""
+
+
+class Input(Document):
+    """One upstream dataset, pinned."""
+
+    dataset: str
+    config: str
+    kind: Literal["hub", "local", "sample"]
+    location: str | None = None
+    commit: str | None = None
+    license: str | None = None
+    files: tuple[InputFile, ...]
+
+
+class DataFile(Document):
+    """A file beside the manifest."""
+
+    name: str = Field(pattern=r"^\w[\w.-]*$")
+    rows: int
+    bytes: int
+    sha256: str
+
+
+class Split(Document):
+    role: Role
+    read: int
+    published: int
+    rejected: dict[Reason, int]
+    shards: tuple[DataFile, ...]
+    rejected_files: tuple[DataFile, ...]
+
+    @model_validator(mode="after")
+    def _accounts_for_every_row(self) -> Self:
+        rejected = sum(self.rejected.values())
+        if self.read != self.published + rejected:
+            raise ValueError(f"{self.read} read, {self.published} published, {rejected} rejected")
+        for count, files in (self.published, self.shards), (rejected, self.rejected_files):
+            if count != (held := sum(file.rows for file in files)):
+                raise ValueError(f"{count} rows are counted, but their files hold {held}")
+        return self
+
+
+class Manifest(Document):
+    """A version. Creating this file is the commit."""
+
+    format: int = FORMAT
+    name: str
+    version: str
+    resolved_at: AwareDatetime
+    rlprep_version: str
+    recipe: dict[str, JsonValue]
+    """A record, not a `Recipe`: it must open whatever options a later release takes."""
+    inputs: tuple[Input, ...]
+    scorers: dict[str, str]
+    """Each `data_source` in the release, with its `extra_info.scorer`."""
+    splits: dict[str, Split]
+
+    @property
+    def files(self) -> list[DataFile]:
+        return [f for split in self.splits.values() for f in split.shards + split.rejected_files]
+
+
+class BuildRecord(Document):
+    """These inputs, with the settings and code in the fingerprint, gave that version."""
+
+    version: str
+    inputs: tuple[Input, ...]
+
+
+class RefEntry(Document):
+    """One move of a ref."""
+
+    version: str
+    kind: Literal["build", "rollback", "tag"]
+    fingerprint: str | None
+    resolved_at: AwareDatetime

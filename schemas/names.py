@@ -1,0 +1,23 @@
+"""The names that become paths in a store. Nothing else is ever joined into one."""
+
+import re
+
+LATEST = "latest"
+
+_PART = r"[A-Za-z0-9_-][A-Za-z0-9._-]{0,99}"
+_PART_RULE = "up to 100 letters, digits, '.', '_' or '-', not starting with a dot"
+
+
+def release_name(text: str) -> str:
+    """`owner/name`, where one word gets the owner `local`."""
+    if not re.fullmatch(f"(?:{_PART}/)?{_PART}", text):
+        raise ValueError(f"{text!r} is not a valid name: use OWNER/NAME, each part {_PART_RULE}")
+    return text if "/" in text else f"local/{text}"
+
+
+def split_release(text: str) -> tuple[str, str]:
+    """The name and the version or ref in `NAME[@VERSION|@REF]`."""
+    name, at, pin = text.partition("@")
+    if at and not re.fullmatch(_PART, pin):
+        raise ValueError(f"{pin!r} is not a valid version or ref: use {_PART_RULE}")
+    return release_name(name), pin or LATEST
