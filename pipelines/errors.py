@@ -1,11 +1,15 @@
 """What can go wrong, sorted by who can mend it. Every message names a cause and a remedy."""
 
 import difflib
+import re
 from collections.abc import Iterable
 
 
 class RlprepError(Exception):
     """A failure whose message is meant for the user."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(redacted(message))
 
 
 class UsageError(RlprepError):
@@ -26,6 +30,17 @@ class PassingError(ServiceError):
 
 class NoAnswerError(PassingError):
     """A request timed out. It has used up most of the user's patience, so it is retried once."""
+
+
+def redacted(text: str) -> str:
+    """The text without the password or the signed query of any URL in it."""
+    text = re.sub(r"(?<=://)[^\s/:]*:\S*@", "", text)
+    return re.sub(r"(://[^\s?]*)\?[^\s'\"]*", r"\1", text)
+
+
+def first_line(error: BaseException) -> str:
+    """Enough of a library's error to quote in ours."""
+    return str(error).strip().partition("\n")[0][:300].rstrip(".") or type(error).__name__
 
 
 def suggestion(wanted: str, known: Iterable[str]) -> str:

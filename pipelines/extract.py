@@ -1,0 +1,48 @@
+"""Expressions that find answers in upstream text. Each gives null where it finds none."""
+
+import polars as pl
+
+from schemas.choice import LETTERS
+
+_BOX = r"\\(?:boxed|fbox)"
+_BOX_DEPTH = 12
+
+
+def number_after(marker: str, text: pl.Expr) -> pl.Expr:
+    """The number that follows the last marker, without its thousands separators.
+
+    A unit may follow it. Anything that could be more of the number, as in `1/2`, may not.
+    """
+    number = r"-?(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?"
+    tail = text.str.split(marker).list.slice(1).list.last()
+    return tail.str.extract(rf"^\s*({number})\.?(?:\s\D*)?$").str.replace_all(",", "", literal=True)
+
+
+def last_box(text: pl.Expr) -> pl.Expr:
+    r"""The content of the last `\boxed{...}` or `\fbox{...}`, or of a bare `\boxed 2$`."""
+    # A regular expression can't count braces, but it can nest to a fixed depth.
+    balanced = r"(?:[^{}\\]|\\.)*"
+    for _ in range(_BOX_DEPTH):
+        balanced = rf"(?:[^{{}}\\]|\\.|\{{{balanced}\}})*"
+    tail = text.str.extract(rf"(?s)^.*{_BOX}([^a-zA-Z].*)$")
+    return pl.coalesce(
+        tail.str.extract(rf"(?s)^\s*\{{({balanced})\}}"),
+        tail.str.extract(r"^\s*([^\s{$][^$\n]*?)[.,]?\s*(?:\$|\\\]|\\\)|$)"),
+    ).str.strip_chars()
+
+
+def without_labels(options: pl.Expr) -> pl.Expr:
+    """The texts of options such as `A)21`, also where every label is doubled, as in `A)(a) 21`.
+
+    An option that lacks the label of its place is null, for the letter would name another text.
+    """
+    option = pl.element()
+    letter = pl.lit(LETTERS).str.slice(pl.int_range(pl.len()), 1)
+    label = r"^\s*\(?([A-Za-z])\s*[).]"
+    is_labelled = option.str.extract(label).str.to_uppercase() == letter
+    stripped = pl.when(is_labelled).then(option.str.replace(label, "").str.strip_chars())
+    once = options.list.eval(stripped)
+    twice = once.list.eval(stripped)
+    return (
+        pl.when(twice.list.drop_nulls().list.len() == once.list.len()).then(twice).otherwise(once)
+    )

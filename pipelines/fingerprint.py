@@ -1,0 +1,30 @@
+"""What a build's result depends on, as one digest."""
+
+import hashlib
+import json
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+
+from pydantic import JsonValue
+
+# All of our data code counts, for a transform may import any of it. Code that changes nothing
+# costs one more scan, which then finds the same version.
+_PACKAGES = ("schemas", "pipelines", "rlprep_verl")
+_LIBRARIES = ("polars", "polars-hash", "pyarrow", "pandera")
+
+
+def fingerprint(facts: JsonValue) -> str:
+    """A digest of the facts, of our source code, and of the versions of what it calls."""
+    libraries = {name: version(name) for name in _LIBRARIES}
+    text = json.dumps([facts, _source_digests(), libraries], sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def _source_digests() -> dict[str, str]:
+    specs = [spec for spec in map(find_spec, _PACKAGES) if spec and spec.origin]
+    return {
+        path.relative_to(folder.parent).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest()
+        for folder in (Path(str(spec.origin)).parent for spec in specs)
+        for path in folder.rglob("[!.]*.py")
+    }

@@ -1,0 +1,99 @@
+"""When two rows hold the same problem, or the same answer.
+
+`row_id` rests on these forms and stays the same for good, so they must never change.
+"""
+
+from collections.abc import Callable
+
+import polars as pl
+from polars_hash import NonCryptographicHashingNameSpace as Hash
+
+from schemas.choice import option_under
+
+# ASCII's separators, which are not whitespace and so survive `squeezed`.
+_OPTION, _ANSWER, _KEPT_GAP = "\x1f", "\x1e", "\x1c"
+
+_ANSWER_NOISE = r"\\(?:left|right|displaystyle)\b|\\[!,;:]|\\?\$"
+_ANSWER_REWRITES = (
+    (r"\\[dt]frac", r"\frac"),
+    (r"\\frac([0-9a-zA-Z])\x1c?", r"\frac{${1}}"),
+    (r"(\\frac\{[^{}]*\}|\\sqrt)([0-9a-zA-Z])", r"${1}{${2}}"),
+    (r"([_^])\{([0-9a-zA-Z])\}", r"${1}${2}"),
+    (r"\{,\}", ","),
+)
+_NUMBER = r"^[+-]?(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]*)(?:\.[0-9]*)?$"
+_NUMBER_REWRITES = (
+    (r"^\+|,", ""),
+    (r"^(-?)\.", "${1}0."),
+    (r"^(-?)0+([0-9])", "${1}${2}"),
+    (r"(\.[0-9]*[1-9])0+$|\.0*$", "${1}"),
+)
+
+
+def _where(applies: pl.Expr, change: Callable[[pl.Expr], pl.Expr], text: pl.Expr) -> pl.Expr:
+    """Change some values. Unlike `when().then()`, this spends no time on the others."""
+    return pl.coalesce(change(pl.when(applies).then(text)), text)
+
+
+def _rewritten(text: pl.Expr, rewrites: tuple[tuple[str, str], ...]) -> pl.Expr:
+    for pattern, replacement in rewrites:
+        text = text.str.replace_all(pattern, replacement)
+    return text
+
+
+def _with_gaps_marked(text: pl.Expr) -> pl.Expr:
+    # A subscript takes one digit, so `\log_8 2` is `\log_82`. Matches can't overlap: `1 2 3`
+    # takes two passes.
+    gap = (r"([0-9])\s+([0-9])", f"${{1}}{_KEPT_GAP}${{2}}")
+    return _rewritten(text, ((r"(_[0-9])\s+", "${1}"), gap, gap))
+
+
+def squeezed(text: pl.Expr) -> pl.Expr:
+    """The text in NFC and without whitespace, but for a mark where that parts two numbers."""
+    is_unusual = (text.str.len_bytes() != text.str.len_chars()) | text.str.contains(
+        r"[0-9]\s+[0-9]"
+    )
+    text = _where(is_unusual, lambda rare: _with_gaps_marked(rare.str.normalize("NFC")), text)
+    # Taking the spaces out first leaves the slower pattern little to match.
+    return text.str.replace_all(" ", "", literal=True).str.replace_all(r"\s+", "")
+
+
+def canonical_answers(answers: pl.Series) -> pl.Series:
+    r"""One spelling for what plainly agrees: `\dfrac13` and `\frac{1}{3}`, `025` and `25`."""
+    answer = pl.first()
+    steps = (
+        answer.str.replace_all(_ANSWER_NOISE, ""),
+        squeezed(answer),
+        _rewritten(answer, _ANSWER_REWRITES),
+        _where(answer.str.contains(_NUMBER), lambda n: _rewritten(n, _NUMBER_REWRITES), answer),
+    )
+    frame = answers.to_frame()
+    for step in steps:
+        frame = frame.select(step)
+    return frame.to_series()
+
+
+def identify(drafts: pl.DataFrame) -> pl.DataFrame:
+    """`row_id`, and the keys by which rows are compared: `problem`, `answer` and `leak`.
+
+    `drafts` has `question`, `ground_truth` and, for choices, `options`.
+    """
+    question, answer = pl.col("question"), pl.col("answer")
+    forms = drafts.select(squeezed(question).alias("question"))
+    if "options" in drafts.columns:
+        # The right option's text is the answer: it may stand under several letters.
+        options = pl.col("options")
+        choices = drafts.select("ground_truth", options.list.eval(squeezed(pl.element())))
+        right = option_under(pl.col("ground_truth"), options)
+        forms = forms.hstack(choices.select(options.list.join(_OPTION), answer=right))
+        problem, leak = question + _OPTION + options, question + _ANSWER + answer
+    else:
+        forms = forms.with_columns(answer=canonical_answers(drafts["ground_truth"]))
+        problem = leak = question
+    row_id = Hash(problem + _ANSWER + answer).xxh3_128(return_binary=True, byte_order="big")
+    return forms.select(
+        row_id=row_id.bin.encode("hex"),
+        problem=Hash(problem).xxh3_64(),
+        answer=Hash(answer).xxh3_64(),
+        leak=Hash(leak).xxh3_64(),
+    )

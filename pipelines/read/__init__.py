@@ -1,0 +1,1 @@
+"""Inputs: pinned, cut into chunks, and read as batches."""

@@ -1,0 +1,99 @@
+"""Which files of a repository make up each split of a config.
+
+These are the Hub's rules, as `datasets` applies them. That library is not used here because in an
+outage it answers from an older cached commit, and because importing it outlasts a small build.
+"""
+
+import re
+from collections.abc import Collection
+from pathlib import PurePosixPath
+
+from fsspec.utils import glob_translate
+
+from pipelines.errors import DataError, suggestion
+from pipelines.read.card import Card
+from pipelines.read.formats import FORMATS
+from pipelines.read.repo import Repo
+
+_SYNONYMS = {
+    "train": ("train", "training"),
+    "validation": ("validation", "valid", "dev", "val"),
+    "test": ("test", "testing", "eval", "evaluation"),
+}
+
+
+def data_files(paths: Collection[str]) -> list[str]:
+    return sorted(path for path in paths if PurePosixPath(path).suffix in FORMATS)
+
+
+def split_files(
+    repo: Repo, card: Card, config: str, splits: Collection[str], *, is_default: bool
+) -> dict[str, list[str]]:
+    """The files of those splits that the repository has, in reading order."""
+    if card.configs:
+        if config not in card.configs:
+            raise DataError(
+                f"{repo.label} has no config {config!r}.{suggestion(config, card.configs)} "
+                f"It has: {', '.join(card.configs)}."
+            )
+        declared = card.configs[config]
+    else:
+        declared = _config_folder(repo, config, is_default=is_default)
+    if isinstance(declared, str):
+        found = _by_name(repo, declared, splits)
+    else:
+        found = {split: _matching(repo, declared.get(split, [])) for split in splits}
+    return {split: _one_format(paths) for split, paths in found.items() if paths}
+
+
+def _matching(repo: Repo, globs: list[str]) -> list[str]:
+    paths = data_files(repo.sizes)
+    patterns = [re.compile(glob_translate(glob)) for glob in globs]
+    return list(dict.fromkeys(path for each in patterns for path in paths if each.match(path)))
+
+
+def _config_folder(repo: Repo, config: str, *, is_default: bool) -> str:
+    folders = {path.partition("/")[0] for path in data_files(repo.sizes) if "/" in path}
+    if config in folders:
+        return config
+    if not is_default:
+        raise DataError(f"{repo.label} has no config {config!r}.{suggestion(config, folders)}")
+    return "data" if "data" in folders else ""
+
+
+def _by_name(repo: Repo, folder: str, splits: Collection[str]) -> dict[str, list[str]]:
+    """Files that name their split, or lie in a folder that does.
+
+    Other folders are left alone: they may be other configs, with the same rows again.
+    """
+    inside = [PurePosixPath(path) for path in data_files(repo.sizes)]
+    inside = [path for path in inside if path.is_relative_to(folder)]
+    found: dict[str, list[str]] = {}
+    for path in inside:
+        name = path.relative_to(folder).parts[0]
+        if name.startswith("partial-"):
+            raise DataError(
+                f"{repo.label} holds only the start of the dataset, in {folder}/{name}. "
+                "Export it whole to parquet, and give that to --from."
+            )
+        if split := _split_in(name, splits):
+            found.setdefault(split, []).append(str(path))
+    loose = [str(path) for path in inside if path.parent == PurePosixPath(folder)]
+    return {s: paths for s, paths in (found or {"train": loose}).items() if s in splits}
+
+
+def _split_in(name: str, splits: Collection[str]) -> str | None:
+    # A source's own names come first, the longest first: `dev` may be a split beside `validation`,
+    # and `auxiliary_train` beside `train`.
+    words = [(split, split) for split in sorted(splits, key=len, reverse=True)]
+    words += [(word, split) for split, synonyms in _SYNONYMS.items() for word in synonyms]
+    for word, split in words:
+        if re.search(rf"(?:^|[-._ 0-9]){re.escape(word)}(?:$|[-._ 0-9])", name, re.IGNORECASE):
+            return split
+    return None
+
+
+def _one_format(paths: list[str]) -> list[str]:
+    """A split that is there in two formats is the same rows twice."""
+    suffix = next(suffix for suffix in FORMATS if any(path.endswith(suffix) for path in paths))
+    return [path for path in paths if path.endswith(suffix)]

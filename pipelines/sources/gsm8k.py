@@ -1,0 +1,21 @@
+"""GSM8K, with the prompt that verl's own script writes."""
+
+import polars as pl
+
+from pipelines.extract import number_after
+from pipelines.source import Source, Transform
+
+SOURCE = Source(
+    name="openai/gsm8k",
+    about="Grade-school word problems",
+    config="main",
+    splits={"train": "training", "test": "evaluation"},
+    columns={"question": pl.String, "answer": pl.String},
+    transform=Transform(
+        question=pl.col("question"),
+        ground_truth=number_after("####", pl.col("answer")),
+        solution=pl.col("answer"),
+    ),
+    instruction='Let\'s think step by step and output the final answer after "####".',
+    scorer="number",
+)

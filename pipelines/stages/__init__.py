@@ -1,0 +1,1 @@
+"""The stages of a build, one to a file. `pipelines.build` runs them in order."""

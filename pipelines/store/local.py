@@ -1,0 +1,80 @@
+"""A store in a local folder."""
+
+import errno
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipelines.errors import ServiceError
+
+
+@dataclass(frozen=True)
+class LocalObjects:
+    root: Path
+
+    def url(self, key: str) -> str:
+        return str(self.root / key)
+
+    def read(self, key: str) -> bytes | None:
+        with self._explained("read"):
+            try:
+                return (self.root / key).read_bytes()
+            except FileNotFoundError:
+                return None
+
+    def list(self, folder: str) -> dict[str, int | None]:
+        with self._explained("read"):
+            if not (self.root / folder).exists():
+                return {}
+            paths = [path for path in (self.root / folder).iterdir() if path.name[0] != "."]
+            return {path.name: path.stat().st_size if path.is_file() else None for path in paths}
+
+    def check_writable(self, folder: str) -> None:
+        nearest = next(path for path in (self.root / folder / "_").parents if path.exists())
+        with self._explained("write to"):
+            if not os.access(nearest, os.W_OK):
+                raise OSError(errno.EACCES, f"{nearest} is not writable")
+
+    def put_if_absent(self, key: str, data: bytes) -> bool:
+        # Opening with "x" would show a partial file, and a rename would replace one. A hard link
+        # is both whole and exclusive.
+        path = self.root / key
+        draft = path.with_name(f".draft-{uuid.uuid4().hex}")
+        with self._explained("write to"):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                with draft.open("xb") as file:
+                    file.write(data)
+                    file.flush()
+                    os.fsync(file.fileno())
+                return _link(draft, path)
+            finally:
+                draft.unlink(missing_ok=True)
+
+    @contextmanager
+    def _explained(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise ServiceError(f"Can't {verb} the store {self.root}: {error.strerror}.") from error
+
+
+def _link(draft: Path, path: Path) -> bool:
+    try:
+        path.hardlink_to(draft)
+    except FileExistsError:
+        return False
+    except OSError as error:
+        if error.errno in (errno.EPERM, errno.ENOTSUP, errno.ENOSYS):
+            raise OSError(error.errno, "its file system has no hard links") from error
+        raise
+    # After a power cut, a manifest must not outlive the names of its shards.
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+    return True

@@ -1,0 +1,63 @@
+"""What a release needs of any storage. The one way to write is put-if-absent."""
+
+import os
+import re
+from pathlib import Path
+from typing import Protocol
+
+from pipelines.errors import UsageError
+from pipelines.store.local import LocalObjects
+from schemas.recipe import location
+
+DEFAULT_STORE = "rlprep-store"
+
+
+class Objects(Protocol):
+    def url(self, key: str) -> str:
+        """The path or URL by which other programs open this key."""
+
+    def read(self, key: str) -> bytes | None: ...
+
+    def list(self, folder: str) -> dict[str, int | None]:
+        """The names directly in a folder, with each file's bytes, and None for a folder."""
+
+    def check_writable(self, folder: str) -> None:
+        """Raise unless put-if-absent works there."""
+
+    def put_if_absent(self, key: str, data: bytes) -> bool:
+        """Create the key, whole or not at all. False if it was there, perhaps by our own doing."""
+
+
+def create(objects: Objects, key: str, data: bytes) -> bool:
+    """Whether the key now holds this data.
+
+    After a lost response, a retry collides with its own first attempt. That is no lost race.
+    """
+    return objects.put_if_absent(key, data) or objects.read(key) == data
+
+
+def store_location(given: str | None) -> str:
+    """The store's URL or absolute path: as given, from the environment, or the default."""
+    try:
+        store = location(given or os.environ.get("RLPREP_STORE") or DEFAULT_STORE)
+    except ValueError as error:
+        raise UsageError(f"The store can't be used: {error}.") from None
+    if "://" in (store := store.removeprefix("file://")):
+        return store
+    if typo := re.match(r"(s3a?|gs|gcs|az|abfs):", store, re.IGNORECASE):
+        raise UsageError(f"The store {store!r} is no URL. Did you mean {typo[1].lower()}://...?")
+    return str(Path(store).expanduser().absolute())
+
+
+def open_objects(given: str | None) -> Objects:
+    store = store_location(given)
+    if "://" not in store:
+        return LocalObjects(Path(store))
+    # Each of these is slow to import, and a local store needs neither.
+    if store.startswith(("s3://", "s3a://")):
+        from pipelines.store.s3 import S3Objects
+
+        return S3Objects(store)
+    from pipelines.store.remote import RemoteObjects
+
+    return RemoteObjects(store)

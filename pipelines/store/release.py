@@ -1,0 +1,74 @@
+"""A committed version, as its readers see it."""
+
+from dataclasses import dataclass
+
+from pipelines.errors import DataError, UsageError, suggestion
+from pipelines.store.objects import Objects, open_objects
+from pipelines.store.shelf import MANIFEST, Shelf
+from schemas.manifest import Manifest
+from schemas.names import LATEST, split_release
+
+
+@dataclass(frozen=True)
+class Release:
+    shelf: Shelf
+    manifest: Manifest
+    is_latest: bool
+
+    @property
+    def label(self) -> str:
+        return f"{self.shelf.name}@{self.manifest.version}"
+
+    @property
+    def manifest_url(self) -> str:
+        return self.shelf.url(self.manifest.version, MANIFEST)
+
+    def files(self, split: str) -> list[str]:
+        shards = self.manifest.splits[split].shards
+        return [self.shelf.url(self.manifest.version, shard.name) for shard in shards]
+
+    @property
+    def train_splits(self) -> list[str]:
+        return [name for name, split in self.manifest.splits.items() if split.role == "training"]
+
+    @property
+    def val_splits(self) -> list[str]:
+        """A dataset with a validation split keeps its test split for the end."""
+        held = [name for name, split in self.manifest.splits.items() if split.role == "evaluation"]
+        return [name for name in held if name in ("validation", "valid")] or held
+
+
+def open_release(store: str | None, release: str) -> Release:
+    """The release that `NAME[@VERSION|@REF]` means now."""
+    try:
+        name, pin = split_release(release)
+    except ValueError as error:
+        raise UsageError(f"{error}.") from None
+    shelf = Shelf(open_objects(store), name)
+    latest = shelf.ref(LATEST)
+    manifest = shelf.manifest(pin)
+    if manifest is None and (entry := latest if pin == LATEST else shelf.ref(pin)):
+        manifest = shelf.manifest(entry.version)
+    if manifest is None:
+        raise _not_found(shelf, pin)
+    return Release(shelf, manifest, latest is not None and latest.version == manifest.version)
+
+
+def names_in(objects: Objects) -> list[str]:
+    owners = [owner for owner, size in objects.list("").items() if size is None]
+    return sorted(f"{owner}/{name}" for owner in owners for name in objects.list(owner))
+
+
+def _not_found(shelf: Shelf, pin: str) -> DataError:
+    folders = sorted(shelf.objects.list(f"{shelf.name}/versions"))
+    if versions := [version for version in folders if shelf.manifest(version)]:
+        return DataError(
+            f"{shelf.name} has no version or ref {pin!r}. Name one of its versions as "
+            f"{shelf.name}@VERSION: {', '.join(versions[:10])}."
+        )
+    others = [name for name in names_in(shelf.objects) if name != shelf.name]
+    hint = suggestion(shelf.name.removeprefix("local/"), others)
+    return DataError(
+        f"The store {shelf.objects.url('')} has no release {shelf.name}."
+        + (hint or " Build it, or choose another store with --store.")
+    )

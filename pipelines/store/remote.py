@@ -1,0 +1,99 @@
+"""A store at any fsspec URL."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import PurePosixPath
+from typing import Any
+
+import fsspec
+
+from pipelines.errors import (
+    NoAnswerError,
+    PassingError,
+    RlprepError,
+    ServiceError,
+    UsageError,
+    first_line,
+)
+
+
+class RemoteObjects:
+    def __init__(self, url: str, **options: object) -> None:
+        self._url = url if url.endswith("://") else url.rstrip("/") + "/"
+        self._is_writable = False
+        try:
+            # Another writer may add a file at any time, so no listing is cached.
+            self._fs: Any = fsspec.url_to_fs(url, use_listings_cache=False, **options)[0]
+        except (ImportError, ValueError) as error:
+            raise UsageError(f"The store {url} can't be opened: {first_line(error)}.") from error
+        except OSError as error:
+            raise self._explanation(error) from error
+
+    def url(self, key: str) -> str:
+        return self._url + key
+
+    def read(self, key: str) -> bytes | None:
+        with self._explained(), suppress(FileNotFoundError):
+            return bytes(self._fs.cat_file(self.url(key)))
+        return None
+
+    def list(self, folder: str) -> dict[str, int | None]:
+        entries = []
+        with self._explained(), suppress(FileNotFoundError):
+            entries = self._fs.ls(self.url(folder), detail=True)
+        return {
+            PurePosixPath(entry["name"]).name: entry["size"] if entry["type"] == "file" else None
+            for entry in entries
+        }
+
+    def check_writable(self, folder: str) -> None:
+        if self._is_writable:
+            return
+        probe = f"{folder}/.probe-{uuid.uuid4().hex}"
+        try:
+            self._put(probe, b"first")
+            self._is_writable = not self._put(probe, b"second")
+        finally:
+            with (
+                suppress(RlprepError),
+                self._explained(),
+            ):  # A writer need not be allowed to delete.
+                self._delete(probe)
+        if not self._is_writable:
+            raise ServiceError(
+                f"The store {self._url} ignores conditional writes, so two builds could overwrite "
+                "each other. Use one that honours If-None-Match, such as MinIO or SeaweedFS."
+            )
+
+    def put_if_absent(self, key: str, data: bytes) -> bool:
+        self.check_writable(key.rpartition("/")[0])
+        return self._put(key, data)
+
+    def _put(self, key: str, data: bytes) -> bool:
+        with self._explained(), suppress(FileExistsError):
+            self._create(key, data)
+            return True
+        return False
+
+    def _create(self, key: str, data: bytes) -> None:
+        self._fs.makedirs(self.url(key).rpartition("/")[0], exist_ok=True)
+        self._fs.pipe_file(self.url(key), data, mode="create")
+
+    def _delete(self, key: str) -> None:
+        self._fs.rm_file(self.url(key))
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except RlprepError:
+            raise
+        except Exception as error:  # Each file system has its own exceptions.
+            raise self._explanation(error) from error
+
+    def _explanation(self, error: Exception) -> RlprepError:
+        if isinstance(error, TimeoutError):
+            return NoAnswerError(f"The store {self._url} did not answer.")
+        kind = PassingError if isinstance(error, ConnectionError) else ServiceError
+        return kind(f"The store {self._url} failed: {first_line(error)}.")

@@ -1,0 +1,122 @@
+"""Everything that a store holds under one name.
+
+<name>/versions/<version>/manifest.json, and the files that it lists
+<name>/builds/<fingerprint>.json
+<name>/refs/<ref>/<sequence>.json
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from pipelines.errors import DataError, first_line
+from pipelines.store.objects import Objects, create
+from schemas.manifest import FORMAT, BuildRecord, DataFile, Document, Manifest, RefEntry
+
+Kind = TypeVar("Kind", bound=Document)
+
+MANIFEST = "manifest.json"
+
+
+@dataclass(frozen=True)
+class Shelf:
+    objects: Objects
+    name: str
+
+    def url(self, version: str, file: str) -> str:
+        return self.objects.url(self._key(version, file))
+
+    def manifest(self, version: str) -> Manifest | None:
+        return self._load(Manifest, self._key(version, MANIFEST))
+
+    def commit(self, manifest: Manifest) -> bool:
+        """Make a version visible. False if another build was first."""
+        return create(self.objects, self._key(manifest.version, MANIFEST), manifest.to_bytes())
+
+    def add_file(self, version: str, stem: str, data: bytes, rows: int) -> DataFile:
+        sha256 = hashlib.sha256(data).hexdigest()
+        name = f"{stem}-{sha256[:16]}.parquet"
+        if not create(self.objects, self._key(version, name), data):
+            raise DataError(
+                f"{self.url(version, name)} is damaged: its content doesn't match the checksum "
+                "in its name. Delete it and build again."
+            )
+        return DataFile(name=name, rows=rows, bytes=len(data), sha256=sha256)
+
+    def read_file(self, version: str, file: DataFile) -> bytes:
+        data = self.objects.read(self._key(version, file.name))
+        if data is None or hashlib.sha256(data).hexdigest() != file.sha256:
+            raise self._damaged(version, file)
+        return data
+
+    def check_present(self, manifest: Manifest) -> None:
+        """Raise if a file of this version is gone or has another size. Nothing is downloaded."""
+        sizes = self.objects.list(f"{self.name}/versions/{manifest.version}")
+        for file in manifest.files:
+            if sizes.get(file.name) != file.bytes:
+                raise self._damaged(manifest.version, file)
+
+    def built(self, fingerprint: str) -> Manifest | None:
+        """The version that an earlier build with this fingerprint gave."""
+        record = self._load(BuildRecord, f"{self.name}/builds/{fingerprint}.json")
+        return self.manifest(record.version) if record else None
+
+    def record_build(self, fingerprint: str, record: BuildRecord) -> None:
+        self.objects.put_if_absent(f"{self.name}/builds/{fingerprint}.json", record.to_bytes())
+
+    def ref(self, ref: str) -> RefEntry | None:
+        return self._entry(ref, self._last_sequence(ref))
+
+    def move_ref(
+        self, ref: str, entry: RefEntry, should: Callable[[RefEntry | None], bool]
+    ) -> RefEntry | None:
+        """Add an entry if `should`, shown the present one, agrees. Gives what then stands."""
+        sequence = self._last_sequence(ref)
+        while should(present := self._entry(ref, sequence)):
+            sequence += 1
+            if create(self.objects, self._entry_key(ref, sequence), entry.to_bytes()):
+                return entry
+            sequence = max(sequence, self._last_sequence(ref))
+        return present
+
+    def _last_sequence(self, ref: str) -> int:
+        names = self.objects.list(f"{self.name}/refs/{ref}")
+        return max(
+            (int(name[:8]) for name in names if re.fullmatch(r"\d{8}\.json", name)), default=0
+        )
+
+    def _entry(self, ref: str, sequence: int) -> RefEntry | None:
+        return self._load(RefEntry, self._entry_key(ref, sequence)) if sequence else None
+
+    def _entry_key(self, ref: str, sequence: int) -> str:
+        return f"{self.name}/refs/{ref}/{sequence:08}.json"
+
+    def _key(self, version: str, file: str) -> str:
+        return f"{self.name}/versions/{version}/{file}"
+
+    def _load(self, kind: type[Kind], key: str) -> Kind | None:
+        if (data := self.objects.read(key)) is None:
+            return None
+        url = self.objects.url(key)
+        try:
+            match document := json.loads(data):
+                case {"format": int(newer)} if newer > FORMAT:
+                    raise DataError(
+                        f"{url} has format {newer}, and this rlprep reads up to format {FORMAT}. "
+                        "Upgrade rlprep."
+                    )
+            return kind.model_validate(document)
+        except ValueError as error:
+            cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else None
+            raise DataError(f"{url} is damaged: {cause or first_line(error)}.") from error
+
+    def _damaged(self, version: str, file: DataFile) -> DataError:
+        return DataError(
+            f"{self.name}@{version} is damaged: {self.url(version, file.name)} is missing or was "
+            "changed. Restore that file, or build the same input into another store and copy it."
+        )
