@@ -1,0 +1,72 @@
+"""The entry point: finds the command, and turns a failure into a message and an exit status."""
+
+import json
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from flows.cli.terminal import say
+from pipelines.errors import RlprepError, UsageError, first_line, redacted
+
+FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
+
+# A command's module is imported only when it runs, so `--help` loads no data library.
+_COMMANDS = {
+    "build": ("build:build", "Build a dataset and publish it as a release."),
+    "sources": ("sources:sources", "List the built-in datasets."),
+    "show": ("show:show", "Describe a release, and say how to give it to verl."),
+    "rejected": ("rejected:rejected", "List the rows that a release left out, and why."),
+}
+
+
+def _app() -> App:
+    app = App(
+        name="rlprep",
+        help="Prepare training data for verl.",
+        help_epilogue="Set RLPREP_TRACEBACK=1 to see the traceback of an error.",
+        default_parameter=Parameter(negative_iterable=()),
+        result_action="return_value",
+    )
+    for order, (name, (function, summary)) in enumerate(_COMMANDS.items()):
+        app.command(f"flows.cli.{function}", name=name, help=summary, sort_key=order)
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    try:
+        _app()(arguments, exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except BrokenPipeError:  # The reader has seen enough, as `head` does.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (Exception, KeyboardInterrupt) as error:
+        if os.environ.get("RLPREP_TRACEBACK"):
+            print(redacted(traceback.format_exc()), file=sys.stderr)  # noqa: T201
+        message, status = _explain(error)
+        if "--json" in arguments:
+            print(json.dumps({"error": message}))  # noqa: T201
+        say(("error: ", "bold red"), message, stderr=True)
+        return status
+    return 0
+
+
+def _explain(error: BaseException) -> tuple[str, int]:
+    match error:
+        case KeyboardInterrupt():
+            return "Interrupted. The store holds only whole versions.", INTERRUPTED
+        case CycloptsError(__cause__=ValueError() as cause) if hasattr(cause, "errors"):
+            from flows.cli.options import complaints  # Only a command's own model raises this.
+
+            return complaints(cause), WRONG_USAGE
+        case CycloptsError():
+            return redacted(str(error)), WRONG_USAGE
+        case RlprepError():
+            return str(error), WRONG_USAGE if isinstance(error, UsageError) else FAILED
+    fault = redacted(f"{type(error).__name__}: {first_line(error)}")
+    return f"Unexpected {fault}. Set RLPREP_TRACEBACK=1 to see where.", FAILED
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))

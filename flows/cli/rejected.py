@@ -1,0 +1,49 @@
+"""`rlprep rejected`."""
+
+from itertools import islice
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from flows.cli.options import JsonOption, ReleaseArgument, StoreOption
+from flows.cli.terminal import say, say_json
+from pipelines.rejects import excerpt, read_rejected
+from pipelines.store.release import open_release
+from schemas.manifest import Reason
+
+_SHOWN = 20
+
+
+def rejected(
+    release: ReleaseArgument,
+    /,
+    *,
+    split: tuple[str, ...] = (),
+    reason: tuple[Reason, ...] = (),
+    limit: Annotated[int | None, Parameter(validator=validators.Number(gte=0))] = None,
+    store: StoreOption = None,
+    json: JsonOption = False,
+) -> None:
+    """
+    Parameters
+    ----------
+    split
+        Only this split. Repeat it for several.
+    reason
+        Only this reason. Repeat it for several.
+    limit
+        The most rows to list, or 0 for all. By default 20, or all with --json.
+    """
+    opened = open_release(store, release)
+    total, matching = read_rejected(opened, split, reason)
+    rows = list(islice(matching, (None if json else _SHOWN) if limit is None else limit or None))
+    if json:
+        name, version = opened.shelf.name, opened.manifest.version
+        say_json({"name": name, "version": version, "total": total, "rows": rows})
+        return
+    for row in rows:
+        say((f"{row['split']} row {row['row']}", "bold"), f"  {row['reason']}: {row['detail']}")
+        if question := excerpt(str(row["question"] or "")):
+            say((f"  {question}", "dim"))
+    more = " See all with --limit 0." if len(rows) < total else ""
+    say(f"{len(rows):,} of {total:,} rejected rows of {opened.label}.{more}")

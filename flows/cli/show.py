@@ -1,0 +1,49 @@
+"""`rlprep show`, and the summary that ends a build."""
+
+from flows.cli.options import JsonOption, ReleaseArgument, StoreOption
+from flows.cli.terminal import say, say_json, say_table
+from flows.summary import Summary, file_overrides, summarise
+from pipelines.store.release import open_release
+from schemas.manifest import Input
+
+
+def show(
+    release: ReleaseArgument, /, *, store: StoreOption = None, json: JsonOption = False
+) -> None:
+    print_summary(summarise(open_release(store, release), "published"), json=json)
+
+
+def print_summary(summary: Summary, *, json: bool) -> None:
+    for warning in summary.warnings:
+        say(("warning: ", "bold yellow"), warning, stderr=True)
+    if json:
+        say_json(summary.model_dump(mode="json"))
+        return
+    say(
+        (f"{summary.status} ", "bold green"),
+        (f"{summary.name}@{summary.version}", "bold"),
+        " (latest)" if summary.promoted else " (not latest)",
+    )
+    for upstream in summary.inputs:
+        say(f"from {_provenance(upstream)}")
+    say(f"manifest {summary.manifest}\n")
+    say_table(
+        ("split", "read", "published", "rejected"),
+        ((name, s.read, s.published, s.reasons or "-") for name, s in summary.splits.items()),
+    )
+    say()
+    say(("Give verl:", "bold"))
+    for override in file_overrides(summary):
+        say(f"  {override}")
+    for name, split in summary.splits.items():
+        if split.files[0] not in summary.train_files + summary.val_files:
+            say(f"Split {name} is held back for a final score: {' '.join(split.files)}")
+    say(summary.scoring)
+
+
+def _provenance(upstream: Input) -> str:
+    if upstream.kind == "sample":
+        return "the bundled sample rows, which are not upstream's"
+    place = f"commit {upstream.commit}" if upstream.commit else f"the copy in {upstream.location}"
+    licence = upstream.license or "not stated"
+    return f"{upstream.dataset}, config {upstream.config}, {place}, licence {licence}"

@@ -1,0 +1,68 @@
+"""Writing to the terminal. Text from datasets and users is shown, never obeyed."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.text import Text
+
+if TYPE_CHECKING:
+    from pipelines.runner import Progress
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def _visible(text: str) -> str:
+    """The text with its control characters spelled out, so that none drives the terminal."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def say(*pieces: str | tuple[str, str], stderr: bool = False) -> None:
+    """One line of plain or `(text, style)` pieces. Never wrapped, so paths can be copied."""
+    stream = sys.stderr if stderr else sys.stdout
+    styled = [(piece, "") if isinstance(piece, str) else piece for piece in pieces]
+    line = Text.assemble(*((_visible(text), style) for text, style in styled))
+    console = Console(file=stream)
+    with console.capture() as captured:
+        console.print(line, soft_wrap=True)
+    stream.write(
+        captured.get().encode(console.encoding, "backslashreplace").decode(console.encoding)
+    )
+
+
+def say_table(header: Sequence[str], rows: Iterable[Sequence[str | int]]) -> None:
+    """Aligned columns, with numbers to the right."""
+    body = list(rows)
+    texts = [header, *([f"{c:,}" if isinstance(c, int) else c for c in row] for row in body)]
+    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
+    aligns = [">" if isinstance(cell, int) else "<" for cell in (body or [header])[0]]
+    for number, row in enumerate(texts):
+        cells = (f"{c:{align}{width}}" for c, align, width in zip(row, aligns, widths, strict=True))
+        say(("  ".join(cells).rstrip(), "" if number else "bold"))
+
+
+def say_json(document: object) -> None:
+    sys.stdout.write(json.dumps(document, indent=2) + "\n")
+
+
+@contextmanager
+def progress() -> Iterator["Progress"]:
+    """A line on stderr for each finished stage. A terminal also shows the running one."""
+    console = Console(stderr=True)
+    started: dict[str, float] = {}
+    with console.status("starting") as status:
+
+        def report(stage: str, done: int, total: int) -> None:
+            start = started.setdefault(stage, time.monotonic())
+            status.update(f"{stage} {done}/{total}")
+            if done == total:
+                count = f"{total} of {total}" if total > 1 else ""
+                line = f"  {stage:<8}{time.monotonic() - start:5.1f} s  {count}".rstrip()
+                console.print(line, style="dim", highlight=False)
+
+        yield report
