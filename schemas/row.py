@@ -36,13 +36,13 @@ ROW = pa.schema(
 
 REJECTED_ROW = pa.schema(
     [
-        ("split", pa.string()),
-        ("row", pa.int64()),
-        ("origin", pa.string()),
-        ("reason", pa.string()),
-        ("detail", pa.string()),
-        ("question", pa.string()),
-        ("answer", pa.string()),
-        ("ground_truth", pa.string()),
+        pa.field("split", pa.string()),
+        pa.field("row", pa.int64()),
+        pa.field("origin", pa.string()),
+        pa.field("reason", pa.string()),
+        pa.field("detail", pa.string()),
+        pa.field("question", pa.string()),
+        pa.field("answer", pa.string()),
+        pa.field("ground_truth", pa.string()),
     ]
 )
