@@ -34,15 +34,14 @@ ROW = pa.schema(
     ]
 )
 
-REJECTED_ROW = pa.schema(
-    [
-        pa.field("split", pa.string()),
-        pa.field("row", pa.int64()),
-        pa.field("origin", pa.string()),
-        pa.field("reason", pa.string()),
-        pa.field("detail", pa.string()),
-        pa.field("question", pa.string()),
-        pa.field("answer", pa.string()),
-        pa.field("ground_truth", pa.string()),
-    ]
-)
+_REJECTED_COLUMNS: dict[str, pa.DataType] = {
+    "split": pa.string(),
+    "row": pa.int64(),
+    "origin": pa.string(),
+    "reason": pa.string(),
+    "detail": pa.string(),
+    "question": pa.string(),
+    "answer": pa.string(),
+    "ground_truth": pa.string(),
+}
+REJECTED_ROW = pa.schema(_REJECTED_COLUMNS)
