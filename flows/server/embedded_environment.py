@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 LOOPBACK = "127.0.0.1"
 
+_ONE_YEAR = str(365 * 24 * 3600)
 _SERVER_SETTINGS = {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_SERVER_API_BASE_PATH": "/api",
@@ -17,12 +18,12 @@ _SERVER_SETTINGS = {
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
     "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
     "PREFECT_SERVER_UI_ENABLED": "false",
-    # By default each event is written alone, which a run of many tasks then waits for. The timer
-    # is off because a timed write that shutdown interrupts can leave more than the one batch
-    # that the recorder writes last.
+    # By default each task event is written alone, which a run of many tasks then waits for.
+    # The timers are off because events can be lost when shutdown interrupts a timed write.
+    "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": _ONE_YEAR,
     "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_BATCH_SIZE": "200",
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200",
-    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "31536000",
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": _ONE_YEAR,
     # A server that lives for seconds must not take work from queues that it shares with others.
     "PREFECT_SERVER_DOCKET_URL": "memory://",
     "PREFECT_SERVER_EVENTS_MESSAGING_BROKER": "prefect.server.utilities.messaging.memory",

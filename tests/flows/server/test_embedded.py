@@ -104,6 +104,7 @@ def assert_recorded(home: Path, runs: int) -> None:
     assert count(home, "flow_run WHERE state_type = 'COMPLETED'") == runs
     assert count(home, "task_run WHERE state_type = 'COMPLETED'") == runs * TASKS
     assert count(home, "log WHERE message LIKE 'hello %'") == runs * TASKS
+    assert count(home, "events WHERE event = 'prefect.task-run.Completed'") == runs * TASKS
     assert count(home, "artifact WHERE key = 'report'") == runs
 
 
