@@ -1,0 +1,1 @@
+"""Speed, as ratios between whole processes within one run. `make bench` runs them."""
