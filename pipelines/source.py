@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import polars as pl
+from polars.datatypes import DataTypeClass
 
 from schemas.manifest import Role
 
-Columns = Mapping[str, pl.DataType | type[pl.DataType]]
+ColumnType = pl.DataType | DataTypeClass
+Columns = Mapping[str, ColumnType]
 
 
 @dataclass(frozen=True, kw_only=True)

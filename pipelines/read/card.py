@@ -1,5 +1,6 @@
 """A dataset card: the YAML at the top of a repository's README."""
 
+import posixpath
 import re
 from dataclasses import dataclass, field
 
@@ -43,9 +44,7 @@ class _Config(BaseModel, coerce_numbers_to_str=True):
         for entry in [entries] if isinstance(entries, str) else entries:
             split, paths = ("train", entry) if isinstance(entry, str) else (entry.split, entry.path)
             for path in [paths] if isinstance(paths, str) else paths:
-                globs.setdefault(split, []).append(
-                    f"{folder}/{path.removeprefix('./')}".lstrip("/")
-                )
+                globs.setdefault(split, []).append(posixpath.normpath(f"./{folder}/{path}"))
         return globs
 
 
@@ -61,12 +60,19 @@ def read_card(repo: Repo) -> Card:
         text = repo.open(_README).read_text(encoding="utf-8-sig", errors="replace")
         block = re.match(r"\s*---[ \t]*\n(.*?\n)---", text, re.DOTALL)
         header = _Header.model_validate((block and yaml.safe_load(block[1])) or {})
-    except (OSError, yaml.YAMLError, ValidationError) as error:
+    except (OSError, yaml.YAMLError, ValueError) as error:
         raise DataError(
-            f"The dataset card of {repo.label} ({_README}) can't be read: {first_line(error)}."
+            f"The dataset card of {repo.label} ({_README}) can't be read: {_cause(error)}."
         ) from error
     licenses = header.license if isinstance(header.license, list) else [header.license]
     return Card(
         license=", ".join(str(name) for name in licenses if name) or None,
         configs={config.config_name: config.files() for config in header.configs or []},
     )
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        return f"{'.'.join(map(str, first['loc'][:3])) or 'the header'}: {first['msg']}"
+    return first_line(error)

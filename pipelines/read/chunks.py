@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from pipelines.errors import DataError
 from pipelines.read.batch import Batch, Span
-from pipelines.read.formats import FORMATS
+from pipelines.read.formats import FORMATS, suffix_of
 from pipelines.read.repo import Repo
 from pipelines.source import Columns
 from schemas.manifest import InputFile
@@ -27,7 +27,7 @@ class Chunk:
         path = self.repo.open(self.file.path)
         rows = 0
         with _naming(self.repo, self.file):
-            for batch in FORMATS[path.suffix].read(path, self.span, columns):
+            for batch in FORMATS[suffix_of(self.file.path)].read(path, self.span, columns):
                 rows += batch.rows.height
                 yield batch
             if rows != self.span.rows:
@@ -41,7 +41,7 @@ def fetch(repo: Repo, columns: Columns, file: InputFile) -> list[Span]:
         with path.open("rb") as head:
             if head.read(len(_LFS_POINTER)) == _LFS_POINTER:
                 raise DataError("it is a Git LFS pointer, not the data. Run `git lfs pull`")
-        return FORMATS[path.suffix].cut(path, columns)
+        return FORMATS[suffix_of(file.path)].cut(path, columns)
 
 
 def number(repo: Repo, files: Sequence[InputFile], spans: Sequence[list[Span]]) -> list[Chunk]:

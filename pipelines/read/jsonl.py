@@ -2,7 +2,7 @@
 
 import codecs
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import polars as pl
@@ -17,12 +17,10 @@ _decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambd
 def cut(path: Path, columns: Columns) -> list[Span]:
     spans: list[Span] = []
     with path.open("rb") as file:
-        start = len(codecs.BOM_UTF8) if file.read(3) == codecs.BOM_UTF8 else 0
-        file.seek(start)
+        _require_keys(file, columns)
+        start = file.seek(0)
         while lines := file.readlines(BATCH_BYTES):
-            if not spans:
-                _require_keys(lines, columns)
-            spans.append(Span(start, file.tell(), sum(1 for line in lines if line.strip())))
+            spans.append(Span(start, file.tell(), sum(1 for _ in _filled(lines))))
             start = file.tell()
     return spans
 
@@ -33,7 +31,7 @@ def read(path: Path, span: Span, columns: Columns) -> Iterator[Batch]:
         lines = file.read(span.stop - span.start).split(b"\n")
     rows: list[dict[str, object]] = []
     faults: list[str | None] = []
-    for line in filter(bytes.strip, lines):
+    for line in _filled(lines):
         try:
             record = _record(line)
             rows.append(
@@ -46,19 +44,25 @@ def read(path: Path, span: Span, columns: Columns) -> Iterator[Batch]:
     yield Batch(pl.DataFrame(rows, schema=columns), pl.Series(faults, dtype=pl.String))
 
 
-def _require_keys(lines: list[bytes], columns: Columns) -> None:
+def _filled(lines: Iterable[bytes]) -> Iterator[bytes]:
+    """The lines that count as rows. Where files were joined, any may have a byte-order mark."""
+    return filter(bytes.strip, (line.removeprefix(codecs.BOM_UTF8) for line in lines))
+
+
+def _require_keys(lines: Iterable[bytes], columns: Columns) -> None:
     keys: dict[str, None] = {}
     fault = None
-    for line in filter(bytes.strip, lines):
+    for line in _filled(lines):
         try:
             keys |= dict.fromkeys(_record(line))
         except ValueError as error:
             fault = fault or error
         if keys.keys() >= columns.keys():
             return
-    if fault and not keys:
+    if keys:
+        require_columns(list(keys), columns)
+    elif fault:
         raise DataError(f"it is not JSON Lines, with one object on each line ({fault})")
-    require_columns(list(keys), columns)
 
 
 def _record(line: bytes) -> dict[str, object]:
@@ -67,7 +71,8 @@ def _record(line: bytes) -> dict[str, object]:
     except UnicodeDecodeError:
         raise ValueError("the line is not UTF-8") from None
     except json.JSONDecodeError as error:
-        raise ValueError(f"the line is not JSON: {error.msg}, at column {error.colno}") from None
+        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+        raise ValueError(f"the line is not JSON: {cause}") from None
     except RecursionError:
         raise ValueError("the line nests too deeply") from None
     if not isinstance(record, dict):

@@ -12,7 +12,7 @@ from fsspec.utils import glob_translate
 
 from pipelines.errors import DataError, suggestion
 from pipelines.read.card import Card
-from pipelines.read.formats import FORMATS
+from pipelines.read.formats import FORMATS, suffix_of
 from pipelines.read.repo import Repo
 
 _SYNONYMS = {
@@ -23,7 +23,7 @@ _SYNONYMS = {
 
 
 def data_files(paths: Collection[str]) -> list[str]:
-    return sorted(path for path in paths if PurePosixPath(path).suffix in FORMATS)
+    return sorted(path for path in paths if suffix_of(path) in FORMATS)
 
 
 def split_files(
@@ -43,7 +43,7 @@ def split_files(
         found = _by_name(repo, declared, splits)
     else:
         found = {split: _matching(repo, declared.get(split, [])) for split in splits}
-    return {split: _one_format(paths) for split, paths in found.items() if paths}
+    return {split: _one_format(repo, paths) for split, paths in found.items() if paths}
 
 
 def _matching(repo: Repo, globs: list[str]) -> list[str]:
@@ -93,7 +93,14 @@ def _split_in(name: str, splits: Collection[str]) -> str | None:
     return None
 
 
-def _one_format(paths: list[str]) -> list[str]:
-    """A split that is there in two formats is the same rows twice."""
-    suffix = next(suffix for suffix in FORMATS if any(path.endswith(suffix) for path in paths))
-    return [path for path in paths if path.endswith(suffix)]
+def _one_format(repo: Repo, paths: list[str]) -> list[str]:
+    """A file that is there in two formats is the same rows twice."""
+    suffix = min(map(suffix_of, paths), key=list(FORMATS).index)
+    kept = [path for path in paths if suffix_of(path) == suffix]
+    stems = {PurePosixPath(path).stem for path in kept}
+    if others := [path for path in paths if PurePosixPath(path).stem not in stems]:
+        raise DataError(
+            f"{repo.label} has one split in two formats, {kept[0]} and {others[0]}, which may or "
+            "may not hold the same rows. Give --from a copy with one format."
+        )
+    return kept

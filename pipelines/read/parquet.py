@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from pipelines.errors import DataError, first_line
 from pipelines.read.batch import BATCH_BYTES, BATCH_ROWS, CHUNK_BYTES, Batch, Span, require_columns
 from pipelines.runs import bounded_runs
-from pipelines.source import Columns
+from pipelines.source import Columns, ColumnType
 
 _READ_BUFFER_BYTES = 1 << 20
 
@@ -41,12 +41,24 @@ def read(path: Path, span: Span, columns: Columns) -> Iterator[Batch]:
 def _typed(values: pl.Series, columns: Columns) -> pl.Series:
     wanted = columns[values.name]
     complaint = DataError(f"its column {values.name!r} holds {values.dtype}, not {wanted}")
-    if values.dtype != pl.Null and values.dtype.is_nested() != wanted.is_nested():
+    if not _has_shape(values.dtype, wanted):
         raise complaint
+    if values.dtype.is_float():
+        values = values.fill_nan(None)
     try:
         return values.cast(wanted)
     except pl.exceptions.PolarsError as error:
         raise complaint from error
+
+
+def _has_shape(found: ColumnType, wanted: ColumnType) -> bool:
+    """Polars would cast more than this: a struct to its printed form, a text to a list of one."""
+    match found, wanted:
+        case pl.Null(), _:
+            return True
+        case pl.List(inner=item) | pl.Array(inner=item), pl.List(inner=wanted_item):
+            return _has_shape(item, wanted_item)
+    return not found.is_nested() and not wanted.is_nested()
 
 
 @contextmanager
@@ -57,5 +69,5 @@ def _opened(path: Path) -> Iterator[pq.ParquetFile]:
             path, buffer_size=_READ_BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
         ) as file:
             yield file
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise DataError(f"it is corrupt or not parquet ({first_line(error)})") from error

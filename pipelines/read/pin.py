@@ -25,7 +25,9 @@ def pin(source: Source, recipe: Recipe, splits: Collection[str]) -> tuple[Repo, 
             "Export the dataset to parquet, and give that to --from."
         )
     config = recipe.config or source.config
-    paths = split_files(repo, card, config, splits, is_default=config == source.config)
+    # Every split claims its files, or an unwanted `dev` would be taken for `validation`.
+    found = split_files(repo, card, config, source.splits, is_default=config == source.config)
+    paths = {split: found[split] for split in splits if split in found}
     if not paths:
         raise DataError(
             f"{repo.label} has no {' or '.join(FORMATS)} files for the splits "
@@ -48,7 +50,7 @@ def pin(source: Source, recipe: Recipe, splits: Collection[str]) -> tuple[Repo, 
 
 def _open(source: Source, recipe: Recipe) -> tuple[Repo, Card]:
     if location := sample_folder(source) if recipe.sample else recipe.from_:
-        folder = Folder(Path(location).expanduser().absolute())
+        folder = Folder(_local_path(location))
         return folder, read_card(folder)
 
     from pipelines.read.hub import CONVERTED_REF, HubRepo  # Slow to import, and not always needed.
@@ -59,6 +61,13 @@ def _open(source: Source, recipe: Recipe) -> tuple[Repo, Card]:
         with suppress(DataError):
             return HubRepo(source.repo, CONVERTED_REF), Card(license=card.license)
     return repo, card
+
+
+def _local_path(location: str | Path) -> Path:
+    path = Path(location)
+    with suppress(RuntimeError):  # As in a shell, `~name` is a plain name if it is no user's.
+        path = path.expanduser()
+    return path.absolute()
 
 
 def _has_only_a_script(repo: Repo) -> bool:
