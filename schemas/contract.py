@@ -37,7 +37,7 @@ def _has_text(text: pl.Expr) -> pl.Expr:
 def _rules() -> tuple[Rule, ...]:
     info, reward = pl.col("extra_info").struct, pl.col("reward_model").struct
     prompt, message = pl.col("prompt").list, pl.element().struct
-    is_choice = info["scorer"] == "choice"
+    is_choice = info["scorer"].eq_missing("choice")
     choice_meta = pl.when(is_choice).then(info["meta"])
     options = choice_meta.str.json_decode(pl.Struct({"options": pl.List(pl.String)})).struct[0]
     empty = "is missing or empty"

@@ -1,0 +1,112 @@
+import os
+import subprocess
+import sys
+
+import pandera.errors
+import polars as pl
+import pytest
+
+from schemas.contract import RULES, broken_rules
+from schemas.row import EXTRA_INFO, ROW
+from tests.support.parts import CHECKOUT
+
+USER = {"role": "user", "content": "Which?"}
+INFO = dict.fromkeys(EXTRA_INFO.names, "x") | {
+    "index": 0,
+    "answer": "",
+    "scorer": "choice",
+    "meta": '{"options": ["1", "2"]}',
+}
+
+OPTIONS = "extra_info.meta.options needs 2 to 26 options, none of them missing"
+LETTER = "reward_model.ground_truth is not the letter of an option that has text"
+CONTENT = "prompt has a message whose content is missing or empty"
+ROLE = "prompt has a message whose role is not one of system, user, assistant, tool"
+
+
+def row(ground_truth="B", style="rule", **changes):
+    info = {key: changes.pop(key, value) for key, value in INFO.items()}
+    reward = {"style": style, "ground_truth": ground_truth}
+    good = {"data_source": "a/b", "prompt": [USER], "ability": "math"}
+    return good | {"reward_model": reward, "extra_info": info} | changes
+
+
+def frame(*rows):
+    return pl.DataFrame(rows, schema=pl.Schema(ROW))
+
+
+def complaints(*rows):
+    return [None if at is None else str(RULES[at]) for at in broken_rules(frame(*rows))]
+
+
+BREACHES = [
+    ({"question": None}, "extra_info.question is missing or empty"),
+    ({"question": " \n\u2028"}, "extra_info.question is missing or empty"),
+    ({"ground_truth": None}, "reward_model.ground_truth is missing or empty"),
+    ({"ground_truth": ""}, "reward_model.ground_truth is missing or empty"),
+    ({"meta": "{}"}, OPTIONS),
+    ({"meta": '{"options": ["1"]}'}, OPTIONS),
+    ({"meta": '{"options": [null, "2"]}'}, OPTIONS),
+    ({"ground_truth": "C"}, LETTER),
+    ({"ground_truth": "b"}, LETTER),
+    ({"ground_truth": "AB"}, LETTER),
+    ({"meta": '{"options": ["1", " "]}'}, LETTER),
+    ({"prompt": [USER, {"role": "assistant", "content": None}]}, CONTENT),
+    ({"prompt": [USER, None]}, CONTENT),
+    ({"prompt": None}, CONTENT),
+    ({"prompt": [USER, {"role": None, "content": "Hm"}]}, ROLE),
+    ({"prompt": [USER, {"role": "human", "content": "Hm"}]}, ROLE),
+    ({"prompt": [{"role": "system", "content": "Hm"}]}, "prompt has no user message"),
+    ({"prompt": []}, "prompt has no user message"),
+    ({"style": "vibes"}, "reward_model.style is neither rule nor model"),
+    ({"style": None}, "reward_model.style is neither rule nor model"),
+    ({"data_source": None}, "data_source is missing or empty"),
+    ({"ability": ""}, "ability is missing or empty"),
+    ({"index": -1}, "extra_info.index is missing or negative"),
+    ({"scorer": "math", "meta": "[]"}, "extra_info.meta is not a JSON object"),
+    *(
+        ({field: None}, f"extra_info.{field} is missing")
+        for field in ("split", "origin", "answer", "row_id", "dataset_version", "scorer")
+    ),
+]
+
+
+@pytest.mark.parametrize(("changes", "complaint"), BREACHES, ids=str)
+def test_a_row_that_breaks_a_rule_is_named_with_its_field(changes, complaint):
+    assert complaints(row(), row(**changes), row()) == [None, complaint, None]
+
+
+def test_every_bad_row_of_a_batch_gets_its_own_complaint():
+    rows = [row(**changes) for changes, _ in BREACHES]
+    assert complaints(*rows * 2) == [complaint for _, complaint in BREACHES] * 2
+
+
+def test_a_cause_is_named_before_its_effect():
+    assert complaints(row(question=None, prompt=None)) == [
+        "extra_info.question is missing or empty"
+    ]
+
+
+def test_only_a_choice_needs_options():
+    assert complaints(row(scorer="number", meta="{}", ground_truth="7")) == [None]
+
+
+@pytest.mark.parametrize(
+    "change", [pl.lit(1).alias("ability"), pl.lit("text").alias("prompt"), pl.lit(1).alias("more")]
+)
+def test_a_wrong_column_is_a_fault_of_the_code(change):
+    with pytest.raises(pandera.errors.SchemaErrors):
+        broken_rules(frame(row()).with_columns(change))
+
+
+def test_the_environment_cannot_switch_validation_off_on_any_thread():
+    script = """
+from concurrent.futures import ThreadPoolExecutor
+from tests.schemas.test_contract import complaints, row
+with ThreadPoolExecutor(4) as pool:
+    print(*set(pool.map(lambda _: complaints(row(ground_truth="C"))[0], range(24))))
+"""
+    off = {"PANDERA_VALIDATION_ENABLED": "False", "PANDERA_VALIDATION_DEPTH": "SCHEMA_ONLY"}
+    command = [sys.executable, "-c", script]
+    output = subprocess.check_output(command, env=os.environ | off, cwd=CHECKOUT, text=True)
+    assert output == f"{LETTER}\n"
