@@ -24,11 +24,13 @@ def last_box(text: pl.Expr) -> pl.Expr:
     balanced = r"(?:[^{}\\]|\\.)*"
     for _ in range(_BOX_DEPTH):
         balanced = rf"(?:[^{{}}\\]|\\.|\{{{balanced}\}})*"
-    tail = text.str.extract(rf"(?s)^.*{_BOX}([^a-zA-Z].*)$")
-    return pl.coalesce(
+    tail = text.str.extract(rf"(?s)^.*{_BOX}([^a-zA-Z].*)?$")
+    content = pl.coalesce(
         tail.str.extract(rf"(?s)^\s*\{{({balanced})\}}"),
         tail.str.extract(r"^\s*([^\s{$][^$\n]*?)[.,]?\s*(?:\$|\\\]|\\\)|$)"),
-    ).str.strip_chars()
+    )
+    # In `5\ `, the backslash belongs to the space. In `5\\ `, it doesn't.
+    return content.str.replace(r"(^|[^\\])\\\s+$", "${1}").str.strip_chars()
 
 
 def without_labels(options: pl.Expr) -> pl.Expr:

@@ -96,7 +96,7 @@ def _check_publishable(plan: Plan, parts: Sequence[Part], split: str, verdicts: 
         shown = broken
         cause = (
             f"{broken.height:,} of {verdicts.read:,} rows in split {split!r} are invalid or "
-            f"unscorable. That is {share * 100:.3g}%, and the limit is {limit * 100:g}%"
+            f"unscorable. That is {_percent_over(limit, share)}%, and the limit is {limit * 100:g}%"
         )
         remedy = "Mend the input, or raise --max-invalid to publish the other rows."
     else:
@@ -104,6 +104,12 @@ def _check_publishable(plan: Plan, parts: Sequence[Part], split: str, verdicts: 
     lines = examples(rejected_rows(parts, shown.head(_EXAMPLES)))
     headline = f"Nothing was published for {plan.source.name}: {cause}."
     raise DataError("\n".join([headline, *lines, remedy]))
+
+
+def _percent_over(limit: float, share: float) -> str:
+    """The share, with enough digits that it doesn't round down to the limit."""
+    texts = [f"{share * 100:.{digits}g}" for digits in range(3, 13)]
+    return next((text for text in texts if float(text) > round(limit * 100, 10)), texts[-1])
 
 
 def _version(splits: dict[str, Verdicts]) -> str:
