@@ -20,12 +20,6 @@ class Rule:
     complaint: str
     holds: pl.Expr
 
-    def check(self) -> pandera.Check:
-        passes = self.holds.fill_null(False)
-        return pandera.Check(
-            lambda data: data.lazyframe.select(passes), name=str(self), n_failure_cases=1
-        )
-
     def __str__(self) -> str:
         return f"{self.field} {self.complaint}"
 
@@ -82,10 +76,20 @@ def _rules() -> tuple[Rule, ...]:
 RULES = _rules()
 """Causes stand before their effects: a missing question also empties the prompt."""
 
+_FIRST_BROKEN = pl.coalesce(
+    pl.when(~rule.holds.fill_null(False)).then(pl.lit(place, pl.UInt8))
+    for place, rule in enumerate(RULES)
+)
+
 CONTRACT = pandera.DataFrameSchema(
     # Nulls are left to the rules, which can name a nested field.
     {name: pandera.Column(dtype, nullable=True) for name, dtype in pl.Schema(ROW).items()},
-    checks=[rule.check() for rule in RULES],
+    # One check for all rules, because each check costs milliseconds for every batch.
+    checks=pandera.Check(
+        lambda data: data.lazyframe.select(_FIRST_BROKEN.is_null().alias("holds")),
+        name="every rule holds",
+        n_failure_cases=1,
+    ),
     strict=True,
     ordered=True,
 )
@@ -96,7 +100,6 @@ def broken_rules(rows: pl.DataFrame) -> pl.Series:
 
     Wrong columns or types are a fault of the code, not of a row, and raise.
     """
-    first = pl.repeat(None, rows.height, dtype=pl.UInt8, eager=True)
     try:
         # Pandera's environment variables can switch validation off. They don't reach this one.
         with config_context(
@@ -106,8 +109,5 @@ def broken_rules(rows: pl.DataFrame) -> pl.Series:
     except SchemaErrors as errors:
         if any(error.check_output is None for error in errors.schema_errors):
             raise
-        passes = {error.check.name: error.check_output for error in errors.schema_errors}
-        for place, rule in reversed(list(enumerate(RULES))):
-            if str(rule) in passes:
-                first = first.set(~passes[str(rule)].to_series(), place)
-    return first
+        return rows.select(_FIRST_BROKEN).to_series()
+    return pl.repeat(None, rows.height, dtype=pl.UInt8, eager=True)

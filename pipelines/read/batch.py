@@ -10,9 +10,9 @@ import polars as pl
 from pipelines.errors import DataError, suggestion
 from pipelines.source import Columns
 
-BATCH_BYTES = 8 << 20
+BATCH_BYTES = 12 << 20
 BATCH_ROWS = 50_000
-CHUNK_BYTES = 32 << 20
+CHUNK_BYTES = 48 << 20
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ outage it answers from an older cached commit, and because importing it outlasts
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
@@ -15,6 +16,7 @@ from pipelines.read.card import Card
 from pipelines.read.formats import FORMATS, suffix_of
 from pipelines.read.repo import Repo
 
+_SHARD = re.compile(r"(.*)-[0-9]+-of-([0-9]+)")
 _SYNONYMS = {
     "train": ("train", "training"),
     "validation": ("validation", "valid", "dev", "val"),
@@ -43,7 +45,10 @@ def split_files(
         found = _by_name(repo, declared, splits)
     else:
         found = {split: _matching(repo, declared.get(split, [])) for split in splits}
-    return {split: _one_format(repo, paths) for split, paths in found.items() if paths}
+    chosen = {split: _one_format(repo, paths) for split, paths in found.items() if paths}
+    for paths in chosen.values():
+        _check_whole(repo, paths)
+    return chosen
 
 
 def _matching(repo: Repo, globs: list[str]) -> list[str]:
@@ -91,6 +96,17 @@ def _split_in(name: str, splits: Collection[str]) -> str | None:
         if re.search(rf"(?:^|[-._ 0-9]){re.escape(word)}(?:$|[-._ 0-9])", name, re.IGNORECASE):
             return split
     return None
+
+
+def _check_whole(repo: Repo, paths: list[str]) -> None:
+    """Names such as `train-00001-of-00003` show when a copy was cut short."""
+    series = Counter(match.groups() for match in map(_SHARD.match, paths) if match)
+    for (stem, total), count in series.items():
+        if count < int(total):
+            raise DataError(
+                f"{repo.label} has only {count} of the {int(total)} files {stem}-*-of-{total}. "
+                "Copy the rest, or rename these to build from a part."
+            )
 
 
 def _one_format(repo: Repo, paths: list[str]) -> list[str]:

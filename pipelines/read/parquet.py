@@ -27,15 +27,30 @@ def cut(path: Path, columns: Columns) -> list[Span]:
 
 
 def read(path: Path, span: Span, columns: Columns) -> Iterator[Batch]:
-    groups = list(range(span.start, span.stop))
     with _opened(path) as file:
-        size = sum(file.metadata.row_group(group).total_byte_size for group in groups)
-        rows = min(max(span.rows * BATCH_BYTES // max(size, 1), 1), BATCH_ROWS)
-        for batch in file.iter_batches(rows, groups, list(columns), use_threads=False):
+        for table in _tables(file, span, list(columns)):
             # Parquet readers don't check that text is UTF-8, and polars trusts them.
-            batch.validate(full=True)
-            frame = pl.DataFrame(batch)
+            table.validate(full=True)
+            frame = pl.DataFrame(table).rechunk()
             yield Batch(pl.DataFrame([_typed(frame[name], columns) for name in columns]))
+
+
+def _tables(file: pq.ParquetFile, span: Span, columns: list[str]) -> Iterator[pa.Table]:
+    """Batches of about `BATCH_BYTES`, put together from pieces that grow while rows prove small.
+
+    The file's own sizes don't tell: a large value that repeats is stored once.
+    """
+    groups = list(range(span.start, span.stop))
+    held: list[pa.RecordBatch] = []
+    for piece in file.iter_batches(1, groups, columns, use_threads=False):
+        held.append(piece)
+        fitting = piece.num_rows * BATCH_BYTES // 4 // max(piece.nbytes, 1)
+        file.reader.set_batch_size(max(min(fitting, piece.num_rows * 8, BATCH_ROWS // 4), 1))
+        if sum(p.nbytes for p in held) >= BATCH_BYTES or sum(map(len, held)) >= BATCH_ROWS:
+            yield pa.Table.from_batches(held)
+            held = []
+    if held:
+        yield pa.Table.from_batches(held)
 
 
 def _typed(values: pl.Series, columns: Columns) -> pl.Series:

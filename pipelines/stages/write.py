@@ -43,7 +43,15 @@ def plan_files(selection: Selection, shard_bytes: int) -> list[FileJob]:
 def write(shelf: Shelf, version: str, job: FileJob) -> DataFile:
     sink = pa.BufferOutputStream()
     schema = REJECTED_ROW if job.is_rejected else ROW
-    with pq.ParquetWriter(sink, schema, compression="zstd", compression_level=1) as writer:
+    # Dictionaries and statistics cost time on long, distinct texts, and no reader needs them.
+    with pq.ParquetWriter(
+        sink,
+        schema,
+        compression="zstd",
+        compression_level=1,
+        use_dictionary=False,
+        write_statistics=False,
+    ) as writer:
         for keys in _cut(job.keys, _ROW_GROUP_BYTES):
             if job.is_rejected:
                 writer.write_table(rejected_rows(job.parts, keys))
