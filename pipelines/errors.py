@@ -33,9 +33,11 @@ class NoAnswerError(PassingError):
 
 
 def redacted(text: str) -> str:
-    """The text without the password or the signed query of any URL in it."""
+    """The text without the password, the token or the signed query of any URL in it."""
     text = re.sub(r"(?<=://)[^\s/:]*:\S*@", "", text)
-    return re.sub(r"(://[^\s?]*)\?[^\s'\"]*", r"\1", text)
+    # Only HTTP takes a lone word as a secret. For Azure it is the container.
+    text = re.sub(r"(https?://)[^\s/]*@", r"\1", text)
+    return re.sub(r"(://[^\s?]*)\?[^\s'\"]+", r"\1", text)
 
 
 def first_line(error: BaseException) -> str:

@@ -5,7 +5,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx2
-from huggingface_hub import HfApi, constants, errors, hf_hub_download
+from huggingface_hub import (
+    HfApi,
+    constants,
+    errors,
+    get_hf_file_metadata,
+    hf_hub_download,
+    hf_hub_url,
+    try_to_load_from_cache,
+)
 
 from pipelines.errors import DataError, NoAnswerError, PassingError, ServiceError, first_line
 from pipelines.read.repo import sha256_of
@@ -13,7 +21,8 @@ from schemas.manifest import InputFile
 
 CONVERTED_REF = "refs/convert/parquet"
 
-_TIMEOUT_SECONDS = 8
+# Two attempts and the first start of an embedded Prefect server fit in half a minute.
+_TIMEOUT_SECONDS = 6
 _OFFLINE = (
     "To work offline, build from a local copy of the repository: --from PATH (FROM= for make)."
 )
@@ -40,13 +49,8 @@ class HubRepo:
         return self._sha256.get(path)
 
     def open(self, path: str) -> Path:
-        try:
-            with _explained(self._id, self.commit):
-                cached = hf_hub_download(self._id, path, repo_type="dataset", revision=self.commit)
-        except PassingError as error:
-            # The client has been retrying this by itself, for as long as we may take.
-            raise ServiceError(f"Can't download {path}. {error}") from error
-        return Path(cached)
+        cached = try_to_load_from_cache(self._id, path, repo_type="dataset", revision=self.commit)
+        return Path(cached if isinstance(cached, str) else self._download(path))
 
     def verify(self, file: InputFile) -> None:
         cached = self.open(file.path)
@@ -55,6 +59,18 @@ class HubRepo:
                 f"The download of {file.path} doesn't match the checksum in {self.label}. "
                 f"Delete {cached.resolve()} and build again."
             )
+
+    def _download(self, path: str) -> str:
+        with _explained(self._id, self.commit):
+            # The download starts with this same request, but in an outage retries it for minutes.
+            url = hf_hub_url(self._id, path, repo_type="dataset", revision=self.commit)
+            get_hf_file_metadata(url, timeout=_TIMEOUT_SECONDS)
+        try:
+            with _explained(self._id, self.commit):
+                return hf_hub_download(self._id, path, repo_type="dataset", revision=self.commit)
+        except NoAnswerError as error:
+            # The client has tried to resume a stalled download several times already.
+            raise ServiceError(f"Can't download {path}. {error}") from error
 
 
 @contextmanager

@@ -65,7 +65,7 @@ def commit(plan: Plan, manifest: Manifest) -> Outcome:
     is_latest = latest is not None and latest.version == manifest.version
     warnings = plan.warnings
     if latest and plan.recipe.promote and not is_latest:
-        warnings += (f"`latest` stays at {latest.version}, which was built from newer input.",)
+        warnings += (f"`latest` stays at {latest.version}, whose build started later.",)
     return Outcome(
         Release(shelf, manifest, is_latest), "published" if is_new else "unchanged", warnings
     )

@@ -42,7 +42,7 @@ def store_location(given: str | None) -> str:
         store = location(given or os.environ.get("RLPREP_STORE") or DEFAULT_STORE)
     except ValueError as error:
         raise UsageError(f"The store can't be used: {error}.") from None
-    if "://" in (store := store.removeprefix("file://")):
+    if "://" in (store := re.sub(r"^(file|local):(//|(?=/))", "", store)):
         return store
     if typo := re.match(r"(s3a?|gs|gcs|az|abfs):", store, re.IGNORECASE):
         raise UsageError(f"The store {store!r} is no URL. Did you mean {typo[1].lower()}://...?")

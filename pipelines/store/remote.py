@@ -43,8 +43,9 @@ class RemoteObjects:
         with self._explained(), suppress(FileNotFoundError):
             entries = self._fs.ls(self.url(folder), detail=True)
         return {
-            PurePosixPath(entry["name"]).name: entry["size"] if entry["type"] == "file" else None
+            name: entry["size"] if entry["type"] == "file" else None
             for entry in entries
+            if not (name := PurePosixPath(entry["name"]).name).startswith(".")
         }
 
     def check_writable(self, folder: str) -> None:
@@ -55,10 +56,8 @@ class RemoteObjects:
             self._put(probe, b"first")
             self._is_writable = not self._put(probe, b"second")
         finally:
-            with (
-                suppress(RlprepError),
-                self._explained(),
-            ):  # A writer need not be allowed to delete.
+            # A writer need not be allowed to delete.
+            with suppress(RlprepError), self._explained():
                 self._delete(probe)
         if not self._is_writable:
             raise ServiceError(

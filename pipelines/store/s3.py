@@ -14,7 +14,9 @@ from pipelines.errors import (
 )
 from pipelines.store.remote import RemoteObjects
 
-_FIRST_ANSWER_SECONDS = 8
+_ANSWER_SECONDS = 6
+# Botocore's timeout starts only once a body is sent, so a stalled upload needs one of ours.
+_SLOWEST_BYTES_PER_SECOND = 50_000
 # One PUT is whole or absent. A multipart upload that is killed leaves its parts behind.
 _SINGLE_PUT_BYTES = 5 << 30
 _WRONG_KEYS = {"InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken"}
@@ -40,12 +42,15 @@ class S3Objects(RemoteObjects):
                 Bucket=self._bucket,
                 Prefix=f"{prefix.rstrip('/')}/".lstrip("/"),
                 MaxKeys=1,
-                timeout=_FIRST_ANSWER_SECONDS,
+                timeout=_ANSWER_SECONDS,
             )
 
     def _create(self, key: str, data: bytes) -> None:
+        timeout = _ANSWER_SECONDS + len(data) // _SLOWEST_BYTES_PER_SECOND
         try:
-            self._fs.pipe_file(self.url(key), data, mode="create", chunksize=_SINGLE_PUT_BYTES)
+            self._fs.pipe_file(
+                self.url(key), data, mode="create", chunksize=_SINGLE_PUT_BYTES, timeout=timeout
+            )
         except OSError as error:
             if _answer(error)[0] == "PreconditionFailed":
                 raise FileExistsError(key) from error
@@ -68,7 +73,7 @@ class S3Objects(RemoteObjects):
         if status == 501:
             return ServiceError(f"{store} does not support conditional writes (If-None-Match).")
         if code in _PASSING or status == 429 or status >= 500:
-            return PassingError(f"{store} answered {status} ({code}).")
+            return PassingError(f"{store} answered {status} ({code}). Try again later.")
         if isinstance(cause, boto.NoCredentialsError | boto.PartialCredentialsError):
             return ServiceError(f"{store} needs credentials. Set {keys}.")
         if isinstance(cause, TimeoutError | boto.ConnectTimeoutError | boto.ReadTimeoutError):
