@@ -5,6 +5,7 @@ and which an embedded server should spend starting.
 """
 
 import os
+import signal
 from typing import TYPE_CHECKING, Literal
 
 from flows.server.configured import configured_api_url
@@ -20,13 +21,21 @@ if TYPE_CHECKING:
 
 Engine = Literal["prefect", "direct"]
 
+_QUIET = {
+    # Prefect would repeat each state change, and each error with its traceback, on the terminal.
+    "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
+    # The Hub's client would draw bars over ours, and log each retry with its signed URL.
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    "HF_HUB_VERBOSITY": "error",
+}
+
 
 def launch(
     recipe: Recipe, engine: Engine | None, progress: "Progress", announce: "Callable[[str], None]"
 ) -> "Summary":
     """With no engine chosen, use Prefect only if a server is at hand."""
-    # Prefect would repeat each state change, and each error with its traceback, on the terminal.
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    for name, value in _QUIET.items():
+        os.environ.setdefault(name, value)
     api_url = None if engine == "direct" else configured_api_url()
     if api_url:
         announce(f"Running the Prefect flow on {redacted(api_url)}")
@@ -50,6 +59,7 @@ def _run_directly(recipe: Recipe, progress: "Progress") -> "Summary":
     from pipelines.build import build
     from pipelines.runner import ThreadRunner
 
+    _let_ctrl_c_end_waits()
     outcome = build(recipe, ThreadRunner(progress))
     return summarise(outcome.release, outcome.status, outcome.warnings)
 
@@ -58,7 +68,13 @@ def _run_flow(recipe: Recipe, progress: "Progress") -> "Summary":
     from flows import build
 
     build.progress.set(progress)
+    _let_ctrl_c_end_waits()
     return build.build_flow(recipe)
+
+
+def _let_ctrl_c_end_waits() -> None:
+    """Importing polars makes a wait resume after SIGINT, so Python would hear it only later."""
+    signal.siginterrupt(signal.SIGINT, True)
 
 
 def _checked(recipe: Recipe) -> Recipe:

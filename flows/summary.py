@@ -62,8 +62,16 @@ def summarise(release: Release, status: Status, warnings: tuple[str, ...] = ()) 
         train_files=[file for split in release.train_splits for file in release.files(split)],
         val_files=[file for split in release.val_splits for file in release.files(split)],
         stock_verl_scores=all(map(stock_verl_scores, manifest.scorers)),
-        warnings=warnings,
+        warnings=warnings + _path_warnings(release.manifest_url),
     )
+
+
+def _path_warnings(path: str) -> tuple[str, ...]:
+    # To `datasets` these are patterns and chained URLs. verl stores each path back into its config
+    # without our escapes, and OmegaConf then interpolates it.
+    if found := re.search(r"[\[*?]|::|\$\{", path):
+        return (f"verl may misread a path that holds {found[0]!r}. Rename the store's folder.",)
+    return ()
 
 
 def file_overrides(summary: Summary) -> list[str]:

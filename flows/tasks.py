@@ -64,7 +64,8 @@ class TaskRunner:
                 future = next(as_completed(list(running)))
                 results[running.pop(future)] = future.result()
                 self._progress(stage, len(results), len(items))
-        finally:
+        except Exception:
             for future in running:
                 future.wait()
+            raise
         return [results[number] for number in range(len(items))]

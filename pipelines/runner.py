@@ -1,6 +1,7 @@
 """How a build's work is run. The stages are the same on local threads and on Prefect."""
 
 import os
+import sys
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -82,4 +83,5 @@ class ThreadRunner:
                 self._progress(stage, done, len(items))
             return [future.result() for future in futures]
         finally:
-            pool.shutdown(cancel_futures=True)
+            # Ctrl-C must not wait for a long download or upload.
+            pool.shutdown(not isinstance(sys.exception(), KeyboardInterrupt), cancel_futures=True)

@@ -29,6 +29,7 @@ def _app() -> App:
         help_epilogue="Set RLPREP_TRACEBACK=1 to see the traceback of an error.",
         default_parameter=Parameter(negative_iterable=()),
         result_action="return_value",
+        suppress_keyboard_interrupt=False,
     )
     for order, (name, (function, summary)) in enumerate(_COMMANDS.items()):
         app.command(f"flows.cli.{function}", name=name, help=summary, sort_key=order)
@@ -69,4 +70,9 @@ def _explain(error: BaseException) -> tuple[str, int]:
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    if status == INTERRUPTED:
+        # A normal exit would wait for the workers. The store is safe from an end at any moment.
+        sys.stdout.flush()
+        os._exit(status)
+    sys.exit(status)

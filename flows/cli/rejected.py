@@ -8,6 +8,7 @@ from cyclopts import Parameter, validators
 from flows.cli.options import JsonOption, ReleaseArgument, StoreOption
 from flows.cli.terminal import say, say_json
 from pipelines.rejects import excerpt, read_rejected
+from pipelines.runner import with_retries
 from pipelines.store.release import open_release
 from schemas.manifest import Reason
 
@@ -34,9 +35,14 @@ def rejected(
     limit
         The most rows to list, or 0 for all. By default 20, or all with --json.
     """
-    opened = open_release(store, release)
-    total, matching = read_rejected(opened, split, reason)
-    rows = list(islice(matching, (None if json else _SHOWN) if limit is None else limit or None))
+    opened = with_retries(lambda: open_release(store, release))
+    most = (None if json else _SHOWN) if limit is None else limit or None
+
+    def read() -> tuple[int, list[dict[str, object]]]:
+        total, matching = read_rejected(opened, split, reason)
+        return total, list(islice(matching, most))
+
+    total, rows = with_retries(read)
     if json:
         name, version = opened.shelf.name, opened.manifest.version
         say_json({"name": name, "version": version, "total": total, "rows": rows})

@@ -3,6 +3,7 @@
 from flows.cli.options import JsonOption, ReleaseArgument, StoreOption
 from flows.cli.terminal import say, say_json, say_table
 from flows.summary import Summary, file_overrides, summarise
+from pipelines.runner import with_retries
 from pipelines.store.release import open_release
 from schemas.manifest import Input
 
@@ -10,7 +11,8 @@ from schemas.manifest import Input
 def show(
     release: ReleaseArgument, /, *, store: StoreOption = None, json: JsonOption = False
 ) -> None:
-    print_summary(summarise(open_release(store, release), "published"), json=json)
+    opened = with_retries(lambda: open_release(store, release))
+    print_summary(summarise(opened, "published"), json=json)
 
 
 def print_summary(summary: Summary, *, json: bool) -> None:
@@ -45,5 +47,5 @@ def _provenance(upstream: Input) -> str:
     if upstream.kind == "sample":
         return "the bundled sample rows, which are not upstream's"
     place = f"commit {upstream.commit}" if upstream.commit else f"the copy in {upstream.location}"
-    licence = upstream.license or "not stated"
+    licence = " ".join((upstream.license or "not stated").split())
     return f"{upstream.dataset}, config {upstream.config}, {place}, licence {licence}"
