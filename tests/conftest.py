@@ -14,6 +14,7 @@ pytest_plugins = [
     "tests.support.parts",  # first: pytest warns about a plugin that another has imported
     "tests.support.command",
     "tests.support.hub_fixtures",
+    "tests.support.in_process",
     "tests.support.interpreters",
     "tests.support.object_stores",
     "tests.support.prefect_server",

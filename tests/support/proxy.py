@@ -1,0 +1,97 @@
+"""A loopback proxy that spoils chosen requests on their way to one of the tests' own servers."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Literal
+
+from tests.support.ports import LOOPBACK
+
+Fault = int | Literal["lose the response", "hang"]
+"""A status to answer with; or to pass the request on and hang up; or never to read its body."""
+
+
+class Proxy(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self, upstream_port: int) -> None:
+        super().__init__((LOOPBACK, 0), _Handler)
+        self.upstream_port = upstream_port
+        self.url = f"http://{LOOPBACK}:{self.server_port}"
+        self.requests: list[str] = []
+        """Each as `METHOD /path?query`."""
+        self.waiting: list[tuple[Fault, str, str]] = []
+        """The faults that no request has met yet."""
+        self.hanging, self.closing = threading.Event(), threading.Event()
+        self._lock = threading.Lock()
+
+    def fail_next(self, *faults: Fault, method: str = "", path: str = "") -> None:
+        """Spoil, in turn, the next requests with this method whose path contains `path`."""
+        self.waiting += [(fault, method, path) for fault in faults]
+
+    def fault_for(self, method: str, path: str) -> Fault | None:
+        with self._lock:
+            self.requests.append(f"{method} {path}")
+            for place, (_, its_method, its_path) in enumerate(self.waiting):
+                if its_method in ("", method) and its_path in path:
+                    return self.waiting.pop(place)[0]
+        return None
+
+
+@contextmanager
+def serve_proxy(upstream_port: int) -> Iterator[Proxy]:
+    with Proxy(upstream_port) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield proxy
+        finally:
+            proxy.closing.set()
+            proxy.shutdown()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    server: Proxy
+
+    def do_GET(self) -> None:
+        fault = self.server.fault_for(self.command, self.path)
+        if fault == "hang":
+            self.server.hanging.set()
+            self.server.closing.wait()
+            self.close_connection = True
+            return
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if isinstance(fault, int):
+            self.answer(fault, {"Content-Length": "0"}, b"")
+        elif fault:
+            self.forward(body)
+            self.close_connection = True
+        else:
+            self.answer(*self.forward(body))
+
+    do_DELETE = do_HEAD = do_POST = do_PUT = do_GET  # noqa: N815
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # the client hung up
+            super().handle()
+
+    def forward(self, body: bytes) -> tuple[int, dict[str, str], bytes]:
+        # `Host` goes on unchanged, because an S3 signature covers it.
+        headers = {name: value for name, value in self.headers.items() if name != "Expect"}
+        with closing(HTTPConnection(LOOPBACK, self.server.upstream_port)) as upstream:
+            upstream.request(self.command, self.path, body, headers)
+            response = upstream.getresponse()
+            content = response.read()
+        del response.headers["Transfer-Encoding"]
+        length = {"Content-Length": str(len(content))}
+        return response.status, length | dict(response.headers), content
+
+    def answer(self, status: int, headers: dict[str, str], content: bytes) -> None:
+        self.send_response_only(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(content)

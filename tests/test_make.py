@@ -1,0 +1,74 @@
+"""The make targets that a user types."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import pytest
+
+from tests.support.parts import CHECKOUT
+from tests.support.processes import child
+
+MAKE = ["make", "--old-file=.venv/.installed"]
+PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+AWKWARD = """a b 'c' "d" $HOME $(shell touch made) `touch made`; #e %f \\g *"""
+
+
+@pytest.fixture
+def make(tmp_path):
+    """Make, in a folder where `rlprep` only prints its arguments."""
+    shutil.copy(CHECKOUT / "Makefile", tmp_path)
+    shutil.copytree(CHECKOUT / "requirements", tmp_path / "requirements")
+    scripts = tmp_path / ".venv" / "bin"
+    scripts.mkdir(parents=True)
+    (scripts / "python").symlink_to(sys.executable)
+    (scripts / "rlprep").write_text("#!/bin/sh\nprintf '%s\\n' \"$@\"\n")
+    (scripts / "rlprep").chmod(0o755)
+    yield lambda *words: subprocess.run([*MAKE, *words], cwd=tmp_path, text=True, **PIPES)
+    assert not (tmp_path / "made").exists()
+
+
+def test_a_bare_make_prints_help(make):
+    result = make()
+    assert result.returncode == 0
+    assert all(f"make {target}" in result.stdout for target in ("demo", "preprocess", "test"))
+
+
+def test_preprocess_without_a_dataset_prints_its_usage(make):
+    assert "usage: make preprocess DATASET=" in make("preprocess").stderr
+
+
+def test_user_text_reaches_rlprep_verbatim(make):
+    result = make("preprocess", *(f"{name}={AWKWARD}" for name in ("DATASET", "FROM", "STORE")))
+    words = ["build", AWKWARD, "--prefect", f"--store={AWKWARD}", f"--from={AWKWARD}"]
+    assert result.stdout.splitlines() == words
+
+
+def test_args_is_split_into_words_and_never_expanded(make):
+    result = make("preprocess", "DATASET=x", "ARGS=--name 'a b' $HOME * \"$(shell touch made)\"")
+    assert result.stdout.splitlines()[3:] == ["--name", "a b", "$HOME", "*", "$(shell touch made)"]
+
+
+@pytest.mark.parametrize(("value", "flag"), [("1", "--direct"), ("0", "--prefect")])
+def test_direct_chooses_the_engine(make, value, flag):
+    assert make("demo", f"DIRECT={value}").stdout.splitlines()[-1] == flag
+
+
+def test_two_demos_at_once_both_run_the_flow_with_no_set_up(cli, store, tmp_path):
+    command = [*MAKE, "demo", f"STORE={store}", "ARGS=--json"]
+    env = os.environ | {"PREFECT_HOME": str(tmp_path / "prefect")}
+    with ExitStack() as stack:
+        runs = [stack.enter_context(child(command, cwd=CHECKOUT, env=env, **PIPES)) for _ in "ab"]
+        outputs = [run.communicate(timeout=300) for run in runs]
+    assert [run.returncode for run in runs] == [0, 0], outputs
+    for _, stderr in outputs:
+        first, *stages = stderr.splitlines()
+        assert first == "Running the Prefect flow on an embedded server"
+        assert all(line.startswith("  ") for line in stages), stderr
+    built = [json.loads(stdout) for stdout, _ in outputs]
+    assert sorted(each["status"] for each in built) == ["published", "unchanged"]
+    direct = cli("build", "openai/aqua_rat", "--sample", "--store", "direct", "--json").json
+    assert {each["version"] for each in built} == {direct["version"]}
