@@ -22,4 +22,4 @@ def build_flow(recipe: Recipe) -> Summary:
     for warning in outcome.warnings:
         logger.warning("%s", warning)
     logger.info("%s %s", outcome.status, outcome.release.label)
-    return summarise(outcome.release, outcome.status, outcome.warnings)
+    return summarise(outcome)

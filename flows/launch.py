@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 Engine = Literal["prefect", "direct"]
 
 _QUIET = {
+    "DO_NOT_TRACK": "1",
     # Prefect would repeat each state change, and each error with its traceback, on the terminal.
     "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
     # The Hub's client would draw bars over ours, and log each retry with its signed URL.
@@ -61,7 +62,7 @@ def _run_directly(recipe: Recipe, progress: "Progress") -> "Summary":
 
     _let_ctrl_c_end_waits()
     outcome = build(recipe, ThreadRunner(progress))
-    return summarise(outcome.release, outcome.status, outcome.warnings)
+    return summarise(outcome)
 
 
 def _run_flow(recipe: Recipe, progress: "Progress") -> "Summary":

@@ -2,15 +2,12 @@
 
 import re
 import shlex
-from typing import Literal
 
 from pydantic import BaseModel
 
-from pipelines.store.release import Release
+from pipelines.outcome import Outcome, Status
 from rlprep_verl.stock import stock_verl_scores
 from schemas.manifest import Input, Reason, Role
-
-Status = Literal["published", "unchanged"]
 
 
 class SplitSummary(BaseModel):
@@ -46,15 +43,15 @@ class Summary(BaseModel):
         return "Stock verl can't score these rows: set reward.custom_reward_function."
 
 
-def summarise(release: Release, status: Status, warnings: tuple[str, ...] = ()) -> Summary:
-    manifest = release.manifest
+def summarise(outcome: Outcome) -> Summary:
+    release, manifest = outcome.release, outcome.release.manifest
     return Summary(
         name=release.shelf.name,
         version=manifest.version,
-        status=status,
+        status=outcome.status,
         promoted=release.is_latest,
         manifest=release.manifest_url,
-        inputs=manifest.inputs,
+        inputs=outcome.inputs,
         splits={
             name: SplitSummary(**split.model_dump(), files=release.files(name))
             for name, split in manifest.splits.items()
@@ -62,7 +59,7 @@ def summarise(release: Release, status: Status, warnings: tuple[str, ...] = ()) 
         train_files=[file for split in release.train_splits for file in release.files(split)],
         val_files=[file for split in release.val_splits for file in release.files(split)],
         stock_verl_scores=all(map(stock_verl_scores, manifest.scorers)),
-        warnings=warnings + _path_warnings(release.manifest_url),
+        warnings=outcome.warnings + _path_warnings(release.manifest_url),
     )
 
 

@@ -2,9 +2,10 @@
 
 from functools import partial
 
+from pipelines.outcome import Outcome
 from pipelines.read.chunks import fetch, number
 from pipelines.runner import Runner
-from pipelines.stages.commit import Outcome, commit, describe
+from pipelines.stages.commit import commit, describe
 from pipelines.stages.resolve import Plan, resolve
 from pipelines.stages.scan import scan
 from pipelines.stages.select import select

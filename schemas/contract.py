@@ -37,10 +37,10 @@ def _rules() -> tuple[Rule, ...]:
     empty = "is missing or empty"
     return (
         Rule("extra_info.question", empty, _has_text(info["question"])),
-        Rule("reward_model.ground_truth", empty, _has_text(reward["ground_truth"])),
+        Rule("reward_model.ground_truth", "was not found", _has_text(reward["ground_truth"])),
         Rule(
             "extra_info.meta.options",
-            f"needs 2 to {len(LETTERS)} options, none of them missing",
+            f"needs 2 to {len(LETTERS)} options, none missing or under a wrong label",
             ~is_choice
             | options.list.len().is_between(2, len(LETTERS))
             & (options.list.len() == options.list.drop_nulls().list.len()),

@@ -12,7 +12,7 @@ def location(text: str) -> str:
     """A path or URL that is safe to write into a manifest, a log or a flow run."""
     if not text.strip():
         raise ValueError("the location is empty")
-    if re.search(r"://(?:[^/]*:.*@|.*\?)", text):
+    if re.search(r"://(?:[^/]*:.*@|.*\?)|https?://[^/]*@", text):
         raise ValueError(
             "a URL may hold no password and no query, because it is printed and stored; "
             "put credentials in the environment"

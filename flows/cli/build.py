@@ -31,7 +31,7 @@ def build(
         Run the same stages without Prefect. The default when no server is configured.
     """
     if prefect and direct:
-        raise UsageError("Give either --prefect or --direct.")
+        raise UsageError("Give either --prefect or --direct. With make, DIRECT=1 chooses.")
     recipe = Recipe(dataset=dataset, **(options or Options()).model_dump())
     engine: Engine | None = "prefect" if prefect else "direct" if direct else None
     with progress() as report:

@@ -22,9 +22,16 @@ _COMMANDS = {
 }
 
 
+def _version() -> str:
+    from importlib.metadata import version  # Slow to import.
+
+    return version("rlprep")
+
+
 def _app() -> App:
     app = App(
         name="rlprep",
+        version=_version,
         help="Prepare training data for verl.",
         help_epilogue="Set RLPREP_TRACEBACK=1 to see the traceback of an error.",
         default_parameter=Parameter(negative_iterable=()),

@@ -3,6 +3,7 @@
 from flows.cli.options import JsonOption, ReleaseArgument, StoreOption
 from flows.cli.terminal import say, say_json, say_table
 from flows.summary import Summary, file_overrides, summarise
+from pipelines.outcome import Outcome
 from pipelines.runner import with_retries
 from pipelines.store.release import open_release
 from schemas.manifest import Input
@@ -12,7 +13,8 @@ def show(
     release: ReleaseArgument, /, *, store: StoreOption = None, json: JsonOption = False
 ) -> None:
     opened = with_retries(lambda: open_release(store, release))
-    print_summary(summarise(opened, "published"), json=json)
+    with_retries(lambda: opened.shelf.check_present(opened.manifest))
+    print_summary(summarise(Outcome(opened, "published", opened.manifest.inputs)), json=json)
 
 
 def print_summary(summary: Summary, *, json: bool) -> None:

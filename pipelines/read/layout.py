@@ -6,7 +6,8 @@ outage it answers from an older cached commit, and because importing it outlasts
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
+from glob import has_magic
 from pathlib import PurePosixPath
 
 from fsspec.utils import glob_translate
@@ -17,6 +18,10 @@ from pipelines.read.formats import FORMATS, suffix_of
 from pipelines.read.repo import Repo
 
 _SHARD = re.compile(r"(.*)-[0-9]+-of-([0-9]+)")
+_LIKE_DATA = re.compile(
+    r"(?!dataset_(?:infos?|dict)\.|config\.|state\.).+\.(?:parquet|jsonl?|[ct]sv|xlsx|arrow)(?:\.\w+)?",
+    re.IGNORECASE,
+)
 _SYNONYMS = {
     "train": ("train", "training"),
     "validation": ("validation", "valid", "dev", "val"),
@@ -51,8 +56,43 @@ def split_files(
     return chosen
 
 
+def doubts(repo: Repo, card: Card, files: Mapping[str, list[str]]) -> Iterator[str]:
+    """What the user should know of files that were passed over, or put together by a guess."""
+    taken = {PurePosixPath(path) for paths in files.values() for path in paths}
+    folders, stems = {path.parent for path in taken}, {_bare(path) for path in taken}
+    declared = [config for config in card.configs.values() if not isinstance(config, str)]
+    patterns = [
+        glob_translate(g) for config in declared for globs in config.values() for g in globs
+    ]
+    strays = [
+        str(path)
+        for path in map(PurePosixPath, sorted(repo.sizes))
+        if path.parent in folders
+        and _LIKE_DATA.fullmatch(path.name)
+        and _bare(path) not in stems
+        and not (suffix_of(path.name) in FORMATS and any(re.match(p, str(path)) for p in patterns))
+    ]
+    if strays:
+        yield f"Not read, for their split or format is unknown: {_some(strays)}."
+    for split, paths in files.items():
+        kinds = {re.sub(r"-[0-9a-f]{16}|[0-9]+", "", PurePosixPath(path).name) for path in paths}
+        if len(kinds) > 1 and not declared:
+            yield f"Going by their names, split {split!r} is made of {_some(paths)}."
+
+
+def _bare(path: PurePosixPath) -> PurePosixPath:
+    return path.with_name(path.name.partition(".")[0] or path.name)
+
+
+def _some(paths: list[str]) -> str:
+    return ", ".join(paths[:5]) + (f" and {len(paths) - 5} more" if len(paths) > 5 else "")
+
+
 def _matching(repo: Repo, globs: list[str]) -> list[str]:
     paths = data_files(repo.sizes)
+    absent = [glob for glob in globs if not has_magic(glob) and glob not in repo.sizes]
+    if 0 < len(absent) < len(globs):
+        raise DataError(f"{repo.label} lacks {absent[0]}, which its dataset card lists.")
     patterns = [re.compile(glob_translate(glob)) for glob in globs]
     return list(dict.fromkeys(path for each in patterns for path in paths if each.match(path)))
 
@@ -81,21 +121,27 @@ def _by_name(repo: Repo, folder: str, splits: Collection[str]) -> dict[str, list
                 f"{repo.label} holds only the start of the dataset, in {folder}/{name}. "
                 "Export it whole to parquet, and give that to --from."
             )
-        if split := _split_in(name, splits):
+        if split := _split_in(repo, name, splits):
             found.setdefault(split, []).append(str(path))
     loose = [str(path) for path in inside if path.parent == PurePosixPath(folder)]
     return {s: paths for s, paths in (found or {"train": loose}).items() if s in splits}
 
 
-def _split_in(name: str, splits: Collection[str]) -> str | None:
+def _split_in(repo: Repo, name: str, splits: Collection[str]) -> str | None:
     # A source's own names come first, the longest first: `dev` may be a split beside `validation`,
     # and `auxiliary_train` beside `train`.
     words = [(split, split) for split in sorted(splits, key=len, reverse=True)]
     words += [(word, split) for split, synonyms in _SYNONYMS.items() for word in synonyms]
+    named, rest = set(), name
     for word, split in words:
-        if re.search(rf"(?:^|[-._ 0-9]){re.escape(word)}(?:$|[-._ 0-9])", name, re.IGNORECASE):
-            return split
-    return None
+        alone = rf"(?<![^-._ 0-9]){re.escape(word)}(?![^-._ 0-9])"
+        rest, count = re.subn(alone, "", rest, flags=re.IGNORECASE)
+        named |= {split} if count else set()
+    if len(named) > 1:
+        raise DataError(
+            f"{name} in {repo.label} names the splits {' and '.join(sorted(named))}. Rename it."
+        )
+    return named.pop() if named else None
 
 
 def _check_whole(repo: Repo, paths: list[str]) -> None:

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from pipelines.errors import DataError
+from pipelines.errors import DataError, UsageError
 from pipelines.read.card import Card, read_card
 from pipelines.read.folder import Folder
 from pipelines.read.formats import FORMATS
-from pipelines.read.layout import data_files, split_files
+from pipelines.read.layout import data_files, doubts, split_files
 from pipelines.read.repo import Repo
 from pipelines.source import Source
 from pipelines.sources import sample_folder
@@ -16,8 +16,8 @@ from schemas.manifest import Input, InputFile
 from schemas.recipe import Recipe
 
 
-def pin(source: Source, recipe: Recipe, splits: Collection[str]) -> tuple[Repo, Input]:
-    """The repository, and those of its files that hold the splits."""
+def pin(source: Source, recipe: Recipe, splits: Collection[str]) -> tuple[Repo, Input, list[str]]:
+    """The repository, those of its files that hold the splits, and warnings about the others."""
     repo, card = _open(source, recipe)
     if _has_only_a_script(repo):
         raise DataError(
@@ -33,7 +33,7 @@ def pin(source: Source, recipe: Recipe, splits: Collection[str]) -> tuple[Repo, 
             f"{repo.label} has no {' or '.join(FORMATS)} files for the splits "
             f"{', '.join(splits)} of config {config!r}."
         )
-    return repo, Input(
+    pinned = Input(
         dataset=f"{source.repo}.sample" if recipe.sample else source.repo,
         config=config,
         kind="sample" if recipe.sample else "local" if recipe.from_ else "hub",
@@ -46,6 +46,7 @@ def pin(source: Source, recipe: Recipe, splits: Collection[str]) -> tuple[Repo, 
             for path in paths[split]
         ),
     )
+    return repo, pinned, list(doubts(repo, card, found))
 
 
 def _open(source: Source, recipe: Recipe) -> tuple[Repo, Card]:
@@ -64,6 +65,8 @@ def _open(source: Source, recipe: Recipe) -> tuple[Repo, Card]:
 
 
 def _local_path(location: str | Path) -> Path:
+    if "://" in str(location):
+        raise UsageError(f"--from takes a local path, not {location}. Copy the files here first.")
     path = Path(location)
     with suppress(RuntimeError):  # As in a shell, `~name` is a plain name if it is no user's.
         path = path.expanduser()

@@ -1,24 +1,16 @@
 """Commit: create the manifest, which makes a version visible, and move `latest`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from importlib.metadata import version
-from typing import Literal
 
 from pipelines.errors import DataError
+from pipelines.outcome import Outcome, Status
 from pipelines.stages.resolve import Plan
 from pipelines.stages.select import Selection
 from pipelines.stages.write import FileJob
 from pipelines.store.release import Release
 from schemas.manifest import BuildRecord, DataFile, Manifest, RefEntry, Split
 from schemas.names import LATEST
-
-
-@dataclass(frozen=True)
-class Outcome:
-    release: Release
-    status: Literal["published", "unchanged"]
-    warnings: tuple[str, ...]
 
 
 def describe(plan: Plan, selection: Selection, files: Mapping[FileJob, DataFile]) -> Manifest:
@@ -61,13 +53,26 @@ def commit(plan: Plan, manifest: Manifest) -> Outcome:
         record = BuildRecord(version=manifest.version, inputs=(plan.input,))
         shelf.record_build(plan.fingerprint, record)
 
-    latest = _promote(plan, manifest) if plan.recipe.promote else shelf.ref(LATEST)
+    before = shelf.ref(LATEST)
+    latest = _promote(plan, manifest) if plan.recipe.promote else before
     is_latest = latest is not None and latest.version == manifest.version
     warnings = plan.warnings
     if latest and plan.recipe.promote and not is_latest:
         warnings += (f"`latest` stays at {latest.version}, whose build started later.",)
-    return Outcome(
-        Release(shelf, manifest, is_latest), "published" if is_new else "unchanged", warnings
+    if before and is_latest and before.version != manifest.version:
+        warnings += _lost_splits(shelf.manifest(before.version), manifest)
+    if manifest.recipe.get("shard_bytes") != plan.recipe.shard_bytes:
+        warnings += ("This version keeps the shards of its first build, with another size limit.",)
+    status: Status = "published" if is_new else "unchanged"
+    return Outcome(Release(shelf, manifest, is_latest), status, (plan.input,), warnings)
+
+
+def _lost_splits(before: Manifest | None, now: Manifest) -> tuple[str, ...]:
+    if before is None or not (lost := before.splits.keys() - now.splits.keys()):
+        return ()
+    return (
+        f"`latest` no longer has {', '.join(sorted(lost))}, which {before.version} has. To build "
+        "a part beside the whole, use --name or --no-promote.",
     )
 
 
@@ -86,8 +91,10 @@ def _promote(plan: Plan, manifest: Manifest) -> RefEntry | None:
     )
 
     def should_move(present: RefEntry | None) -> bool:
-        return present is None or (
-            present.version != ours.version and present.resolved_at <= ours.resolved_at
-        )
+        if present is None:
+            return True
+        # Other inputs that gave the same version are noted too, so that an older build sees them.
+        is_news = (present.version, present.fingerprint) != (ours.version, ours.fingerprint)
+        return is_news and present.resolved_at <= ours.resolved_at
 
     return plan.shelf.move_ref(LATEST, ours, should_move)

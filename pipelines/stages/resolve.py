@@ -42,7 +42,7 @@ def resolve(recipe: Recipe) -> Plan:
         needed |= {split for split, role in source.splits.items() if role == "evaluation"}
 
     resolved_at = datetime.now(UTC)
-    repo, pinned = pin(source, recipe, sorted(needed))
+    repo, pinned, doubts = pin(source, recipe, sorted(needed))
     missing = needed - {file.split for file in pinned.files}
     if asked := sorted(missing & set(recipe.split)):
         raise DataError(f"{repo.label} has no split {asked[0]!r} in config {pinned.config!r}.")
@@ -52,7 +52,7 @@ def resolve(recipe: Recipe) -> Plan:
     built_before = shelf.built(digest)
     if not built_before:
         shelf.objects.check_writable(name)
-    warnings = tuple(
+    warnings = tuple(doubts) + tuple(
         f"{repo.label} has no split {split!r}, so it was skipped."
         + (" Leaks from it can't be found." if source.splits[split] == "evaluation" else "")
         for split in sorted(missing)

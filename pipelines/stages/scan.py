@@ -33,7 +33,7 @@ def scan(plan: Plan, scratch: Path, chunk: Chunk) -> Scan:
         identity = identify(drafts)
         rows = assemble(source, drafts, identity["row_id"], origin=origin, split=split, first=first)
         content, size = measure(rows.to_struct())
-        faults = _faults(source, rows)
+        faults = _faults(source, batch.rows, rows)
         keys.append(
             identity.select(
                 pl.lit(split, pl.Enum(list(source.splits))).alias("split"),
@@ -49,13 +49,25 @@ def scan(plan: Plan, scratch: Path, chunk: Chunk) -> Scan:
     return Scan(parts, pl.concat(keys))
 
 
-def _faults(source: Source, rows: pl.DataFrame) -> pl.Series:
+def _faults(source: Source, upstream: pl.DataFrame, rows: pl.DataFrame) -> pl.Series:
+    """Why each row is invalid, quoting the upstream values that its field was made from."""
     from schemas.contract import RULES, broken_rules  # Slow to import; an unchanged build skips it.
 
-    details = [
-        f"{rule} (made from upstream's {', '.join(map(repr, columns))})"
-        if (columns := columns_behind(source, rule.field))
-        else str(rule)
-        for rule in RULES
-    ]
-    return pl.Series(details).gather(broken_rules(rows))
+    broken = broken_rules(rows)
+    faults = pl.repeat(None, rows.height, dtype=pl.String, eager=True)
+    for place in broken.drop_nulls().unique():
+        rule, where = RULES[place], (broken == place).arg_true()
+        details = [str(rule)] * len(where)
+        for column in columns_behind(source, rule.field):
+            values = upstream[column].gather(where).to_list()
+            details = [
+                f"{detail}; upstream's {column} is {_quoted(value)}"
+                for detail, value in zip(details, values, strict=True)
+            ]
+        faults = faults.scatter(where, details)
+    return faults
+
+
+def _quoted(value: object) -> str:
+    text = "null" if value is None else repr(value)
+    return text if len(text) <= 100 else f"{text[:30]}…{text[-69:]}"  # Answers stand at the end.

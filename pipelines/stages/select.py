@@ -48,8 +48,12 @@ class Selection:
 def select(plan: Plan, scans: Sequence[Scan]) -> Selection:
     for file in plan.input.files:
         plan.repo.verify(file)
-    if not scans:
-        raise DataError(f"Nothing was published: the files in {plan.repo.label} hold no rows.")
+    # An evaluation split counts even if it isn't published: an empty one would hide every leak.
+    read = {scan.keys["split"][0] for scan in scans}
+    if empty := sorted({file.split for file in plan.input.files} - read):
+        raise DataError(
+            f"Nothing was published: split {empty[0]!r} of {plan.repo.label} has no rows."
+        )
     parts = [part for scan in scans for part in scan.parts]
     keys = pl.concat(scan.keys for scan in scans).with_row_index("position")
     rejected = _rejections(plan, keys)
@@ -64,7 +68,7 @@ def select(plan: Plan, scans: Sequence[Scan]) -> Selection:
         )
         _check_publishable(plan, parts, split, splits[split])
     version = _version(splits)
-    return Selection(version, parts, splits, plan.shelf.manifest(version))
+    return Selection(version, parts, splits, plan.shelf.whole(version))
 
 
 def _rejections(plan: Plan, keys: pl.DataFrame) -> pl.DataFrame:
@@ -87,8 +91,6 @@ def _among(rows: pl.DataFrame) -> pl.Expr:
 def _check_publishable(plan: Plan, parts: Sequence[Part], split: str, verdicts: Verdicts) -> None:
     rejected, limit = verdicts.rejected, plan.recipe.max_invalid
     broken = rejected.filter(pl.col("reason").is_in([Reason.INVALID, Reason.UNSCORABLE]))
-    if not verdicts.read:
-        raise DataError(f"Nothing was published: split {split!r} of {plan.repo.label} has no rows.")
     if verdicts.kept.is_empty():
         shown, cause = rejected, f"all {verdicts.read:,} rows of split {split!r} were rejected"
         remedy = "Mend the input, or leave this split out with --split."

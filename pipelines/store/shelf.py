@@ -56,7 +56,7 @@ class Shelf:
 
     def check_present(self, manifest: Manifest) -> None:
         """Raise if a file of this version is gone or has another size. Nothing is downloaded."""
-        sizes = self.objects.list(f"{self.name}/versions/{manifest.version}")
+        sizes = self._sizes(manifest.version)
         for file in manifest.files:
             if sizes.get(file.name) != file.bytes:
                 raise self._damaged(manifest.version, file)
@@ -64,7 +64,14 @@ class Shelf:
     def built(self, fingerprint: str) -> Manifest | None:
         """The version that an earlier build with this fingerprint gave."""
         record = self._load(BuildRecord, f"{self.name}/builds/{fingerprint}.json")
-        return self.manifest(record.version) if record else None
+        return self.whole(record.version) if record else None
+
+    def whole(self, version: str) -> Manifest | None:
+        """The manifest, unless a file is gone. A build then writes the files again."""
+        manifest = self.manifest(version)
+        if manifest and {file.name for file in manifest.files} <= self._sizes(version).keys():
+            return manifest
+        return None
 
     def record_build(self, fingerprint: str, record: BuildRecord) -> None:
         self.objects.put_if_absent(f"{self.name}/builds/{fingerprint}.json", record.to_bytes())
@@ -83,6 +90,9 @@ class Shelf:
                 return entry
             sequence = max(sequence, self._last_sequence(ref))
         return present
+
+    def _sizes(self, version: str) -> dict[str, int | None]:
+        return self.objects.list(f"{self.name}/versions/{version}")
 
     def _last_sequence(self, ref: str) -> int:
         names = self.objects.list(f"{self.name}/refs/{ref}")
@@ -118,5 +128,5 @@ class Shelf:
     def _damaged(self, version: str, file: DataFile) -> DataError:
         return DataError(
             f"{self.name}@{version} is damaged: {self.url(version, file.name)} is missing or was "
-            "changed. Restore that file, or build the same input into another store and copy it."
+            "changed. Restore that file, or delete it and repeat the build that wrote it."
         )

@@ -18,7 +18,7 @@ INFO = dict.fromkeys(EXTRA_INFO.names, "x") | {
     "meta": '{"options": ["1", "2"]}',
 }
 
-OPTIONS = "extra_info.meta.options needs 2 to 26 options, none of them missing"
+OPTIONS = "extra_info.meta.options needs 2 to 26 options, none missing or under a wrong label"
 LETTER = "reward_model.ground_truth is not the letter of an option that has text"
 CONTENT = "prompt has a message whose content is missing or empty"
 ROLE = "prompt has a message whose role is not one of system, user, assistant, tool"
@@ -42,8 +42,8 @@ def complaints(*rows):
 BREACHES = [
     ({"question": None}, "extra_info.question is missing or empty"),
     ({"question": " \n\u2028"}, "extra_info.question is missing or empty"),
-    ({"ground_truth": None}, "reward_model.ground_truth is missing or empty"),
-    ({"ground_truth": ""}, "reward_model.ground_truth is missing or empty"),
+    ({"ground_truth": None}, "reward_model.ground_truth was not found"),
+    ({"ground_truth": ""}, "reward_model.ground_truth was not found"),
     ({"meta": "{}"}, OPTIONS),
     ({"meta": '{"options": ["1"]}'}, OPTIONS),
     ({"meta": '{"options": [null, "2"]}'}, OPTIONS),

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from pipelines.build import build
+from pipelines.outcome import Outcome
 from pipelines.runner import Progress, ThreadRunner
-from pipelines.stages.commit import Outcome
 from pipelines.store.objects import open_objects
 from pipelines.store.shelf import Shelf
 from schemas.recipe import Recipe

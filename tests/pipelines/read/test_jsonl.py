@@ -95,5 +95,5 @@ def test_a_key_that_no_line_has_is_a_missing_column(repo):
 @pytest.mark.parametrize("content", [b"", b"\n\n", b"\xef\xbb\xbf"])
 def test_a_blank_file_holds_no_rows(repo, content):
     assert refusal(holding(repo, content)) == (
-        "Nothing was published: the files in REPO hold no rows."
+        "Nothing was published: split 'train' of REPO has no rows."
     )

@@ -19,7 +19,7 @@ def touch(repo, paths):
 
 
 def layout(repo, source=SOURCE, splits=("train", "test"), **options):
-    _, pinned = pin(source, Recipe(dataset=GSM8K, from_=str(repo), **options), splits)
+    _, pinned, _ = pin(source, Recipe(dataset=GSM8K, from_=str(repo), **options), splits)
     return " ".join(f"{file.split}={file.path}" for file in pinned.files)
 
 
@@ -153,7 +153,7 @@ def test_a_broken_link_to_data_is_named(repo):
 
 def test_a_file_that_changes_after_it_was_pinned_is_noticed(repo):
     touch(repo, "train.jsonl")
-    folder, pinned = pin(SOURCE, Recipe(dataset=GSM8K, from_=str(repo)), ["train"])
+    folder, pinned, _ = pin(SOURCE, Recipe(dataset=GSM8K, from_=str(repo)), ["train"])
     (repo / "train.jsonl").write_text("{}")
     with pytest.raises(DataError, match=r"train\.jsonl changed during the build"):
         folder.verify(pinned.files[0])

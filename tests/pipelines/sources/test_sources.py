@@ -112,7 +112,7 @@ def test_a_prompt_matches_to_the_letter(repo, dataset, upstream, messages, groun
 def test_a_letter_outside_the_options_names_the_upstream_column(repo):
     rows = [aqua_row("Q", ["1", "2"], "B"), aqua_row("R", ["1", "2"], "C")]
     release = built(write_parquet(repo / "train.parquet", rows), AQUA, max_invalid=1)
-    detail = "is not the letter of an option that has text (made from upstream's 'correct')"
+    detail = "is not the letter of an option that has text; upstream's correct is 'C'"
     assert rejected(release) == [(1, "invalid", f"reward_model.ground_truth {detail}")]
 
 

@@ -4,8 +4,8 @@ import pytest
 from tests.pipelines.building import built, refusal
 from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows
 
-NO_ANSWER = "reward_model.ground_truth is missing or empty (made from upstream's 'answer')"
-NO_QUESTION = "extra_info.question is missing or empty (made from upstream's 'question')"
+NO_ANSWER = r"reward_model.ground_truth was not found; upstream's answer is 'Count them.\n#### ?'"
+NO_QUESTION = "extra_info.question is missing or empty; upstream's question is null"
 NO_ROWS = pa.Table.from_pylist(gsm8k_rows(1)).slice(0, 0)
 
 
@@ -56,5 +56,5 @@ def test_a_split_without_rows_publishes_nothing(repo):
 
 def test_files_without_rows_publish_nothing(repo):
     assert refusal(gsm8k_repo(repo, train=NO_ROWS)) == (
-        "Nothing was published: the files in REPO hold no rows."
+        "Nothing was published: split 'train' of REPO has no rows."
     )

@@ -98,9 +98,9 @@ def test_a_changed_byte_in_a_shard_is_named_on_reading(gsm8k_copy, store):
         whole_versions(store)
 
 
-def test_a_lost_shard_is_never_called_unchanged(gsm8k_copy, store):
+def test_a_truncated_shard_is_never_called_unchanged(gsm8k_copy, store):
     shard = Path(publish(gsm8k_copy, store).release.files("train")[0])
-    shard.unlink()
+    shard.write_bytes(shard.read_bytes()[:-1])
     with pytest.raises(DataError, match=f"{shard} is missing or was changed"):
         publish(gsm8k_copy, store)
 

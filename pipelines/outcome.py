@@ -1,0 +1,18 @@
+"""What a build gives back."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pipelines.store.release import Release
+from schemas.manifest import Input
+
+Status = Literal["published", "unchanged"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    release: Release
+    status: Status
+    inputs: tuple[Input, ...]
+    """This build's. The manifest has those of the first build that gave the same rows."""
+    warnings: tuple[str, ...] = ()
