@@ -1,4 +1,11 @@
-"""What verl can score by itself."""
+"""What verl can score by itself, and handing a row to it."""
+
+import threading
+from concurrent import futures
+from typing import Any
+
+from rlprep_verl.grade import Grade, ScorerError
+from rlprep_verl.workers.pool import Timeout
 
 _NUMINA = ("aops_forum", "synthetic_math", "amc_aime", "synthetic_amc", "cn_k12", "olympiads")
 
@@ -26,3 +33,39 @@ _KEYS = frozenset(
 def stock_verl_scores(data_source: str) -> bool:
     """Whether unmodified verl has a scorer for published rows with this `data_source`."""
     return data_source in _KEYS or data_source.startswith("aime")
+
+
+def stock_grade(seconds: float, data_source: str, *row: Any, **options: Any) -> Grade:
+    """verl's own verdict, brought into 0..1.
+
+    It runs on a thread, which is given up at the deadline. verl starts and ends the processes
+    that run a model's code, and only it can do that safely.
+    """
+    try:
+        from verl.utils.reward_score import default_compute_score
+    except ImportError as error:
+        raise _no_scorer(data_source, f"verl can't be imported ({error})") from error
+
+    outcome: futures.Future[Any] = futures.Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(default_compute_score(data_source, *row, **options))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    if not futures.wait([outcome], seconds).done:
+        raise Timeout
+    if isinstance(outcome.exception(), NotImplementedError):
+        raise _no_scorer(data_source, "verl has none either") from outcome.exception()
+    result = outcome.result()
+    score = float(result["score"] if isinstance(result, dict) else result)
+    return Grade(min(max(score, 0.0), 1.0))
+
+
+def _no_scorer(data_source: str, cause: str) -> ScorerError:
+    return ScorerError(
+        f"rlprep_verl has no scorer for the data_source {data_source!r}, and {cause}. "
+        "Name one in the row's extra_info.scorer."
+    )

@@ -1,0 +1,34 @@
+"""What a scorer is given, and what it gives back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+
+class ScorerError(RuntimeError):
+    """A scorer is missing or broken. Scoring 0 instead would train on noise without a sign."""
+
+
+@dataclass(frozen=True)
+class Grade:
+    score: float
+    """From 0 to 1."""
+    format_ok: bool = True
+    """Whether the answer stood where the prompt asked for it."""
+    answer: str = ""
+    """What the response was taken to say."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """One row, as a built-in scorer sees it."""
+
+    reference: Any
+    answer_format: str
+    meta: Mapping[str, Any]
+    timeout: float
+
+    @property
+    def options(self) -> Sequence[str]:
+        options = self.meta.get("options")
+        return [str(option) for option in options] if isinstance(options, list) else []

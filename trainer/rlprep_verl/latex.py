@@ -1,0 +1,92 @@
+"""One spelling for the many ways to typeset an answer. Nothing here changes its meaning."""
+
+import re
+import unicodedata
+
+_SYMBOLS = str.maketrans(
+    {
+        "\N{MINUS SIGN}": "-",
+        "\N{EN DASH}": "-",
+        "\N{MULTIPLICATION SIGN}": r"\times ",
+        "\N{FRACTION SLASH}": "/",
+        "·": r"\cdot ",
+        "÷": r"\div ",
+        "π": r"\pi ",
+        "∞": r"\infty ",
+        "\N{UNION}": r"\cup ",
+        "∩": r"\cap ",
+        "∈": r"\in ",
+        "≤": r"\le ",
+        "≥": r"\ge ",
+        "⩽": r"\le ",
+        "⩾": r"\ge ",
+        "≠": r"\ne ",
+        "≈": r"\approx ",
+        "±": r"\pm ",
+        "√": r"\sqrt ",
+        "∀": r"\forall ",
+        "∃": r"\exists ",
+        "∅": r"\emptyset ",
+        "°": r"^\circ ",
+        "、": ",",
+    }
+)
+# What an unescaped `\frac`, `\text`, `\begin` or `\right` becomes in JSON.
+_LOST_BACKSLASH = re.compile(r"\f(?=rac)|\t(?=ext|imes|frac|heta)|\x08(?=egin|inom)|\r(?=ight)")
+_SUPERSCRIPT = re.compile("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
+_VULGAR_FRACTION = re.compile("[¼-¾⅐-⅞]")
+_PLAIN = re.compile(r"[-0-9A-Za-z.,/]*(?: [-0-9A-Za-z.,/]+)*")
+
+_REWRITES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"\\\\(?=frac\{|sqrt\{|pi\b)(?!.{0,500}\\end)", r"\\"),  # Escaped once too often.
+        (r"\\\\", " \0 "),  # A matrix's row break must not be read as the start of a command.
+        (r"\{,\}|,\\!\s?|(?<=[0-9])\\,(?=[0-9]{3}(?![0-9]))", ","),
+        (r"\\(?:left|right)\.|\\(?:left|right|[bB]igg?[lr]?|displaystyle)(?![a-zA-Z])", ""),
+        (r"\\?\$|\\[][()!]|\*\*(?![0-9(])|(?<![0-9a-z)])\*\*", ""),
+        (r"\\[,;: ]|\\q?quad|~", " "),
+        (r"\s+", " "),
+        (r"\\[dtc](frac|binom)", r"\\\1"),
+        (r"\\([lg]e)q(?:slant)?(?![a-zA-Z])", r"\\\1"),
+        (r"\\neq(?![a-zA-Z])", r"\\ne"),
+        (r"\\varnothing", r"\\emptyset"),
+        (r"\\(?:text(?:bf|it|rm|normal)?|mbox|mathrm) ?\{", r"\\text{"),
+        (r"\\(?:mathbf|boldsymbol|mathit) ?\{([^{}]{0,200})\}", r"\1"),
+        (r"\\text\{ ?([-0-9.,/]+|\(?[A-Z]\)?|[ei]) ?\}", r"\1"),
+        (r"\\(?:text|operatorname)\{(sin|cos|tan|cot|log|ln)\}", r"\\\1 "),
+        (r"<sup>([^<]{1,50})</sup>", r"^{\1}"),
+        (r"<sub>([^<]{1,50})</sub>", r"_{\1}"),
+        (r"(?<=[0-9}])\. ?(?=[])])", ""),
+        (r"\\%", "%"),
+        (r"\^ ?\{ ?\\circ ?\}|\^ \\circ|\\degree", r"^\\circ"),
+        (r"\\frac ?([0-9a-zA-Z]|\\pi)", r"\\frac{\1}"),
+        (r"\\frac ?(\{[^{}]{0,200}\}) ?([0-9a-zA-Z]|\\pi)", r"\\frac\1{\2}"),
+        (r"\\frac ?(\{[^{}]{0,200}\}) \{", r"\\frac\1{"),
+        (r"\\frac \{", r"\\frac{"),
+        (r"\\sqrt ?([0-9]+|[a-zA-Z])", r"\\sqrt{\1}"),
+        (r"\\sqrt ?\(([^()]{0,200})\)", r"\\sqrt{\1}"),
+        (r"\^\((-?[0-9]+)\)", r"^{\1}"),
+        (r"\^(-?[0-9]{2,}|-[0-9])", r"^{\1}"),
+        (r"([_^])\{([0-9a-zA-Z])\}(?![0-9])", r"\1\2"),
+        (r"\+ ?\\infty", r"\\infty"),
+        ("\0", r"\\\\"),
+    )
+]
+_SPACE = re.compile(r"(?<![0-9]) | (?![0-9])")
+
+
+def tidied(text: str) -> str:
+    if not _PLAIN.fullmatch(text):
+        text = _LOST_BACKSLASH.sub(lambda lost: "\\" + "btfr"["\b\t\f\r".index(lost[0])], text)
+        if not text.isascii():
+            text = _SUPERSCRIPT.sub(r"^{\g<0>}", _VULGAR_FRACTION.sub(r" \g<0>", text))
+            text = unicodedata.normalize("NFKC", text).translate(_SYMBOLS)
+        for pattern, replacement in _REWRITES:
+            text = pattern.sub(replacement, text)
+    return text.strip().removesuffix(".").rstrip()
+
+
+def squeezed(text: str) -> str:
+    """Tidied text without its spaces, except those between two digits."""
+    return _SPACE.sub("", text)

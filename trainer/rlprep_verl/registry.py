@@ -1,0 +1,96 @@
+"""Which scorer grades a row, and in which format its prompt asked for the answer."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import Any, NamedTuple
+
+from rlprep_verl.answers import TEMPLATES
+from rlprep_verl.grade import Grade, ScorerError, Task
+from rlprep_verl.scorers import choice, math, number, qa
+
+ENTRY_POINTS = "rlprep_verl.scorers"
+STOCK, MODEL = "stock", "model"
+
+
+class BuiltIn(NamedTuple):
+    grade: Callable[[str, Task], Grade]
+    answer_format: str
+
+
+BUILT_IN = {
+    "choice": BuiltIn(choice.grade, "statement"),
+    "number": BuiltIn(number.grade, "hashes"),
+    "math": BuiltIn(math.grade, "boxed"),
+    "qa": BuiltIn(qa.grade, "answer_tags"),
+}
+
+_SOURCES = {
+    "choice": (
+        "openai/aqua_rat",
+        "deepmind/aqua_rat",
+        "cais/mmlu",
+        "TIGER-Lab/MMLU-Pro",
+        "allenai/ai2_arc",
+        "Rowan/hellaswag",
+    ),
+    "number": ("openai/gsm8k",),
+    "math": (
+        "lighteval/MATH",
+        "DigitalLearningGmbH/MATH-lighteval",
+        "HuggingFaceH4/MATH-500",
+        "agentica-org/DeepScaleR-Preview-Dataset",
+        "AI-MO/NuminaMath-CoT",
+        "zhangchenxu/HardVerify-Math",
+        "hiyouga/geometry3k",
+    ),
+}
+_BY_SOURCE = {source: scorer for scorer, sources in _SOURCES.items() for source in sources}
+
+
+def scorer_for(data_source: str) -> str:
+    """For a row that names no scorer, such as one from verl's own scripts."""
+    if _is_dapo(data_source) or data_source.startswith("numina_"):
+        return "math"
+    return "qa" if data_source.startswith("searchR1_") else _BY_SOURCE.get(data_source, STOCK)
+
+
+def answer_format(data_source: str, scorer: str, meta: object = None) -> str:
+    """`meta.answer_format`, or else what is usual for this source and scorer."""
+    if asked := read_meta(meta).get("answer_format"):
+        if not isinstance(asked, str) or asked not in TEMPLATES:
+            raise ScorerError(f"meta.answer_format {asked!r} is none of {', '.join(TEMPLATES)}.")
+        return asked
+    return "answer_line" if _is_dapo(data_source) else BUILT_IN[scorer].answer_format
+
+
+def read_meta(meta: object) -> dict[str, Any]:
+    if isinstance(meta, str) and meta != "{}":
+        with suppress(ValueError):  # Someone else's file may use this key for anything.
+            meta = json.loads(meta)
+    return meta if isinstance(meta, dict) else {}
+
+
+def _is_dapo(data_source: str) -> bool:
+    """verl gives all these to DAPO's scorer, which reads a line `Answer: ...`."""
+    return data_source in ("math", "math_dapo", "math_dapo_reasoning") or data_source.startswith(
+        "aime"
+    )
+
+
+@cache
+def plugin(name: str) -> str:
+    """The `module:function` that a user has registered under this name."""
+    from importlib.metadata import entry_points  # Slow to import, and seldom needed.
+
+    installed = entry_points(group=ENTRY_POINTS)
+    targets = {f"{entry.module}:{entry.attr}" for entry in installed if entry.name == name}
+    if len(targets) > 1:
+        raise ScorerError(f"Several scorers are called {name!r}: {', '.join(sorted(targets))}.")
+    if not targets:
+        raise ScorerError(
+            f"No scorer is called {name!r}. There are: {', '.join([*BUILT_IN, *installed.names])}. "
+            f"Install the package that registers it under {ENTRY_POINTS} on every node."
+        )
+    return targets.pop()

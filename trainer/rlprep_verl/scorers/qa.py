@@ -1,0 +1,44 @@
+"""`qa`: the same words as one of the accepted answers."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+from rlprep_verl.answers import final_answer
+from rlprep_verl.grade import Grade, ScorerError, Task
+
+# A point between digits and a leading minus carry meaning: 3.5 is not 35, nor -5 5.
+_PUNCTUATION = re.compile(r"(?!(?<=\d)\.\d|(?<!\S)-\d)[^\w\s\u0300-\u036f\u0900-\u0eff]|_")
+_ARTICLES = re.compile(r"\b(?:a|an|the)\b")
+
+
+def grade(response: str, task: Task) -> Grade:
+    accepted = {_normalised(target) for target in targets(task.reference)}
+    if not accepted:
+        raise ScorerError("The reference holds no answer.")
+    answer = final_answer(response, task.answer_format)
+    is_right = _normalised(answer.text) in accepted
+    return Grade(
+        float(is_right), bool(answer.text) and answer.follows(task.answer_format), answer.text
+    )
+
+
+def targets(reference: object) -> list[str]:
+    """The answers in one text, or in `{"target": [...]}` as JSON or as a mapping."""
+    if isinstance(reference, str) and reference.lstrip().startswith("{"):
+        with suppress(ValueError, KeyError):
+            reference = json.loads(reference)["target"]
+    if isinstance(reference, Mapping):
+        reference = reference.get("target")
+    is_several = isinstance(reference, Iterable) and not isinstance(reference, str)
+    answers = reference if isinstance(reference, Iterable) and is_several else [reference]
+    return [text for answer in answers if answer is not None and (text := str(answer).strip())]
+
+
+def _normalised(text: str) -> str:
+    """Without case, punctuation and articles, unless they are all there is, as in `A+`."""
+    text = unicodedata.normalize("NFKC", text).casefold()
+    words = _ARTICLES.sub(" ", _PUNCTUATION.sub("", text)).split()
+    return " ".join(words or text.split())

@@ -1,0 +1,57 @@
+"""The process that forks workers. It, and each of them, ends when its socket closes."""
+
+import gc
+import os
+import pkgutil
+import signal
+import socket
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any, NoReturn
+
+READY = b"ready\n"
+
+_GRACE_SECONDS = 1
+
+
+def main() -> None:
+    control = socket.socket(fileno=int(sys.argv[2]))
+    control.setblocking(True)
+    try:
+        function = pkgutil.resolve_name(sys.argv[1])
+    except Exception:
+        control.sendall(traceback.format_exc().encode(errors="replace"))
+        return
+    gc.freeze()  # Or each worker's collector would touch, and so copy, all that it shares.
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    with suppress(ConnectionError):
+        control.sendall(READY)
+        while descriptors := socket.recv_fds(control, 1, 1)[1]:
+            if os.fork() == 0:
+                control.close()
+                _work(function, Connection(descriptors[0]))
+            os.close(descriptors[0])
+
+
+def _work(function: Callable[..., Any], connection: Connection) -> NoReturn:
+    try:
+        os.setpgid(0, 0)  # So that what the function starts is killed with it.
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        connection.send(os.getpid())
+        while True:
+            seconds, arguments = connection.recv()
+            # The caller kills a late worker. This is for when the caller is gone.
+            signal.setitimer(signal.ITIMER_REAL, max(seconds, 0) + _GRACE_SECONDS)
+            try:
+                connection.send((True, function(*arguments)))
+            except MemoryError:
+                raise
+            except BaseException:
+                connection.send((False, traceback.format_exc()))
+            signal.setitimer(signal.ITIMER_REAL, 0)
+    finally:
+        os._exit(0)
