@@ -1,11 +1,9 @@
 """What a user is told of a release. This model is also the output of `--json`."""
 
-import re
-import shlex
-
 from pydantic import BaseModel
 
 from pipelines.outcome import Outcome, Status
+from pipelines.training.overrides import path_warnings
 from rlprep_verl.stock import stock_verl_scores
 from schemas.manifest import Input, Reason, Role
 
@@ -38,9 +36,10 @@ class Summary(BaseModel):
 
     @property
     def scoring(self) -> str:
+        command = f"`rlprep verl-args {self.name}@{self.version}`"
         if self.stock_verl_scores:
-            return "Stock verl can score these rows."
-        return "Stock verl can't score these rows: set reward.custom_reward_function."
+            return f"Stock verl can score these rows. {command} adds our scorers."
+        return f"Stock verl can't score these rows. {command} adds our scorers, which can."
 
 
 def summarise(outcome: Outcome) -> Summary:
@@ -56,32 +55,8 @@ def summarise(outcome: Outcome) -> Summary:
             name: SplitSummary(**split.model_dump(), files=release.files(name))
             for name, split in manifest.splits.items()
         },
-        train_files=[file for split in release.train_splits for file in release.files(split)],
-        val_files=[file for split in release.val_splits for file in release.files(split)],
+        train_files=release.train_files,
+        val_files=release.val_files,
         stock_verl_scores=all(map(stock_verl_scores, manifest.scorers)),
-        warnings=outcome.warnings + _path_warnings(release.manifest_url),
+        warnings=outcome.warnings + path_warnings(release.manifest_url),
     )
-
-
-def _path_warnings(path: str) -> tuple[str, ...]:
-    # To `datasets` these are patterns and chained URLs. verl stores each path back into its config
-    # without our escapes, and OmegaConf then interpolates it.
-    if found := re.search(r"[\[*?]|::|\$\{", path):
-        return (f"verl may misread a path that holds {found[0]!r}. Rename the store's folder.",)
-    return ()
-
-
-def file_overrides(summary: Summary) -> list[str]:
-    """Hydra overrides, quoted for a shell."""
-    lists = {"data.train_files": summary.train_files, "data.val_files": summary.val_files}
-    return [
-        f"{key}={shlex.quote('[' + ','.join(map(_hydra_text, files)) + ']')}"
-        for key, files in lists.items()
-        if files
-    ]
-
-
-def _hydra_text(text: str) -> str:
-    # In quotes, Hydra takes backslashes literally unless a quote follows. `${` would interpolate.
-    text = re.sub(r"(\\*)(\"|\$\{)", lambda found: f"{found[1] * 2}\\{found[2]}", text)
-    return f'"{text}"'

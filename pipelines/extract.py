@@ -5,7 +5,15 @@ import polars as pl
 from schemas.choice import LETTERS
 
 _BOX = r"\\(?:boxed|fbox)"
-_BOX_DEPTH = 12
+
+
+def _balanced(depth: int) -> str:
+    """A regular expression can't count braces, but it can nest to a fixed depth."""
+    group = rf"|\{{{_balanced(depth - 1)}\}}" if depth else ""
+    return rf"(?:[^{{}}\\]|\\.{group})*"
+
+
+BALANCED = _balanced(12)
 
 
 def number_after(marker: str, text: pl.Expr) -> pl.Expr:
@@ -20,13 +28,9 @@ def number_after(marker: str, text: pl.Expr) -> pl.Expr:
 
 def last_box(text: pl.Expr) -> pl.Expr:
     r"""The content of the last `\boxed{...}` or `\fbox{...}`, or of a bare `\boxed 2$`."""
-    # A regular expression can't count braces, but it can nest to a fixed depth.
-    balanced = r"(?:[^{}\\]|\\.)*"
-    for _ in range(_BOX_DEPTH):
-        balanced = rf"(?:[^{{}}\\]|\\.|\{{{balanced}\}})*"
     tail = text.str.extract(rf"(?s)^.*{_BOX}([^a-zA-Z].*)?$")
     content = pl.coalesce(
-        tail.str.extract(rf"(?s)^\s*\{{({balanced})\}}"),
+        tail.str.extract(rf"(?s)^\s*\{{({BALANCED})\}}"),
         tail.str.extract(r"^\s*([^\s{$][^$\n]*?)[.,]?\s*(?:\$|\\\]|\\\)|$)"),
     )
     # In `5\ `, the backslash belongs to the space. In `5\\ `, it doesn't.

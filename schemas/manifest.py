@@ -67,6 +67,8 @@ class Split(Document):
     rejected: dict[Reason, int]
     shards: tuple[DataFile, ...]
     rejected_files: tuple[DataFile, ...]
+    longest_prompt: int | None = None
+    """In tokens, if they were counted."""
 
     @model_validator(mode="after")
     def _accounts_for_every_row(self) -> Self:
@@ -92,6 +94,8 @@ class Manifest(Document):
     inputs: tuple[Input, ...]
     scorers: dict[str, str]
     """Each `data_source` in the release, with its `extra_info.scorer`."""
+    features: tuple[str, ...] = ()
+    """The optional groups of columns that the rows have: `images`, `tools`."""
     splits: dict[str, Split]
 
     @property

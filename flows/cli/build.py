@@ -1,10 +1,11 @@
 """`rlprep build`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from flows.cli.options import Flag, JsonOption
+from flows.cli.options import Flag, JsonOption, complaints, whole_release
 from flows.cli.terminal import progress, say
 from flows.launch import Engine, launch
 from pipelines.errors import UsageError
@@ -18,6 +19,8 @@ def build(
     options: Annotated[Options | None, Parameter(name="*")] = None,
     prefect: Flag = False,
     direct: Flag = False,
+    local_dataset_path: Annotated[str | None, Parameter(name="--local_dataset_path")] = None,
+    local_save_dir: Annotated[Path | None, Parameter(name="--local_save_dir")] = None,
     json: JsonOption = False,
 ) -> None:
     """
@@ -29,14 +32,35 @@ def build(
         Run the Prefect flow: on the configured server, or else on an embedded one.
     direct
         Run the same stages without Prefect. The default when no server is configured.
+    local_dataset_path
+        The same as --from, as verl's own scripts call it.
+    local_save_dir
+        Also write train.parquet and test.parquet into this folder, as those scripts do.
     """
     if prefect and direct:
         raise UsageError("Give either --prefect or --direct. With make, DIRECT=1 chooses.")
-    recipe = Recipe(dataset=dataset, **(options or Options()).model_dump())
+    given = options.model_dump(exclude_unset=True) if options else {}
+    if local_dataset_path is not None:
+        if "from" in given:
+            raise UsageError("--local_dataset_path is another name for --from. Give one.")
+        given["from"] = local_dataset_path
+    try:
+        recipe = Recipe(dataset=dataset, **given)
+    except ValueError as error:
+        raise UsageError(complaints(error)) from None
     engine: Engine | None = "prefect" if prefect else "direct" if direct else None
     with progress() as report:
         summary = launch(recipe, engine, report, lambda line: say((line, "dim"), stderr=True))
 
-    from flows.cli.show import print_summary  # Late, or it would delay an embedded server's start.
+    # Late, or they would delay an embedded server's start.
+    from flows.cli.pull import copy_to
+    from flows.cli.show import print_summary
 
+    if local_save_dir:
+        folder = local_save_dir.expanduser().absolute()
+        release = whole_release(recipe.store, f"{summary.name}@{summary.version}")
+        for path in sorted(
+            {paths[0] for paths in copy_to(release, folder, single=True).files.values()}
+        ):
+            say(f"Saved {path}", stderr=True)
     print_summary(summary, json=json)

@@ -19,6 +19,9 @@ _COMMANDS = {
     "sources": ("sources:sources", "List the built-in datasets."),
     "show": ("show:show", "Describe a release, and say how to give it to verl."),
     "rejected": ("rejected:rejected", "List the rows that a release left out, and why."),
+    "verl-args": ("verl_args:verl_args", "Print the overrides that train verl on releases."),
+    "pull": ("pull:pull", "Copy a release into a folder, verifying its checksums."),
+    "trace": ("trace:trace", "Find the row behind a traced rollout, and score its response."),
 }
 
 

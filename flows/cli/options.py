@@ -1,9 +1,12 @@
 """Options that several commands share, and the words for a wrong one."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 from pydantic import ValidationError
+
+if TYPE_CHECKING:
+    from pipelines.store.release import Release
 
 ReleaseArgument = Annotated[str, Parameter(help="NAME, NAME@VERSION or NAME@REF.")]
 StoreOption = Annotated[
@@ -12,6 +15,17 @@ StoreOption = Annotated[
 ]
 Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
 JsonOption = Annotated[Flag, Parameter(help="Print one JSON object on stdout.")]
+
+
+def whole_release(store: str | None, release: str) -> "Release":
+    """The release that an argument names, once its files are known to be there."""
+    # Late, or every build would wait for these before it starts an embedded server.
+    from pipelines.runner import with_retries
+    from pipelines.store.release import open_release
+
+    opened = with_retries(lambda: open_release(store, release))
+    with_retries(lambda: opened.shelf.check_present(opened.manifest))
+    return opened
 
 
 def complaints(error: ValueError) -> str:

@@ -1,19 +1,19 @@
 """`rlprep show`, and the summary that ends a build."""
 
-from flows.cli.options import JsonOption, ReleaseArgument, StoreOption
+import shlex
+
+from flows.cli.options import JsonOption, ReleaseArgument, StoreOption, whole_release
 from flows.cli.terminal import say, say_json, say_table
-from flows.summary import Summary, file_overrides, summarise
+from flows.summary import Summary, summarise
 from pipelines.outcome import Outcome
-from pipelines.runner import with_retries
-from pipelines.store.release import open_release
+from pipelines.training.overrides import file_overrides
 from schemas.manifest import Input
 
 
 def show(
     release: ReleaseArgument, /, *, store: StoreOption = None, json: JsonOption = False
 ) -> None:
-    opened = with_retries(lambda: open_release(store, release))
-    with_retries(lambda: opened.shelf.check_present(opened.manifest))
+    opened = whole_release(store, release)
     print_summary(summarise(Outcome(opened, "published", opened.manifest.inputs)), json=json)
 
 
@@ -37,8 +37,9 @@ def print_summary(summary: Summary, *, json: bool) -> None:
     )
     say()
     say(("Give verl:", "bold"))
-    for override in file_overrides(summary):
-        say(f"  {override}")
+    for override in file_overrides(summary.train_files, summary.val_files):
+        key, _, files = override.partition("=")
+        say(f"  {key}={shlex.quote(files)}")
     for name, split in summary.splits.items():
         if split.files[0] not in summary.train_files + summary.val_files:
             say(f"Split {name} is held back for a final score: {' '.join(split.files)}")

@@ -46,6 +46,11 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[str | int]]) -> Non
         say(("  ".join(cells).rstrip(), "" if number else "bold"))
 
 
+def say_verbatim(line: str) -> None:
+    """A line for another program to read. Only a terminal has its controls spelled out."""
+    sys.stdout.write(f"{_visible(line) if sys.stdout.isatty() else line}\n")
+
+
 def say_json(document: object) -> None:
     sys.stdout.write(json.dumps(document, indent=2) + "\n")
 

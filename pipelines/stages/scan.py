@@ -9,6 +9,7 @@ from pipelines.digest import measure
 from pipelines.identity import identify
 from pipelines.read.chunks import Chunk
 from pipelines.rows import assemble, columns_behind, draft
+from pipelines.scorability import unscorable
 from pipelines.source import Source
 from pipelines.stages.resolve import Plan
 from pipelines.staging import Part, stage
@@ -20,7 +21,7 @@ class Scan:
     parts: list[Part]
     keys: pl.DataFrame
     """One row for each row read: `split`, `row`, `problem`, `answer`, `leak`, `content`, `bytes`,
-    and `fault`, which says why it is invalid or else is null."""
+    `is_invalid`, and `fault`, which says why it is invalid or unscorable, or else is null."""
 
 
 def scan(plan: Plan, scratch: Path, chunk: Chunk) -> Scan:
@@ -34,6 +35,7 @@ def scan(plan: Plan, scratch: Path, chunk: Chunk) -> Scan:
         rows = assemble(source, drafts, identity["row_id"], origin=origin, split=split, first=first)
         content, size = measure(rows.to_struct())
         faults = _faults(source, batch.rows, rows)
+        faults = faults if batch.faults is None else batch.faults.fill_null(faults)
         keys.append(
             identity.select(
                 pl.lit(split, pl.Enum(list(source.splits))).alias("split"),
@@ -41,7 +43,8 @@ def scan(plan: Plan, scratch: Path, chunk: Chunk) -> Scan:
                 pl.exclude("row_id"),
                 content=content,
                 bytes=size,
-                fault=faults if batch.faults is None else batch.faults.fill_null(faults),
+                is_invalid=faults.is_not_null(),
+                fault=faults.fill_null(unscorable(rows, faults.is_null())),
             )
         )
         parts.append(stage(scratch, rows.to_arrow().cast(ROW)))

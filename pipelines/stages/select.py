@@ -76,8 +76,11 @@ def _rejections(plan: Plan, keys: pl.DataFrame) -> pl.DataFrame:
     held_out = [split for split, role in plan.source.splits.items() if role == "evaluation"]
     is_held_out = pl.col("split").is_in(held_out)
     evaluation, training = keys.filter(is_held_out), keys.filter(~is_held_out)
-    found = {Reason.INVALID: keys.select("position", detail="fault").drop_nulls()}
-    last = found[Reason.INVALID]
+    last = keys.select("position", "is_invalid", detail="fault").drop_nulls()
+    found = {
+        Reason.INVALID: last.filter("is_invalid").drop("is_invalid"),
+        Reason.UNSCORABLE: last.filter(is_invalid=False).drop("is_invalid"),
+    }
     for reason, step in STEPS:
         training = training.filter(~_among(last))
         last = found[reason] = step(training, evaluation)

@@ -6,8 +6,8 @@ from typing import cast
 
 import polars as pl
 import pyarrow as pa
-import pyarrow.parquet as pq
 
+from pipelines.parquet_writer import parquet_writer
 from pipelines.rejects import rejected_rows
 from pipelines.runs import bounded_runs
 from pipelines.stages.select import Selection
@@ -43,15 +43,7 @@ def plan_files(selection: Selection, shard_bytes: int) -> list[FileJob]:
 def write(shelf: Shelf, version: str, job: FileJob) -> DataFile:
     sink = pa.BufferOutputStream()
     schema = REJECTED_ROW if job.is_rejected else ROW
-    # Dictionaries and statistics cost time on long, distinct texts, and no reader needs them.
-    with pq.ParquetWriter(
-        sink,
-        schema,
-        compression="zstd",
-        compression_level=1,
-        use_dictionary=False,
-        write_statistics=False,
-    ) as writer:
+    with parquet_writer(sink, schema) as writer:
         for keys in _cut(job.keys, _ROW_GROUP_BYTES):
             if job.is_rejected:
                 writer.write_table(rejected_rows(job.parts, keys))

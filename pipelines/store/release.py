@@ -28,6 +28,14 @@ class Release:
         return [self.shelf.url(self.manifest.version, shard.name) for shard in shards]
 
     @property
+    def train_files(self) -> list[str]:
+        return [file for split in self.train_splits for file in self.files(split)]
+
+    @property
+    def val_files(self) -> list[str]:
+        return [file for split in self.val_splits for file in self.files(split)]
+
+    @property
     def train_splits(self) -> list[str]:
         return [name for name, split in self.manifest.splits.items() if split.role == "training"]
 

@@ -1,0 +1,54 @@
+"""`rlprep pull`."""
+
+import shlex
+from pathlib import Path
+
+from flows.cli.options import Flag, JsonOption, ReleaseArgument, StoreOption, whole_release
+from flows.cli.terminal import progress, say, say_json
+from pipelines.runner import ThreadRunner
+from pipelines.store.release import Release
+from pipelines.training import pull as pulling
+from pipelines.training.overrides import file_overrides, path_warnings
+
+
+def pull(
+    release: ReleaseArgument,
+    folder: Path,
+    /,
+    *,
+    single: Flag = False,
+    store: StoreOption = None,
+    json: JsonOption = False,
+) -> None:
+    """
+    Parameters
+    ----------
+    folder
+        Where the files go. It holds one release: a newer version replaces an older one.
+    single
+        Write train.parquet and test.parquet, as verl's own scripts do, instead of shards.
+    """
+    opened = whole_release(store, release)
+    folder = folder.expanduser().absolute()
+    copy = copy_to(opened, folder, single=single)
+    files = {split: list(map(str, paths)) for split, paths in copy.files.items()}
+    train, val = (
+        list(dict.fromkeys(file for split in splits for file in files[split]))
+        for splits in (opened.train_splits, opened.val_splits)
+    )
+    if json:
+        names = {"name": opened.shelf.name, "version": opened.manifest.version}
+        lists = {"files": files, "train_files": train, "val_files": val}
+        say_json(names | {"downloaded": copy.downloaded} | lists)
+        return
+    say(("pulled ", "bold green"), (opened.label, "bold"), f" into {folder}")
+    say(f"Downloaded {copy.downloaded} shards. Every checksum is verified.")
+    for override in file_overrides(train, val):
+        say(f"  {shlex.quote(override)}")
+
+
+def copy_to(release: Release, folder: Path, *, single: bool) -> pulling.Copy:
+    for warning in path_warnings(str(folder)):
+        say(("warning: ", "bold yellow"), warning, stderr=True)
+    with progress() as report:
+        return pulling.pull(release, folder, ThreadRunner(report), single=single)

@@ -1,0 +1,62 @@
+"""`rlprep verl-args`."""
+
+import shlex
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from flows.cli.options import Flag, JsonOption, ReleaseArgument, StoreOption, whole_release
+from flows.cli.terminal import say, say_json, say_verbatim
+from pipelines.errors import UsageError
+from pipelines.training.overrides import Backend, Tracing, plan_launch
+
+_DEFAULT_CLIP = 5.0
+_DEFAULT_SAMPLES = 5
+
+
+def verl_args(
+    *releases: ReleaseArgument,
+    strict: Flag = False,
+    grpo_clip: Flag = False,
+    advantage_clip: Annotated[float | None, Parameter(validator=validators.Number(gt=0))] = None,
+    trace: Backend | None = None,
+    token2text: Annotated[bool | None, Parameter(negative_none=())] = None,
+    trace_samples: Annotated[int | None, Parameter(validator=validators.Number(gt=0))] = None,
+    store: StoreOption = None,
+    json: JsonOption = False,
+) -> None:
+    """
+    Parameters
+    ----------
+    strict
+        Reward only answers in the format that the prompt asks for.
+    grpo_clip
+        Use GRPO with clipped advantages.
+    advantage_clip
+        The bound for --grpo-clip, which this implies. By default 5.
+    trace
+        Record rollouts with this backend.
+    token2text
+        Put the decoded prompt and response into traces. On by default.
+    trace_samples
+        The samples that each worker traces in a step. By default 5.
+    """
+    if not releases:
+        raise UsageError("Name a release, as in `rlprep verl-args openai/gsm8k`.")
+    if not trace and (token2text is not None or trace_samples):
+        raise UsageError("--token2text and --trace-samples need --trace weave or --trace mlflow.")
+    opened = [whole_release(store, release) for release in releases]
+    launch = plan_launch(
+        opened,
+        strict=strict,
+        advantage_clip=advantage_clip or (_DEFAULT_CLIP if grpo_clip else None),
+        tracing=trace
+        and Tracing(trace, token2text is not False, trace_samples or _DEFAULT_SAMPLES),
+    )
+    for note in launch.notes:
+        say(("note: ", "bold"), note, stderr=True)
+    if json:
+        labels = [release.label for release in opened]
+        say_json({"releases": labels, "overrides": launch.overrides, "notes": launch.notes})
+    else:
+        say_verbatim(shlex.join(launch.overrides))
