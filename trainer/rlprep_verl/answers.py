@@ -11,6 +11,7 @@ from typing import NamedTuple
 MAX_ANSWER_CHARS = 20_000
 _WINDOWS = (48, 200, 2_000, 20_000)
 _MAX_BOXES = 32
+_MAX_HEADINGS = 8
 
 TEMPLATES = {
     "hashes": "#### {}",
@@ -22,11 +23,16 @@ TEMPLATES = {
 """The formats that a prompt can ask for. `statement` is met by any of them."""
 
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
+# `\boxed{`, or `\boxed 7` without braces.
 _BOX_START = re.compile(r"\\(?:boxed|fbox)(?:\s{0,4}(\{)|\s([^$\n]{1,200}))")
+# Only spacing, commas, `and` and `or`.
 _BETWEEN_BOXES = re.compile(r"(?:[ $,;/]|\\[ (),]|\\q?quad|\\text\{|\}|and|or)*")
+# What follows a marker, past its punctuation and the opening of display maths.
 _LINE = re.compile(r"[\s*:#]{0,20}(?:(?:\\\[|\$\$)\s{0,20})?([^\n]*)")
+# `1. Add them`, or a capitalised word.
 _HEADING = re.compile(r"\d{1,2}[.):]\s+\**[A-Za-z]|[A-Z][a-z]+\b")
 _ANSWER_LABELS = ("Answer:", "Answer**:", "ANSWER:", "inal answer:", "\nanswer:")
+# `The answer to this is`, `Answer =`, or the same in Chinese.
 _STATEMENT = re.compile(
     r"(?:[Aa]nswer|ANSWER)\b(?:[^.\n]{0,40}?\b(?:is|are|be)\b|\**\s?[:=])|答案[是为:\uff1a]"
 )
@@ -103,10 +109,17 @@ def _rest_of_line(text: str, start: int, answer_format: str) -> Answer:
 
 
 def _hashes(text: str) -> Answer | None:
-    if (start := text.rfind("####")) < 0:
-        return None
-    answer = _rest_of_line(text, start, "hashes")
-    return _holding(answer) if answer.text and not _HEADING.match(answer.text) else None
+    """Markdown headings, such as `#### Check`, are passed over, unless they announce the answer."""
+    start = len(text)
+    for _ in range(_MAX_HEADINGS):
+        if (start := text.rfind("####", 0, start)) < 0:
+            break
+        answer = _rest_of_line(text, start, "hashes")
+        if answer.text and not _HEADING.match(answer.text):
+            return _holding(answer)
+        if "answer" in answer.text.lower():
+            break
+    return None
 
 
 def _boxed(text: str) -> Answer | None:

@@ -1,6 +1,6 @@
 """What a scorer is given, and what it gives back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,4 +31,6 @@ class Task:
     @property
     def options(self) -> Sequence[str]:
         options = self.meta.get("options")
-        return [str(option) for option in options] if isinstance(options, list) else []
+        if isinstance(options, str | dict) or not isinstance(options, Iterable):
+            return []
+        return list(map(str, options))

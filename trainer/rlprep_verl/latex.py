@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+_PIECE_CHARS = 500
 _SYMBOLS = str.maketrans(
     {
         "\N{MINUS SIGN}": "-",
@@ -35,6 +36,7 @@ _SYMBOLS = str.maketrans(
 _LOST_BACKSLASH = re.compile(r"\f(?=rac)|\t(?=ext|imes|frac|heta)|\x08(?=egin|inom)|\r(?=ight)")
 _SUPERSCRIPT = re.compile("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _VULGAR_FRACTION = re.compile("[¼-¾⅐-⅞]")
+# Words and numbers, with nothing to rewrite.
 _PLAIN = re.compile(r"[-0-9A-Za-z.,/]*(?: [-0-9A-Za-z.,/]+)*")
 
 _REWRITES = [
@@ -42,24 +44,30 @@ _REWRITES = [
     for pattern, replacement in (
         (r"\\\\(?=frac\{|sqrt\{|pi\b)(?!.{0,500}\\end)", r"\\"),  # Escaped once too often.
         (r"\\\\", " \0 "),  # A matrix's row break must not be read as the start of a command.
+        # Thousands separators.
         (r"\{,\}|,\\!\s?|(?<=[0-9])\\,(?=[0-9]{3}(?![0-9]))", ","),
+        # Sizes, maths delimiters, Markdown bold (but not the power `2**3`) and spacing.
         (r"\\(?:left|right)\.|\\(?:left|right|[bB]igg?[lr]?|displaystyle)(?![a-zA-Z])", ""),
         (r"\\?\$|\\[][()!]|\*\*(?![0-9(])|(?<![0-9a-z)])\*\*", ""),
         (r"\\[,;: ]|\\q?quad|~", " "),
         (r"\s+", " "),
+        # Commands that mean the same.
         (r"\\[dtc](frac|binom)", r"\\\1"),
         (r"\\([lg]e)q(?:slant)?(?![a-zA-Z])", r"\\\1"),
         (r"\\neq(?![a-zA-Z])", r"\\ne"),
         (r"\\varnothing", r"\\emptyset"),
         (r"\\(?:text(?:bf|it|rm|normal)?|mbox|mathrm) ?\{", r"\\text{"),
         (r"\\(?:mathbf|boldsymbol|mathit) ?\{([^{}]{0,200})\}", r"\1"),
+        # Numbers, letters and functions that were set as text.
         (r"\\text\{ ?([-0-9.,/]+|\(?[A-Z]\)?|[ei]) ?\}", r"\1"),
         (r"\\(?:text|operatorname)\{(sin|cos|tan|cot|log|ln)\}", r"\\\1 "),
         (r"<sup>([^<]{1,50})</sup>", r"^{\1}"),
         (r"<sub>([^<]{1,50})</sub>", r"_{\1}"),
+        # A full stop before a closing bracket.
         (r"(?<=[0-9}])\. ?(?=[])])", ""),
         (r"\\%", "%"),
         (r"\^ ?\{ ?\\circ ?\}|\^ \\circ|\\degree", r"^\\circ"),
+        # Braces around every argument, except a script of one character.
         (r"\\frac ?([0-9a-zA-Z]|\\pi)", r"\\frac{\1}"),
         (r"\\frac ?(\{[^{}]{0,200}\}) ?([0-9a-zA-Z]|\\pi)", r"\\frac\1{\2}"),
         (r"\\frac ?(\{[^{}]{0,200}\}) \{", r"\\frac\1{"),
@@ -81,10 +89,16 @@ def tidied(text: str) -> str:
         text = _LOST_BACKSLASH.sub(lambda lost: "\\" + "btfr"["\b\t\f\r".index(lost[0])], text)
         if not text.isascii():
             text = _SUPERSCRIPT.sub(r"^{\g<0>}", _VULGAR_FRACTION.sub(r" \g<0>", text))
-            text = unicodedata.normalize("NFKC", text).translate(_SYMBOLS)
+            text = plain_forms(text).translate(_SYMBOLS)
         for pattern, replacement in _REWRITES:
             text = pattern.sub(replacement, text)
     return text.strip().removesuffix(".").rstrip()
+
+
+def plain_forms(text: str) -> str:
+    """Unicode's NFKC, a piece at a time: its work grows with the square of a run of accents."""
+    pieces = (text[start : start + _PIECE_CHARS] for start in range(0, len(text), _PIECE_CHARS))
+    return "".join(unicodedata.normalize("NFKC", piece) for piece in pieces)
 
 
 def squeezed(text: str) -> str:

@@ -8,8 +8,10 @@ from typing import NamedTuple
 _EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 _ONE = Decimal(1)
 
+# `1,000`, `1 000` or `1000`.
 _DIGITS = r"(?:[0-9]{1,3}(?:(?:,[0-9]{3})+(?![0-9])|(?:[ ][0-9]{3})+(?![0-9/]))|[0-9]+)"
 _DECIMAL = rf"(?:{_DIGITS}(?:\.[0-9]+)?|\.[0-9]+)"
+# `1\frac{1}{2}`; or a decimal, alone or as in `3/2`, `1 1/2`, `2e5` and `2 \times 10^5`.
 NUMERAL = re.compile(
     rf"""(?P<sign>[-+]?)[$€£¥₹]?(?:
         (?:(?P<whole>[0-9]+)\ ?)?\\frac\{{(?P<top>-?{_DECIMAL})\}}\{{(?P<bottom>{_DECIMAL})\}}

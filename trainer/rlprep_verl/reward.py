@@ -15,9 +15,10 @@ from rlprep_verl.registry import (
     scorer_for,
 )
 from rlprep_verl.stock import stock_grade
-from rlprep_verl.workers.pool import Timeout, pool
+from rlprep_verl.workers.pool import Crash, Timeout, pool
 
 _SHOWN_CHARS = 200
+_MAX_SECONDS = 86_400
 
 
 def compute_score(
@@ -37,8 +38,8 @@ def compute_score(
     is the seconds that one response may take, and `stock_timeout` the same for verl's own
     scorers, which run test suites. Other keywords go to those.
     """
-    if not (timeout > 0 and stock_timeout > 0):
-        raise ScorerError("timeout and stock_timeout must be above 0.")
+    if not (0 < timeout <= _MAX_SECONDS and 0 < stock_timeout <= _MAX_SECONDS):
+        raise ScorerError(f"timeout and stock_timeout must be above 0, and at most {_MAX_SECONDS}.")
     source, response, info = str(data_source), str(solution_str or ""), extra_info or {}
     scorer = info.get("scorer") or scorer_for(source)
     timed_out = False
@@ -52,8 +53,7 @@ def compute_score(
         elif scorer == MODEL:
             raise ScorerError(f"Rows of {source} are for a reward model. No rule can score them.")
         else:
-            result = pool(plugin(scorer)).call(timeout, response, ground_truth, dict(info))
-            grade = _checked(scorer, result)
+            grade = _users_grade(scorer, timeout, response, ground_truth, dict(info))
     except Timeout:
         grade, timed_out = Grade(0.0, False), True
     return {
@@ -61,7 +61,8 @@ def compute_score(
         "acc": float(grade.score == 1 and (grade.format_ok or not strict)),
         "format_ok": float(grade.format_ok),
         "timed_out": float(timed_out),
-        "pred": grade.answer[:_SHOWN_CHARS],
+        # verl writes this to UTF-8 files, which can't hold a lone surrogate.
+        "pred": grade.answer[:_SHOWN_CHARS].encode(errors="replace").decode(),
         "row_id": str(info.get("row_id") or ""),
     }
 
@@ -75,7 +76,11 @@ def _task(
     return Task(reference, answer_format(source, scorer, meta), meta, timeout)
 
 
-def _checked(scorer: str, result: object) -> Grade:
+def _users_grade(scorer: str, timeout: float, *row: Any) -> Grade:
+    try:
+        result = pool(plugin(scorer)).call(timeout, *row)
+    except Crash as crash:
+        raise ScorerError(f"Scorer {scorer!r} took its process down.") from crash
     score = result.score if isinstance(result, Grade) else result
     if not isinstance(score, Real) or not 0 <= float(score) <= 1:
         raise ScorerError(

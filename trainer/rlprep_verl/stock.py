@@ -1,5 +1,6 @@
 """What verl can score by itself, and handing a row to it."""
 
+import math
 import threading
 from concurrent import futures
 from typing import Any
@@ -61,6 +62,8 @@ def stock_grade(seconds: float, data_source: str, *row: Any, **options: Any) -> 
         raise _no_scorer(data_source, "verl has none either") from outcome.exception()
     result = outcome.result()
     score = float(result["score"] if isinstance(result, dict) else result)
+    if math.isnan(score):
+        raise ScorerError(f"verl's scorer for {data_source!r} gave NaN.")
     return Grade(min(max(score, 0.0), 1.0))
 
 

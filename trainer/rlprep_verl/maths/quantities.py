@@ -5,16 +5,21 @@ import re
 from rlprep_verl.maths.brackets import split
 from rlprep_verl.maths.values import same_value
 
+# After a value: `\text{ cm}^2`, or bare, as in `3rd`, `5 apples` and `5km`.
 _UNIT = re.compile(
     r"(?:(?<=[0-9})])|(?<=pi))(?: ?\\text\{[^{}0-9]*\}(?:\^[23]|\^\{-[123]\})?/?)+$"
     r"|(?<=[0-9}])(?:(?:st|nd|rd|th)\b|(?: (?!pi\b)[a-zA-Z][a-z]{2,}"
     r"| ?(?:[ckm]m|kg|ft)\b)(?:\^[23])?)+$"
 )
+_ABBREVIATION = re.compile(r"[ckm]?[mg]|ft|s|h|min")
+# Words that look like a unit, but are none: `5 million`, `5 or more`, `5 pm`.
 _CHANGES_THE_VALUE = re.compile(
     r"illion|thousand|hundred|\b(?:not|is|or|than|least|most|[ap]\.?m)\b"
 )
+# `101_2`, with or without its base.
 _IN_A_BASE = re.compile(r"(-?[0-9][0-9A-F.]*)(?:_\{?([0-9]+)\}?)?")
 _TIME = re.compile(r"(?:\\text\{)?[0-9]{1,2}:[0-5][0-9](?![0-9])")
+# Text, which the parser would read as a product of letters, equal to its anagrams.
 _WORDS = re.compile(
     r"\\text\{([^{}]*)\}|([A-Za-z]{4,}|[A-Za-z]{2,}(?: [A-Za-z]+)+|[Yy]es|[Nn]o|odd)"
 )
@@ -54,6 +59,4 @@ def _without_unit(text: str) -> tuple[str, str | None]:
     if spelled in ("degree", "degrees", "percent"):
         return text[: unit.start()] + ("%" if spelled == "percent" else r"^\circ"), None
     # Only abbreviations are compared: `ways` and `arrangements` count the same things.
-    return text[: unit.start()], spelled if re.fullmatch(
-        r"[ckm]?[mg]|ft|s|h|min", spelled
-    ) else None
+    return text[: unit.start()], spelled if _ABBREVIATION.fullmatch(spelled) else None

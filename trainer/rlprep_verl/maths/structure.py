@@ -13,15 +13,19 @@ _RELATIONS = ("<", ">", r"\le", r"\ge", r"\ne", r"\lt", r"\gt")
 
 _OR = re.compile(r",? ?(?:\\text\{ ?or ?\}|\bor\b) ?")
 _AND = re.compile(r",? ?(?:\\text\{ ?and ?\}|\band\b) ?")
+# What may be named left of `=`: `x_1`, `f^{-1}(x)`, `(x, y)`, `\angle ABC`.
 _SYMBOL = r"(?:[a-zA-Z]|\\[a-zA-Z]+)(?:_(?:\w|\{[^{}]*\}|\{\\text\{[^{}]*\}\}))?'?"
 _CALL = rf"{_SYMBOL}(?:\^\{{-1\}})?(?:\({_SYMBOL}(?:,{_SYMBOL})*\))?"
 _NAME = re.compile(rf"{_CALL}|\({_CALL}(?:,{_CALL})+\)|(?:\\angle)?[A-Z]{{1,4}}")
+# `1,000`, unless it opens a tuple or is part of a longer list.
 _THOUSANDS = re.compile(r"(?<![0-9.,(\[])[1-9][0-9]{0,2}(?:,[0-9]{3})+(?![0-9]|,[0-9])")
+# A closing remark without a bound: `for all integers n`, `k \in \mathbb{Z}`.
 _CONDITION = re.compile(
     r",? ?(?:\\text\{ ?)?\b(?:for (?:all|any|every|some)|where)\b(?:(?!\\[lgn]e\b)[^0-9<>=])*$"
     r"|[,;]? ?\(?[a-z] ?\\in ?\\mathbb ?\{?[NZR]\}?\)?$"
 )
 _ONLY = re.compile(r"\\text\{ ?[Oo]nly ?\}")
+# `Maximum:` or `Case 1:` before an item.
 _LABEL = re.compile(r"^(?:\\text\{)?[A-Z][a-z]+(?: [0-9A-Z])?(?:: ?\}?|\}:)")
 _VECTOR = re.compile(r"\\begin\{[pb]matrix\}([^&]*)\\end\{[pb]matrix\}")
 

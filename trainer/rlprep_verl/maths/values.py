@@ -23,6 +23,7 @@ _REPEATING = re.compile(r"([0-9]*)\.([0-9]*)\\overline ?\{?([0-9]+)\}?")
 _MIXED = re.compile(r"([0-9]) ([0-9]+)/([0-9]+)")
 _TWO_NUMBERS = re.compile(r"(?<![_^])[0-9] [0-9]")
 _ROUNDED = re.compile(r"-?[0-9]*\.[0-9]+")
+# `\{x \mid x > 1\}`.
 _SET_BUILDER = re.compile(r"\\\{ ?[a-z] ?(?:\\in ?\\mathbb\{R\} ?)?(?:\||\\mid|:)(.*)\\\}")
 _OR = re.compile(r"\\text\{ ?or ?\}|\bor\b|\\cup|\\lor")
 
@@ -80,9 +81,8 @@ def _same(reference: str, answer: str, scale: sympy.Expr) -> bool:
 @lru_cache(maxsize=1024)
 def _parse(text: str) -> Any:
     """The whole text, or an error. math-verify's own `parse` would settle for a part of it."""
-    if len(parts := split(text, "-", r"\setminus", r"\backslash")) == 2 and parts[1].startswith(
-        r"\{"
-    ):
+    parts = split(text, "-", r"\setminus", r"\backslash")
+    if len(parts) == 2 and parts[1].startswith(r"\{"):
         return _as_set(_parse(parts[0])) - _as_set(_parse(parts[1]))
     if builder := _SET_BUILDER.fullmatch(text):
         return _as_set(_parse(builder[1]))
@@ -165,7 +165,18 @@ def _verified(expected: Any, given: Any) -> bool:
     return bool(verify(expected, given, timeout_seconds=None))
 
 
-# The parser builds its tables on first use. Doing that here lets every forked worker share them.
-same_value(r"\frac{\sqrt{2}+x^2}{2\pi}", r"\frac{1}{2\pi}(x \cdot x+2^{1/2})")
-same_value(r"1 < x \le 2", "(1, 2]")
-same_value(r"(x+1)^2", r"x^2+2x+1")
+def _check_the_libraries() -> None:
+    """Raise if they are broken, which `same_value` would report as a wrong answer every time.
+
+    This also makes the parser build its tables, which every forked worker then shares.
+    """
+    for reference, answer in (
+        (r"\frac{\sqrt{2}+x^2}{2\pi}", r"\frac{1}{2\pi}(x \cdot x+2^{1/2})"),
+        (r"1 < x \le 2", "(1, 2]"),
+        (r"(x+1)^2", r"x^2+2x+1"),
+    ):
+        if not _same(reference, answer, sympy.S.One):
+            raise RuntimeError(f"math-verify finds {reference} to differ from {answer}.")
+
+
+_check_the_libraries()

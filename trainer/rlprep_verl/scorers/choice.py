@@ -8,26 +8,34 @@ from rlprep_verl.grade import Grade, ScorerError, Task
 from rlprep_verl.labels import PLACES
 
 _LINE_CHARS = 400
+# What may stand before and after a letter: `**(`, `\text{`, `option`.
 _WRAPPING = r"(?:[\s*_$:(\[{\"'`]|\\[(\[]|\\[a-z]+\{|[Oo]ption\b|[Cc]hoice\b|[Ll]etter\b){0,12}"
 _CLOSING = r"(?:[*_$)\]}\"'`]|\\[)\]]){0,8}"
+# A capital that is no part of a word (`I'm`, `A-list`), or a small letter as in `b)` or at the end.
 _LABEL = re.compile(
     rf"(?i:(?:either|clearly|therefore|thus|hence|so|probably|likely|then),? )?{_WRAPPING}"
     rf"(?:([A-Z]{{1,2}})(?![\w'\u2019]|[-.]\w)|([a-z])(?=\)|[.*}}\s]*$)){_CLOSING}"
 )
+# What leads up to a choice: `answer is`, `I pick`, or the start of `B is correct`.
 _STATEMENT = re.compile(
     r"(?:[Aa]nswer|ANSWER|[Oo]ption|[Cc]hoice|closest)\b(?:[^.\n]{0,40}?\b(?:is|be)\b|\**\s?[:=-])"
     r"|(?:[Ss]elect|[Cc]hoose|pick|go with|corresponds to|matches)\b|答案[是为:\uff1a]"
     r"|(?=(?:[Oo]ption |\(|\b)[A-Z]\)? is (?:the )?(?:correct|right|best|answer))"
 )
 _OF_WRONG_ONES = re.compile(r"(?:wrong|incorrect|n't|not|never|other)\W{1,3}$")
+# A line of a list of options.
 _LISTED = re.compile(r"^[-* ]{0,6}(?:Option )?\(?[A-Z](?:[).:*]|$)", re.MULTILINE)
+# After `A` or `I`, this shows them to be words: `A train`, but not `A because`.
 _PROSE = re.compile(r" (?!(?:or|and|because|since|as|which|with|is|for)\b)[a-z]")
+# What joins two letters: `A or B`, `A/B`, `A, maybe B`, `A B C`.
 _HEDGE = re.compile(
     r"[\s.,(]{0,4}(?:[/&,;|]|[Oo]r\b|and\b|and/or\b|\\text\{ ?or ?\}| (?=[A-Z(][A-Z)\s,]*$))"
     r"(?: (?:maybe|perhaps|possibly|else|also)\b)?"
 )
+# `C, D is too big` goes on to reject D.
 _NEW_CLAUSE = re.compile(r" (?:is|are|was|would|does|gives)\b")
 _OR_ELSE = re.compile(r"\b[Oo]r (?:maybe |perhaps )?(?:the )?$")
+# Further along the line: `C) 14 or D) 15`, `but it could be D`.
 _LATER_HEDGE = re.compile(
     r"\b(?:[Oo]r|(?:could|might|may) (?:also )?be)(?: (?:maybe|perhaps|possibly))?"
     r" \**(?:\(?([A-Z])\)|(?:[Oo]ption )?([B-HJ-Z])\b\W*$)"

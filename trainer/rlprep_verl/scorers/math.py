@@ -10,7 +10,9 @@ from rlprep_verl.scorers.number import number_in
 from rlprep_verl.workers.pool import pool
 
 _COMPARE = "rlprep_verl.maths.structure:same_answer"
+# `$...$` or `\(...\)`.
 _FORMULA = re.compile(r"\$\$?([^$]+)\$|\\\((.{1,2000}?)\\\)")
+# A word of prose, as opposed to a command or a function's name.
 _WORD = re.compile(r"(?<![\\a-zA-Z{])(?!sin|cos|tan|log|sqrt|and\b)[a-z]{3,}(?: |$)")
 _SENTENCE_END = re.compile(r"\.\s+(?=[A-Z])")
 _MAX_SYMBOLIC_CHARS = 2_000

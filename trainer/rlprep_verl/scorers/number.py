@@ -10,7 +10,9 @@ from rlprep_verl.numerals import NUMERAL, Number, read_number, value
 _SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _SCALE = re.compile(rf" ?(?:\\text\{{ ?)?({'|'.join(_SCALES)})")
 _SENTENCE_END = re.compile(r"(?<=[.!?]) (?=[A-Z])")
+# The `9 + 9 = ` of `9 + 9 = 18`.
 _WORKING = re.compile(r"(?:(?:[-+*/^_(){}0-9., ]|\\[a-z]+\b|\b[a-zA-Z]\b){1,200}= ?)+")
+# All that may share a box with the number.
 _UNIT = re.compile(r"(?:[ %/{}.,()]|\^\\circ|\\text|(?<=[a-z}])\^[23]|[^\W\d_])*")
 # What makes a number part of an expression, a range or a hedge, when it stands after or before.
 _GOES_ON = re.compile(

@@ -2,15 +2,18 @@
 
 import json
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from rlprep_verl.answers import final_answer
 from rlprep_verl.grade import Grade, ScorerError, Task
+from rlprep_verl.latex import plain_forms
 
 # A point between digits and a leading minus carry meaning: 3.5 is not 35, nor -5 5.
-_PUNCTUATION = re.compile(r"(?!(?<=\d)\.\d|(?<!\S)-\d)[^\w\s\u0300-\u036f\u0900-\u0eff]|_")
+# So does a sign that ends a name: C++ is not C#.
+_MEANINGFUL = r"(?<=\d)\.\d|(?<!\S)-\d|(?<=[\w+])[+#](?!\w)"
+_MARKS = r"\u0300-\u036f\u0900-\u0eff"  # Accents and Indic vowel signs, which `\w` leaves out.
+_PUNCTUATION = re.compile(rf"(?!{_MEANINGFUL})[^\w\s{_MARKS}]|_")
 _ARTICLES = re.compile(r"\b(?:a|an|the)\b")
 
 
@@ -38,7 +41,7 @@ def targets(reference: object) -> list[str]:
 
 
 def _normalised(text: str) -> str:
-    """Without case, punctuation and articles, unless they are all there is, as in `A+`."""
-    text = unicodedata.normalize("NFKC", text).casefold()
+    """Without case, punctuation and articles, unless they are all there is, as in `The The`."""
+    text = plain_forms(text).casefold()
     words = _ARTICLES.sub(" ", _PUNCTUATION.sub("", text)).split()
     return " ".join(words or text.split())

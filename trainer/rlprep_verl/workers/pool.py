@@ -16,6 +16,8 @@ from rlprep_verl.grade import ScorerError
 from rlprep_verl.workers import server
 
 _START_SECONDS = 300
+_FORK_ATTEMPTS = 3
+_EXIT_SECONDS = 0.1  # A dying server's sockets close a moment before it can be seen to be dead.
 _KEPT_WORKERS = min(os.cpu_count() or 1, 8)
 # A caller waits this share of its time for a free worker, and then gets one of its own. So
 # responses that hang can't make a sound one time out in the queue.
@@ -23,28 +25,35 @@ _QUEUE_SHARE = 0.1
 
 
 class Timeout(Exception):  # noqa: N818
-    """The work outlasted its deadline, or took its process down."""
+    """The work gave no result by its deadline."""
+
+
+class Crash(Timeout):
+    """The work took its process down, and so never will."""
 
 
 @dataclass
 class _Worker:
     connection: Connection
-    pid: int | None = None
+    pid: int = 0
 
     def ask(self, deadline: float, arguments: tuple[Any, ...]) -> tuple[bool, Any]:
-        if self.pid is None:
-            self.pid = self._receive(deadline)
         self.connection.send((deadline - time.monotonic(), arguments))
-        reply: tuple[bool, Any] = self._receive(deadline)
+        reply: tuple[bool, Any] = self.receive(deadline)
         return reply
 
-    def _receive(self, deadline: float) -> Any:
+    def receive(self, deadline: float) -> Any:
         if self.connection.poll(max(deadline - time.monotonic(), 0)):
             return self.connection.recv()
-        if self.pid:
-            with suppress(ProcessLookupError):
-                os.killpg(self.pid, signal.SIGKILL)
         raise Timeout
+
+    def kill(self) -> None:
+        """End it, with all that it started. One that has yet to say its pid ends by itself."""
+        if self.pid:
+            # macOS denies permission when only zombies are left in the group.
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.pid, signal.SIGKILL)
+        self.connection.close()
 
 
 class Pool:
@@ -76,33 +85,44 @@ class Pool:
         return result
 
     def _ask(self, deadline: float, arguments: tuple[Any, ...]) -> tuple[bool, Any]:
-        worker = self._take()
+        worker = self._take_idle() or self._fork(deadline)
         try:
             reply = worker.ask(deadline, arguments)
         except BaseException as error:
-            worker.connection.close()
+            worker.kill()
             if isinstance(error, EOFError | OSError):
-                raise Timeout from error
+                raise (Crash if time.monotonic() < deadline else Timeout) from error
             raise
         with self._lock:
             if len(self._idle) < _KEPT_WORKERS:
                 self._idle.append(worker)
             else:
-                worker.connection.close()
+                worker.kill()
         return reply
 
-    def _take(self) -> _Worker:
+    def _take_idle(self) -> _Worker | None:
         with self._lock:
             while self._idle:
                 worker = self._idle.pop()
                 if not worker.connection.poll():  # An idle worker is readable only if it died.
                     return worker
                 worker.connection.close()
+        return None
+
+    def _fork(self, deadline: float) -> _Worker:
+        """A server that dies before it forks is replaced, so the response isn't blamed for it."""
+        for _ in range(_FORK_ATTEMPTS):
             ours, theirs = socket.socketpair()
-            with theirs:
+            for end in ours, theirs:
+                end.setblocking(True)  # Whatever `socket.setdefaulttimeout` says.
+            with theirs, self._lock, suppress(ConnectionError):
                 socket.send_fds(self._control(), [b"+"], [theirs.fileno()])
-            ours.setblocking(True)
-            return _Worker(Connection(ours.detach()))
+            worker = _Worker(Connection(ours.detach()))
+            with suppress(EOFError, ConnectionError):
+                worker.pid = worker.receive(deadline)
+                return worker
+            time.sleep(_EXIT_SECONDS)
+        raise ScorerError(f"No worker could be started for {self._function}.")
 
     def _control(self) -> socket.socket:
         if self._server and self._server[0].poll() is not None:

@@ -1,4 +1,4 @@
-"""The process that forks workers. It, and each of them, ends when its socket closes."""
+"""The process that forks workers. When its socket closes, it ends them and itself."""
 
 import gc
 import os
@@ -27,13 +27,26 @@ def main() -> None:
         return
     gc.freeze()  # Or each worker's collector would touch, and so copy, all that it shares.
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    workers: list[int] = []
     with suppress(ConnectionError):
         control.sendall(READY)
         while descriptors := socket.recv_fds(control, 1, 1)[1]:
-            if os.fork() == 0:
+            if (pid := os.fork()) == 0:
                 control.close()
                 _work(function, Connection(descriptors[0]))
             os.close(descriptors[0])
+            workers = [*filter(_is_running, workers), pid]
+    for pid in filter(_is_running, workers):
+        with suppress(ProcessLookupError):
+            os.killpg(pid, signal.SIGKILL)
+
+
+def _is_running(pid: int) -> bool:
+    """Asked as its parent, because a stranger may have the pid by now."""
+    try:
+        return os.waitpid(pid, os.WNOHANG)[0] == 0
+    except ChildProcessError:
+        return False
 
 
 def _work(function: Callable[..., Any], connection: Connection) -> NoReturn:
@@ -44,7 +57,7 @@ def _work(function: Callable[..., Any], connection: Connection) -> NoReturn:
         connection.send(os.getpid())
         while True:
             seconds, arguments = connection.recv()
-            # The caller kills a late worker. This is for when the caller is gone.
+            # The caller kills a late worker. This is for when it and the server are gone.
             signal.setitimer(signal.ITIMER_REAL, max(seconds, 0) + _GRACE_SECONDS)
             try:
                 connection.send((True, function(*arguments)))
