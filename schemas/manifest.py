@@ -97,9 +97,18 @@ class Manifest(Document):
     features: tuple[str, ...] = ()
     """The optional groups of columns that the rows have: `images`, `tools`."""
     splits: dict[str, Split]
+    report: DataFile | None = None
+
+    def rows(self, role: str | None = None) -> int:
+        return sum(split.published for split in self.splits.values() if role in (None, split.role))
+
+    @property
+    def all_files(self) -> list[DataFile]:
+        return [*self.files, self.report] if self.report else self.files
 
     @property
     def files(self) -> list[DataFile]:
+        """Those with rows."""
         return [f for split in self.splits.values() for f in split.shards + split.rejected_files]
 
 
@@ -117,3 +126,5 @@ class RefEntry(Document):
     kind: Literal["build", "rollback", "tag"]
     fingerprint: str | None
     resolved_at: AwareDatetime
+    rolled_back: tuple[str, ...] = ()
+    """Versions that no build may move this ref to. Each entry hands them on to the next."""

@@ -3,6 +3,7 @@
 import re
 
 LATEST = "latest"
+VERSION = "[0-9a-f]{12}"
 
 _PART = r"[A-Za-z0-9_-][A-Za-z0-9._-]{0,99}"
 _PART_RULE = "up to 100 letters, digits, '.', '_' or '-', not starting with a dot"
@@ -18,6 +19,10 @@ def release_name(text: str) -> str:
 def split_release(text: str) -> tuple[str, str]:
     """The name and the version or ref in `NAME[@VERSION|@REF]`."""
     name, at, pin = text.partition("@")
-    if at and not re.fullmatch(_PART, pin):
-        raise ValueError(f"{pin!r} is not a valid version or ref: use {_PART_RULE}")
-    return release_name(name), pin or LATEST
+    return release_name(name), ref_name(pin) if at else LATEST
+
+
+def ref_name(text: str) -> str:
+    if not re.fullmatch(_PART, text):
+        raise ValueError(f"{text!r} is not a valid version or ref: use {_PART_RULE}")
+    return text

@@ -1,9 +1,12 @@
 """What to build. The options of `rlprep build` and the flow's parameters are one model."""
 
 import re
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Self
+from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from schemas.names import release_name
 
@@ -21,6 +24,27 @@ def location(text: str) -> str:
 
 
 Location = Annotated[str, AfterValidator(location)]
+
+
+def _anchored(path: str, folder: Path) -> str:
+    return path if re.match(r"~|[a-zA-Z0-9]{2,}:", path) else str(folder / path)
+
+
+def _time_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f"{name!r} is no time zone; use a name such as Europe/Oslo") from None
+    return name
+
+
+def _several(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+Texts = Annotated[tuple[str, ...], BeforeValidator(_several)]
+
+_INPUT_KEYS = {"from", "revision", "sample"}
 
 
 class Options(BaseModel):
@@ -44,7 +68,7 @@ class Options(BaseModel):
     config: str | None = Field(default=None, min_length=1)
     """The dataset's config. One other than the source's default becomes part of the name."""
 
-    split: tuple[str, ...] = ()
+    split: Texts = ()
     """Publish only this split. Repeat it for several."""
 
     sample: bool = False
@@ -78,3 +102,21 @@ class Recipe(Options):
 
     dataset: str
     """A built-in source, such as openai/gsm8k."""
+
+    schedule: str | None = None
+    """When `rlprep serve` builds this, as a cron line."""
+
+    timezone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
+    """The schedule's time zone, such as Europe/Oslo."""
+
+    def anchored(self, folder: Path) -> Self:
+        """With its relative paths taken from this folder."""
+        paths = {"from_": self.from_, "store": self.store}
+        return self.model_copy(update={k: _anchored(v, folder) for k, v in paths.items() if v})
+
+    def overridden(self, options: Mapping[str, object]) -> Self:
+        """With these options in place of its own. One that chooses the input replaces all such."""
+        own = self.model_dump(exclude_unset=True)
+        if options.keys() & _INPUT_KEYS:
+            own = {key: value for key, value in own.items() if key not in _INPUT_KEYS}
+        return self.model_validate(own | dict(options))

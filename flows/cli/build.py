@@ -9,6 +9,7 @@ from flows.cli.options import Flag, JsonOption, complaints, whole_release
 from flows.cli.terminal import progress, say
 from flows.launch import Engine, launch
 from pipelines.errors import UsageError
+from pipelines.recipes import is_recipe_file, load_recipe
 from schemas.recipe import Options, Recipe
 
 
@@ -27,7 +28,7 @@ def build(
     Parameters
     ----------
     dataset
-        A built-in source, such as openai/gsm8k. `rlprep sources` lists them.
+        A built-in source, such as openai/gsm8k, or a RECIPE.yaml. Options override a recipe.
     prefect
         Run the Prefect flow: on the configured server, or else on an embedded one.
     direct
@@ -45,7 +46,10 @@ def build(
             raise UsageError("--local_dataset_path is another name for --from. Give one.")
         given["from"] = local_dataset_path
     try:
-        recipe = Recipe(dataset=dataset, **given)
+        if is_recipe_file(dataset):
+            recipe = load_recipe(Path(dataset).expanduser(), given)
+        else:
+            recipe = Recipe(dataset=dataset, **given)
     except ValueError as error:
         raise UsageError(complaints(error)) from None
     engine: Engine | None = "prefect" if prefect else "direct" if direct else None

@@ -81,5 +81,5 @@ def target(recipe: Recipe) -> tuple[Source, str]:
 
 def settings(recipe: Recipe) -> dict[str, JsonValue]:
     """What the recipe says of the rows, as against where they come from and go to."""
-    elsewhere = {"dataset", "from_", "revision", "store", "name", "promote"}
+    elsewhere = {"dataset", "from_", "revision", "store", "name", "promote", "schedule", "timezone"}
     return recipe.model_dump(mode="json", exclude=elsewhere)

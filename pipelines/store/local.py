@@ -2,13 +2,16 @@
 
 import errno
 import os
+import stat
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from pipelines.errors import ServiceError
+from pipelines.store.stored import Stored
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,21 @@ class LocalObjects:
                 return {}
             paths = [path for path in (self.root / folder).iterdir() if path.name[0] != "."]
             return {path.name: path.stat().st_size if path.is_file() else None for path in paths}
+
+    def walk(self, folder: str) -> Sequence[Stored]:
+        files = []
+        for path in (self.root / folder).rglob("*"):
+            with self._explained("read"), suppress(FileNotFoundError):  # A draft comes and goes.
+                if stat.S_ISREG((facts := path.stat()).st_mode):
+                    modified = datetime.fromtimestamp(facts.st_mtime, UTC)
+                    files.append(
+                        Stored(path.relative_to(self.root).as_posix(), facts.st_size, modified)
+                    )
+        return files
+
+    def delete(self, key: str) -> None:
+        with self._explained("write to"):
+            (self.root / key).unlink(missing_ok=True)
 
     def check_writable(self, folder: str) -> None:
         nearest = next(path for path in (self.root / folder / "_").parents if path.exists())

@@ -2,11 +2,13 @@
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
 from pipelines.errors import UsageError
 from pipelines.store.local import LocalObjects
+from pipelines.store.stored import Stored
 from schemas.recipe import location
 
 DEFAULT_STORE = "rlprep-store"
@@ -20,6 +22,12 @@ class Objects(Protocol):
 
     def list(self, folder: str) -> dict[str, int | None]:
         """The names directly in a folder, with each file's bytes, and None for a folder."""
+
+    def walk(self, folder: str) -> Sequence[Stored]:
+        """Every file under a folder, hidden ones too."""
+
+    def delete(self, key: str) -> None:
+        """Only ever for files that no manifest names."""
 
     def check_writable(self, folder: str) -> None:
         """Raise unless put-if-absent works there."""

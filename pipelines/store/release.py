@@ -48,10 +48,7 @@ class Release:
 
 def open_release(store: str | None, release: str) -> Release:
     """The release that `NAME[@VERSION|@REF]` means now."""
-    try:
-        name, pin = split_release(release)
-    except ValueError as error:
-        raise UsageError(f"{error}.") from None
+    name, pin = _parsed(release)
     shelf = Shelf(open_objects(store), name)
     latest = shelf.ref(LATEST)
     manifest = shelf.manifest(pin)
@@ -62,14 +59,35 @@ def open_release(store: str | None, release: str) -> Release:
     return Release(shelf, manifest, latest is not None and latest.version == manifest.version)
 
 
+def open_shelves(store: str | None, name: str | None) -> list[Shelf]:
+    """That of one name, which must be there, or else all of the store's."""
+    if name is None:
+        objects = open_objects(store)
+        return [Shelf(objects, each) for each in names_in(objects)]
+    if "@" in name:
+        raise UsageError(f"Give a name without a version or ref, not {name!r}.")
+    shelf = Shelf(open_objects(store), _parsed(name)[0])
+    if not shelf.version_folders():
+        raise _not_found(shelf, LATEST)
+    return [shelf]
+
+
 def names_in(objects: Objects) -> list[str]:
-    owners = [owner for owner, size in objects.list("").items() if size is None]
-    return sorted(f"{owner}/{name}" for owner in owners for name in objects.list(owner))
+    def folders(key: str) -> list[str]:
+        return [name for name, size in objects.list(key).items() if size is None]
+
+    return sorted(f"{owner}/{name}" for owner in folders("") for name in folders(owner))
+
+
+def _parsed(release: str) -> tuple[str, str]:
+    try:
+        return split_release(release)
+    except ValueError as error:
+        raise UsageError(f"{error}.") from None
 
 
 def _not_found(shelf: Shelf, pin: str) -> DataError:
-    folders = sorted(shelf.objects.list(f"{shelf.name}/versions"))
-    if versions := [version for version in folders if shelf.manifest(version)]:
+    if versions := [version for version in shelf.version_folders() if shelf.manifest(version)]:
         return DataError(
             f"{shelf.name} has no version or ref {pin!r}. Name one of its versions as "
             f"{shelf.name}@VERSION: {', '.join(versions[:10])}."

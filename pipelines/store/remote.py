@@ -1,8 +1,9 @@
 """A store at any fsspec URL."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from datetime import UTC
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -16,6 +17,7 @@ from pipelines.errors import (
     UsageError,
     first_line,
 )
+from pipelines.store.stored import Stored
 
 
 class RemoteObjects:
@@ -48,6 +50,22 @@ class RemoteObjects:
             if not (name := PurePosixPath(entry["name"]).name).startswith(".")
         }
 
+    def walk(self, folder: str) -> Sequence[Stored]:
+        root = self._fs._strip_protocol(self.url(folder))
+        files = []
+        with self._explained():
+            for path, facts in self._fs.find(root, detail=True).items():
+                with suppress(FileNotFoundError):
+                    # S3 lists the time. Other file systems are asked for it.
+                    modified = facts.get("LastModified") or self._fs.modified(path)
+                    key = folder + path.removeprefix(root)
+                    files.append(Stored(key, facts["size"], modified.astimezone(UTC)))
+        return files
+
+    def delete(self, key: str) -> None:
+        with self._explained(), suppress(FileNotFoundError):
+            self._fs.rm_file(self.url(key))
+
     def check_writable(self, folder: str) -> None:
         if self._is_writable:
             return
@@ -57,8 +75,8 @@ class RemoteObjects:
             self._is_writable = not self._put(probe, b"second")
         finally:
             # A writer need not be allowed to delete.
-            with suppress(RlprepError), self._explained():
-                self._delete(probe)
+            with suppress(RlprepError):
+                self.delete(probe)
         if not self._is_writable:
             raise ServiceError(
                 f"The store {self._url} ignores conditional writes, so two builds could overwrite "
@@ -78,9 +96,6 @@ class RemoteObjects:
     def _create(self, key: str, data: bytes) -> None:
         self._fs.makedirs(self.url(key).rpartition("/")[0], exist_ok=True)
         self._fs.pipe_file(self.url(key), data, mode="create")
-
-    def _delete(self, key: str) -> None:
-        self._fs.rm_file(self.url(key))
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -8,13 +8,16 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import count
 from typing import TypeVar
 
 from pydantic import ValidationError
 
 from pipelines.errors import DataError, first_line
+from pipelines.store.ages import REUSABLE
 from pipelines.store.objects import Objects, create
 from schemas.manifest import FORMAT, BuildRecord, DataFile, Document, Manifest, RefEntry
 
@@ -38,15 +41,28 @@ class Shelf:
         """Make a version visible. False if another build was first."""
         return create(self.objects, self._key(manifest.version, MANIFEST), manifest.to_bytes())
 
-    def add_file(self, version: str, stem: str, data: bytes, rows: int) -> DataFile:
+    def add_file(
+        self, version: str, stem: str, data: bytes, rows: int, suffix: str = ".parquet"
+    ) -> DataFile:
+        """A fresh file with this content is shared. An old one may be cleared at any moment."""
         sha256 = hashlib.sha256(data).hexdigest()
-        name = f"{stem}-{sha256[:16]}.parquet"
-        if not create(self.objects, self._key(version, name), data):
-            raise DataError(
-                f"{self.url(version, name)} is damaged: its content doesn't match the checksum "
-                "in its name. Delete it and build again."
-            )
+        for attempt in count():
+            name = f"{stem}{f'-r{attempt}' * bool(attempt)}-{sha256[:16]}{suffix}"
+            if self.objects.put_if_absent(self._key(version, name), data):
+                break
+            if self._is_fresh(version, name):
+                if self.objects.read(self._key(version, name)) == data:
+                    break
+                raise DataError(
+                    f"{self.url(version, name)} is damaged: its content doesn't match the "
+                    "checksum in its name. Delete it and build again."
+                )
         return DataFile(name=name, rows=rows, bytes=len(data), sha256=sha256)
+
+    def _is_fresh(self, version: str, name: str) -> bool:
+        key, oldest = self._key(version, name), datetime.now(UTC) - REUSABLE
+        files = self.objects.walk(f"{self.name}/versions/{version}")
+        return any(file.key == key and file.modified > oldest for file in files)
 
     def read_file(self, version: str, file: DataFile) -> bytes:
         data = self.objects.read(self._key(version, file.name))
@@ -79,17 +95,33 @@ class Shelf:
     def ref(self, ref: str) -> RefEntry | None:
         return self._entry(ref, self._last_sequence(ref))
 
+    def refs(self) -> list[str]:
+        return sorted(self.objects.list(f"{self.name}/refs"))
+
+    def history(self, ref: str) -> Iterator[RefEntry]:
+        """A ref's entries, the newest first."""
+        sequences = range(self._last_sequence(ref), 0, -1)
+        return filter(None, (self._entry(ref, sequence) for sequence in sequences))
+
     def move_ref(
-        self, ref: str, entry: RefEntry, should: Callable[[RefEntry | None], bool]
+        self, ref: str, decide: Callable[[RefEntry | None], RefEntry | None]
     ) -> RefEntry | None:
-        """Add an entry if `should`, shown the present one, agrees. Gives what then stands."""
+        """Add the entry that `decide` makes of the present one, if any. Gives what then stands.
+
+        Whoever loses the race for a number reads again and decides again.
+        """
         sequence = self._last_sequence(ref)
-        while should(present := self._entry(ref, sequence)):
+        while entry := decide(present := self._entry(ref, sequence)):
             sequence += 1
             if create(self.objects, self._entry_key(ref, sequence), entry.to_bytes()):
                 return entry
             sequence = max(sequence, self._last_sequence(ref))
         return present
+
+    def version_folders(self) -> list[str]:
+        """Only those with a manifest are versions."""
+        folders = self.objects.list(f"{self.name}/versions")
+        return sorted(name for name, size in folders.items() if size is None)
 
     def _sizes(self, version: str) -> dict[str, int | None]:
         return self.objects.list(f"{self.name}/versions/{version}")

@@ -37,7 +37,8 @@ def test_the_summary_says_what_to_give_verl(cli, gsm8k_copy):
         "Give verl:",
         f"""  data.train_files='["{built["train_files"][0]}"]'""",
         f"""  data.val_files='["{built["val_files"][0]}"]'""",
-        "Stock verl can score these rows.",
+        "Stock verl can score these rows. "
+        f"`rlprep verl-args openai/gsm8k@{built['version']}` adds our scorers.",
     ]
     assert cli("build", GSM8K, "--from", gsm8k_copy).stdout.startswith("unchanged openai/gsm8k@")
 

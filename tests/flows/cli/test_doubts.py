@@ -52,8 +52,8 @@ def test_an_empty_evaluation_split_does_not_switch_the_leak_check_off(build, tmp
 
 def test_a_build_that_takes_a_split_from_latest_warns(build, gsm8k_copy):
     whole = build(gsm8k_copy).json["version"]
-    (warning,) = build(gsm8k_copy, "--split", "test").json["warnings"]
-    assert warning.startswith(f"`latest` no longer has train, which {whole} has.")
+    (warning,) = build(gsm8k_copy, "--split", "train").json["warnings"]
+    assert warning.startswith(f"`latest` no longer has test, which {whole} has.")
 
 
 def test_an_unchanged_build_reports_its_own_input(build, gsm8k_copy):

@@ -26,7 +26,7 @@ def entry(version):
 
 def test_racing_moves_each_get_an_entry_of_their_own(store):
     shelf = shelf_of(store)
-    together(lambda number: shelf.move_ref("tag", entry(str(number)), lambda _: True))
+    together(lambda number: shelf.move_ref("tag", lambda _: entry(str(number))))
     files = sorted((store / GSM8K / "refs" / "tag").iterdir())
     assert [file.name for file in files] == [f"{n:08}.json" for n in range(1, 9)]
     versions = [RefEntry.model_validate_json(file.read_bytes()).version for file in files]
@@ -39,10 +39,10 @@ def test_the_loser_of_a_race_decides_again_on_the_winners_entry(store):
 
     def if_unset(present):
         if present is None:
-            shelf.move_ref("tag", rival, lambda _: True)
-        return present is None
+            shelf.move_ref("tag", lambda _: rival)
+        return None if present else entry("ours")
 
-    assert shelf.move_ref("tag", entry("ours"), if_unset) == rival
+    assert shelf.move_ref("tag", if_unset) == rival
     assert shelf.ref("tag") == rival
 
 

@@ -1,0 +1,146 @@
+"""`rlprep list`, `tag`, `rollback`, `verify` and `gc`."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from flows.cli.options import Flag, JsonOption, ReleaseArgument, StoreOption, whole_release
+from flows.cli.terminal import progress, say, say_json, say_table
+from pipelines.errors import DataError, UsageError
+from pipelines.manage.gc import collect
+from pipelines.manage.listing import Name, list_name, list_store
+from pipelines.manage.verify import verify as verify_versions
+from pipelines.runner import ThreadRunner, with_retries
+from pipelines.store import refs
+from pipelines.store.ages import COLLECTABLE
+from pipelines.store.objects import open_objects
+from pipelines.store.release import open_release, open_shelves
+
+NameArgument = Annotated[str | None, Parameter(help="OWNER/NAME. By default, the whole store.")]
+
+
+def list_(
+    name: NameArgument = None, /, *, store: StoreOption = None, json: JsonOption = False
+) -> None:
+    if name:
+        listed = with_retries(lambda: list_name(*open_shelves(store, name)))
+        say_json(listed.model_dump(mode="json")) if json else _print_versions(listed)
+        return
+    names = with_retries(lambda: list_store(open_objects(store)))
+    if json:
+        say_json({"releases": [each.model_dump(mode="json") for each in names]})
+    elif names:
+        rows = ((each.name, each.latest or "-", len(each.versions)) for each in names)
+        say_table(("name", "latest", "versions"), rows)
+    else:
+        say("The store holds no release.")
+
+
+def _print_versions(listed: Name) -> None:
+    say_table(
+        ("version", "built (UTC)", "rows", "refs"),
+        (
+            (
+                each.version,
+                f"{each.resolved_at:%Y-%m-%d %H:%M}" if each.resolved_at else "?",
+                each.error or ", ".join(f"{split} {rows:,}" for split, rows in each.rows.items()),
+                ", ".join(each.refs + ["(rolled back)"] * each.rolled_back),
+            )
+            for each in listed.versions
+        ),
+    )
+
+
+def tag(
+    release: ReleaseArgument,
+    ref: Annotated[str, Parameter(help="The tag. `latest` promotes the release by hand.")],
+    /,
+    *,
+    store: StoreOption = None,
+    json: JsonOption = False,
+) -> None:
+    opened = whole_release(store, release)
+    name, version = opened.shelf.name, opened.manifest.version
+    with_retries(lambda: refs.tag(opened.shelf, ref, version))
+    if json:
+        say_json({"name": name, "ref": ref, "version": version})
+    else:
+        say(f"{name}@{ref} is now {version}.")
+
+
+def rollback(
+    release: Annotated[
+        str, Parameter(help="NAME, to go back one version, or NAME@VERSION to go back to that.")
+    ],
+    /,
+    *,
+    store: StoreOption = None,
+    json: JsonOption = False,
+) -> None:
+    name, _, pin = release.partition("@")
+    (shelf,) = with_retries(lambda: open_shelves(store, name))
+    faulty = with_retries(lambda: shelf.ref("latest"))
+    if faulty is None:
+        raise DataError(f"{shelf.name} has no `latest` to roll back.")
+    pin = pin or with_retries(lambda: refs.previous_version(shelf))
+    version = whole_release(store, f"{name}@{pin}").manifest.version
+    if version == faulty.version:
+        raise UsageError(f"`latest` is {version} already. Name the version to go back to.")
+    with_retries(lambda: refs.roll_back(shelf, faulty.version, version))
+    if json:
+        say_json({"name": shelf.name, "version": version, "rolled_back": faulty.version})
+    else:
+        say(f"{shelf.name}@latest is {version} again. No build will move it to {faulty.version}.")
+
+
+def verify(
+    release: Annotated[
+        str | None, Parameter(help="NAME@VERSION, NAME@REF, or NAME for all its versions.")
+    ] = None,
+    /,
+    *,
+    store: StoreOption = None,
+    json: JsonOption = False,
+) -> None:
+    version = None
+    if release and "@" in release:
+        opened = with_retries(lambda: open_release(store, release))
+        shelves, version = [opened.shelf], opened.manifest.version
+    else:
+        shelves = with_retries(lambda: open_shelves(store, release))
+    with progress() as report:
+        result = verify_versions([(shelf, version) for shelf in shelves], ThreadRunner(report))
+    if result.faults:
+        raise DataError("\n".join(dict.fromkeys(result.faults)))
+    if not result.versions:
+        raise DataError("The store holds no release to verify. Check --store.")
+    if json:
+        say_json(result.model_dump(exclude={"faults"}))
+    else:
+        counts = f"{result.files:,} files ({result.bytes / 1e6:,.1f} MB)"
+        say(("verified ", "bold green"), f"{counts} of {', '.join(result.versions)}")
+
+
+def gc(
+    name: NameArgument = None,
+    /,
+    *,
+    delete: Annotated[
+        Flag, Parameter(help="Delete the files. Without it, only list them.")
+    ] = False,
+    store: StoreOption = None,
+    json: JsonOption = False,
+) -> None:
+    result = with_retries(lambda: collect(open_shelves(store, name), delete=delete))
+    for warning in result.warnings:
+        say(("warning: ", "bold yellow"), warning, stderr=True)
+    if json:
+        say_json(result.model_dump())
+        return
+    for file in result.files:
+        say(file)
+    counts = f"{len(result.files):,} files ({result.bytes / 1e6:,.1f} MB) that no manifest names"
+    say(f"Deleted {counts}." if delete else f"Dry run: --delete would clear {counts}.")
+    if result.too_young:
+        hours = COLLECTABLE.total_seconds() / 3600
+        say(f"{result.too_young:,} more are under {hours:g} hours old, and may be a build's.")

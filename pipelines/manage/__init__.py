@@ -1,0 +1,1 @@
+"""Looking after published releases: listing, comparing, verifying, and clearing leftovers."""

@@ -1,0 +1,118 @@
+"""When a ref moves: by a build, a tag or a rollback."""
+
+import re
+from datetime import UTC, datetime
+
+from pipelines.errors import DataError, UsageError
+from pipelines.store.shelf import Shelf
+from schemas.manifest import Manifest, RefEntry
+from schemas.names import LATEST, VERSION, ref_name
+
+
+def promote(
+    shelf: Shelf, manifest: Manifest, fingerprint: str, resolved_at: datetime
+) -> tuple[RefEntry | None, list[str]]:
+    """Move `latest` to a build's version, unless that could harm a run. Gives warnings too."""
+    warnings: list[str] = []
+
+    def decide(present: RefEntry | None) -> RefEntry | None:
+        warnings.clear()
+        ours = RefEntry(
+            version=manifest.version,
+            kind="build",
+            fingerprint=fingerprint,
+            resolved_at=resolved_at,
+            rolled_back=present.rolled_back if present else (),
+        )
+        if present is None:
+            return ours
+        if present.version == ours.version:
+            # Other inputs that gave the same version are noted, so that an older build sees them.
+            is_news = present.fingerprint != fingerprint and present.resolved_at <= resolved_at
+            return ours if is_news else None
+        before = shelf.manifest(present.version)
+        if objection := _objection(present, before, ours, manifest):
+            warnings.append(
+                f"Not promoted: {objection}. `latest` stays at {present.version}. To move it "
+                f"anyway: rlprep tag {shelf.name}@{ours.version} {LATEST}"
+            )
+            return None
+        if before and (lost := before.splits.keys() - manifest.splits.keys()):
+            warnings.append(
+                f"`latest` no longer has {', '.join(sorted(lost))}, which {before.version} has. "
+                "To build a part beside the whole, use --name or --no-promote."
+            )
+        return ours
+
+    return shelf.move_ref(LATEST, decide), warnings
+
+
+def _objection(
+    present: RefEntry, before: Manifest | None, ours: RefEntry, manifest: Manifest
+) -> str | None:
+    if ours.version in present.rolled_back:
+        return "this version was rolled back"
+    if present.resolved_at > ours.resolved_at:
+        return f"a {present.kind} that started later came first"
+    for what, role in ("rows", None), ("training rows", "training"):
+        if before and manifest.rows(role) * 2 < before.rows(role):
+            return f"it has {manifest.rows(role):,} {what}, under half of {before.rows(role):,}"
+    return None
+
+
+def tag(shelf: Shelf, ref: str, version: str) -> None:
+    """Point a ref at a version. For `latest`, this also forgives a rollback."""
+    try:
+        ref_name(ref)
+    except ValueError as error:
+        raise UsageError(f"{error}.") from None
+    if re.fullmatch(VERSION, ref):
+        raise UsageError(f"{ref!r} would be taken for a version. Choose another tag.")
+    now = datetime.now(UTC)
+
+    def decide(present: RefEntry | None) -> RefEntry | None:
+        if present and present.version == version:
+            return None
+        barred = (
+            tuple(other for other in present.rolled_back if other != version) if present else ()
+        )
+        return RefEntry(
+            version=version, kind="tag", fingerprint=None, resolved_at=now, rolled_back=barred
+        )
+
+    shelf.move_ref(ref, decide)
+
+
+def previous_version(shelf: Shelf) -> str:
+    """What `latest` was before, passing over versions that were rolled back."""
+    history = shelf.history(LATEST)
+    if present := next(history, None):
+        for entry in history:
+            if entry.version not in (present.version, *present.rolled_back):
+                return entry.version
+    raise DataError(
+        f"`latest` of {shelf.name} has had no earlier version. `rlprep list {shelf.name}` shows "
+        "the versions that you can name."
+    )
+
+
+def roll_back(shelf: Shelf, faulty: str, version: str) -> None:
+    """Move `latest` to a version, and bar builds from moving it to the faulty one again.
+
+    Both are named, so repeating this after a lost response doesn't go back a second step.
+    """
+    now = datetime.now(UTC)
+
+    def decide(present: RefEntry | None) -> RefEntry | None:
+        barred = present.rolled_back if present else ()
+        if present and present.version == version and faulty in barred:
+            return None
+        return RefEntry(
+            version=version,
+            kind="rollback",
+            fingerprint=None,
+            resolved_at=now,
+            rolled_back=tuple(sorted({*barred, faulty} - {version})),
+        )
+
+    shelf.move_ref(LATEST, decide)
