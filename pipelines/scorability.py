@@ -42,8 +42,11 @@ def unscorable(rows: pl.DataFrame, is_valid: pl.Series) -> pl.Series:
     tried = cases.filter(is_valid)
     if tried.is_empty() or tried["scorer"][0] not in BUILT_IN:
         return pl.repeat(None, rows.height, dtype=pl.String, eager=True)
-    source, scorer, meta, _ = tried.row(0)
-    kind = kind_of(pl.col("ground_truth"), scorer, answer_format(source, scorer, meta))
+    source, scorer = tried.row(0)[:2]
+    kind = kind_of(pl.col("ground_truth"), scorer, answer_format(source, scorer))
+    # A row may ask for a format of its own, and then it stands only for rows with the same meta.
+    has_own_format = pl.col("meta").str.contains('"answer_format"', literal=True)
+    kind = pl.when(has_own_format).then(pl.concat_str("meta", "ground_truth")).otherwise(kind)
     kinds = cases.select(pl.when(is_valid).then(kind)).to_series()
     firsts = kinds.is_first_distinct() & is_valid
     faults = {

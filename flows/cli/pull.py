@@ -42,13 +42,16 @@ def pull(
         say_json(names | {"downloaded": copy.downloaded} | lists)
         return
     say(("pulled ", "bold green"), (opened.label, "bold"), f" into {folder}")
-    say(f"Downloaded {copy.downloaded} shards. Every checksum is verified.")
+    say(f"Shards downloaded: {copy.downloaded:,}. Every checksum is verified.")
     for override in file_overrides(train, val):
         say(f"  {shlex.quote(override)}")
 
 
 def copy_to(release: Release, folder: Path, *, single: bool) -> pulling.Copy:
     for warning in path_warnings(str(folder)):
+        say(("warning: ", "bold yellow"), warning, stderr=True)
+    if not release.val_splits:
+        warning = f"{release.label} has no evaluation split: give verl other data.val_files."
         say(("warning: ", "bold yellow"), warning, stderr=True)
     with progress() as report:
         return pulling.pull(release, folder, ThreadRunner(report), single=single)

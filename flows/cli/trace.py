@@ -51,7 +51,10 @@ def trace(
         raise UsageError("Give --calls FILE, or a release with --sample-index or --row-id.")
     wanted = Call(sample_index=sample_index, row_id=row_id, split=split, response=response)
     traced = _chosen(read_calls(calls), wanted) if calls else [wanted]
-    tracer = Tracer(store, whole_release(store, release) if release else None, strict)
+    given = whole_release(store, release) if release else None
+    if given and split and not calls and split not in (known := given.manifest.splits):
+        raise UsageError(f"{given.label} has no split {split!r}. It has: {', '.join(known)}.")
+    tracer = Tracer(store, given, strict)
     findings = with_retries(lambda: tracer.trace(traced))
     if not any(finding.row for finding in findings):
         raise DataError(str(findings[0].note) if findings else f"No call in {calls} matches.")
@@ -88,16 +91,14 @@ def _print(finding: Finding, *, is_exported: bool) -> None:
     else:
         say(("not found", "bold red"))
     if is_exported:
-        lines["call"] = f"{call.id}, step {call.step}"
+        lines["call"] = (call.id or "no id") + ("" if call.step is None else f", step {call.step}")
         lines["response"] = "not recorded; trace with token2text"
     if call.response is not None:
         lines["response"] = call.response
     if reward := finding.reward:
-        flaws = [
-            "" if reward["format_ok"] else ", format missed",
-            ", timed out" * bool(reward["timed_out"]),
-        ]
-        lines["score"] = f"{reward['score']:g} (read as {reward['pred']!r}{''.join(flaws)})"
+        flaws = "" if reward["format_ok"] else ", format missed"
+        flaws += ", timed out" if reward["timed_out"] else ""
+        lines["score"] = f"{reward['score']:g} (read as {reward['pred']!r}{flaws})"
     if finding.note:
         lines["note"] = finding.note
     for label, text in lines.items():

@@ -1,5 +1,6 @@
 """`rlprep verl-args`."""
 
+import math
 import shlex
 from typing import Annotated
 
@@ -45,6 +46,8 @@ def verl_args(
         raise UsageError("Name a release, as in `rlprep verl-args openai/gsm8k`.")
     if not trace and (token2text is not None or trace_samples):
         raise UsageError("--token2text and --trace-samples need --trace weave or --trace mlflow.")
+    if advantage_clip is not None and not math.isfinite(advantage_clip):
+        raise UsageError("--advantage-clip must be a finite number above 0.")
     opened = [whole_release(store, release) for release in releases]
     launch = plan_launch(
         opened,

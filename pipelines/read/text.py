@@ -16,5 +16,6 @@ def decoded(data: bytes) -> str:
     try:
         return data.decode(encoding)
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"line {line} is not UTF-8; save the file as UTF-8") from None
+        line = error.object[: error.start].decode(error.encoding, "replace").count("\n") + 1
+        name = encoding.removesuffix("-sig").upper()
+        raise ValueError(f"line {line} is not {name}; save the file as UTF-8") from None

@@ -15,7 +15,12 @@ from pipelines.read.text import decoded
 # A trace is decoded with its special tokens. verl's reward manager leaves them out.
 _SPECIAL_TOKEN = re.compile(r"<[|\uff5c][^<>\s]{1,40}[|\uff5c]>|</s>|<eos>|<end_of_turn>|<pad>")
 _INFO = "inputs.kwargs.extra_info"
+_SAMPLE = "attributes.sample_index"
+_OF_THE_ROW = {f"{_INFO}.index", f"{_INFO}.row_id"}
+_HEADER = re.compile(r"attributes|inputs", re.IGNORECASE)
+_TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 _MAX_DEPTH = 6
+_EXACT_IN_A_FLOAT = 2**53
 
 Flat = dict[str, object]
 
@@ -47,27 +52,47 @@ def read_calls(path: Path) -> list[Call]:
             f"{path} is not an export of Weave calls or MLflow traces: {error}."
         ) from error
     # A rollout's inner calls, to the model and to tools, carry its attributes but not its row.
-    calls = [_call(r) for r in records if not r.get("parent_id") or f"{_INFO}.index" in r]
-    if not (calls := [call for call in calls if call.sample_index is not None or call.row_id]):
-        raise DataError(f"{path} holds no rollout: nothing in it has a sample_index or a row_id.")
+    calls = [
+        _call(record)
+        for record in records
+        if record.keys() & (_OF_THE_ROW if record.get("parent_id") else {*_OF_THE_ROW, _SAMPLE})
+    ]
+    if not calls:
+        raise DataError(
+            f"{path} holds no rollout: nothing in it has {_SAMPLE} or {_INFO}.row_id. Export the "
+            "agent loop's calls with all their columns."
+        )
     return calls
 
 
 def _records(text: str) -> Iterator[object]:
-    text = text.strip()
-    if not text.startswith(("{", "[")):
-        csv.field_size_limit(max(len(text), csv.field_size_limit()))
-        separator = max(",;\t", key=text.partition("\n")[0].count)
-        yield from csv.DictReader(io.StringIO(text, newline=""), delimiter=separator)
+    if not text.lstrip().startswith(("{", "[")):
+        yield from _table(text)
         return
-    decoder, place = json.JSONDecoder(), 0
-    while start := re.compile(r"\S").search(text, place):
+    decoder, place = json.JSONDecoder(strict=False), 0
+    # Files joined by `cat` may have a byte-order mark each.
+    while start := re.compile(r"[^\s\ufeff]").search(text, place):
         document, place = decoder.raw_decode(text, start.start())
         match document:
             case list(records) | {"calls": list(records)} | {"traces": list(records)}:
                 yield from records
             case _:
                 yield document
+
+
+def _table(text: str) -> Iterator[object]:
+    """Lines above the header are passed over. So are empty cells, which stand for null."""
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))
+    lines = io.StringIO(text, newline="").readlines()
+    start = next((n for n, line in enumerate(lines) if _HEADER.search(line)), len(lines))
+    separator = max(",;\t|", key="".join(lines[start : start + 1]).count)
+    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
+    header = next(reader, [])
+    for cells in reader:
+        if any(cells[len(header) :]):
+            raise ValueError(f"line {start + reader.line_num} has more cells than the header")
+        if cells != header:
+            yield {name: cell for name, cell in zip(header, cells, strict=False) if cell}
 
 
 def _from_mlflow(record: object) -> object:
@@ -97,7 +122,7 @@ def _flat(record: object, prefix: str = "", depth: int = 0) -> Flat:
     if not prefix.endswith(("response_text.", "ground_truth.")):
         record = _parsed(record)
     if not isinstance(record, Mapping) or depth > _MAX_DEPTH:
-        return {} if record in (None, "") and "response" not in prefix else {prefix[:-1]: record}
+        return {} if record is None else {prefix[:-1]: record}
     flat: Flat = {}
     for key, value in record.items():
         flat |= _flat(value, f"{prefix}{str(key).strip().lower()}.", depth + 1)
@@ -105,23 +130,30 @@ def _flat(record: object, prefix: str = "", depth: int = 0) -> Flat:
 
 
 def _call(record: Flat) -> Call:
-    def text(*keys: str) -> str | None:
-        return next((str(record[key]) for key in keys if record.get(key) is not None), None)
+    def text(key: str) -> str | None:
+        return None if record.get(key) is None else str(record[key])
 
-    def number(*keys: str) -> int | None:
-        digits = re.fullmatch(r"\s*([0-9]{1,19})(?:\.0*)?\s*", text(*keys) or "")
-        return int(digits[1]) if digits else None
+    def name(key: str) -> str | None:
+        return (text(key) or "").strip() or None
 
-    validate, response = text("attributes.validate"), text("output.response_text")
+    def number(key: str) -> int | None:
+        digits = re.fullmatch(r"([0-9]{1,19})(\.0*)?", name(key) or "")
+        # What has been through a float may have been rounded to another row's index.
+        if not digits or (digits[2] and int(digits[1]) >= _EXACT_IN_A_FLOAT):
+            return None
+        return int(digits[1])
+
+    index = number(f"{_INFO}.index")
+    validate, response = name("attributes.validate"), text("output.response_text")
     return Call(
-        id=text("id"),
-        sample_index=number(f"{_INFO}.index", "attributes.sample_index"),
-        row_id=text(f"{_INFO}.row_id"),
-        dataset_version=text(f"{_INFO}.dataset_version"),
-        split=text(f"{_INFO}.split"),
-        data_source=text("inputs.kwargs.data_source"),
+        id=name("id"),
+        sample_index=number(_SAMPLE) if index is None else index,
+        row_id=name(f"{_INFO}.row_id"),
+        dataset_version=name(f"{_INFO}.dataset_version"),
+        split=name(f"{_INFO}.split"),
+        data_source=name("inputs.kwargs.data_source"),
         ground_truth=text("inputs.kwargs.reward_model.ground_truth"),
-        is_validation=None if validate is None else validate.strip().lower() in ("true", "1"),
+        is_validation=None if validate is None else _TRUTHS.get(validate.lower()),
         step=number("attributes.step"),
         response=None if response is None else _SPECIAL_TOKEN.sub("", response),
     )

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pipelines.errors import DataError
+from pipelines.errors import DataError, UsageError
 from pipelines.store.release import Release
 from rlprep_verl.registry import BUILT_IN, MODEL, STOCK
 
@@ -47,6 +47,9 @@ def plan_launch(
 ) -> Launch:
     releases = list({release.label: release for release in releases}.values())
     launch = Launch()
+    names = [release.shelf.name for release in releases]
+    for name in sorted({name for name in names if names.count(name) > 1}):
+        launch.notes.append(f"{name} is given in several versions, so the rows they share repeat.")
     _set_files(launch, releases)
     _set_prompt_length(launch, releases)
     _set_reward(launch, releases, strict=strict)
@@ -98,6 +101,8 @@ def _set_files(launch: Launch, releases: Sequence[Release]) -> None:
         launch.notes.append("No release has an evaluation split, so validation is switched off.")
     if train_files[0].startswith("s3"):
         launch.notes.append("Every node needs s3fs and the AWS_* settings, and no HF_HUB_OFFLINE.")
+    elif scheme := re.match(r"\w+://", train_files[0]):
+        launch.notes.append(f"Every node needs fsspec's package and credentials for {scheme[0]}.")
     launch.notes += path_warnings(train_files[0])
 
 
@@ -131,6 +136,8 @@ def _set_reward(launch: Launch, releases: Sequence[Release], *, strict: bool) ->
                 f"{scorers[MODEL]} is for a reward model and {others[0]} is scored by rule. One "
                 "reward function can't serve both, in a mix or apart: train them in separate runs."
             )
+        if strict:
+            raise UsageError(f"--strict does not apply: {scorers[MODEL]} is for a reward model.")
         launch.set({"reward.reward_model.enable": "true"})
         launch.notes.append("These rows need a reward model: set reward.reward_model.model_path.")
         return

@@ -69,12 +69,11 @@ def pull(release: Release, folder: Path, runner: Runner, *, single: bool) -> Cop
 
 def _single_names(release: Release) -> dict[str, str]:
     """verl's launch scripts read `train.parquet` and `test.parquet`."""
-    splits = release.manifest.splits
-    test = ["test"] if "test" in splits else release.val_splits
-    names = {split: split for split in splits} | dict.fromkeys(test, "test")
-    names |= dict.fromkeys(release.train_splits, "train")
-    if "train" in splits and not release.train_splits:  # A benchmark that calls itself `train`.
-        names["train"] = "test"
+    held = [split for split in release.manifest.splits if split not in release.train_splits]
+    test = ["test"] if "test" in held else release.val_splits
+    # Rows for evaluation never go into train.parquet, whatever upstream calls their split.
+    names = {split: "evaluation-train" if split == "train" else split for split in held}
+    names |= dict.fromkeys(test, "test") | dict.fromkeys(release.train_splits, "train")
     return {split: f"{name}.parquet" for split, name in names.items()}
 
 
@@ -100,7 +99,7 @@ def _read_receipt(folder: Path, release: Release, names: list[str]) -> _Receipt:
         raise DataError(f"{folder} holds {receipt.name}. Pull {release.label} into another folder.")
     shards = {file.name for file in release.manifest.files}  # These names can mean nothing else.
     for name in names:
-        if (folder / name).exists() and name not in receipt.files and name not in shards:
+        if os.path.lexists(folder / name) and name not in receipt.files and name not in shards:
             raise DataError(
                 f"{folder / name} was not written by rlprep, so it is left alone. Move it, or "
                 "pull into another folder."
@@ -153,17 +152,24 @@ def _put_in_place(
 ) -> None:
     def save(files: dict[str, tuple[str, str] | None]) -> None:
         data = _Receipt(name=receipt.name, files=files).model_dump_json().encode()
-        _written(folder / _OWN / "work", data).replace(folder / _OWN / "receipt.json")
+        _move(_written(folder / _OWN / "work", data), folder / _OWN / "receipt.json")
 
     files = receipt.files | {name: (version, sha256_of(path)) for name, path in ready.items()}
     save(receipt.files | dict.fromkeys(ready))
     for name, path in ready.items():
-        with path.open("rb") as file:
-            os.fsync(file.fileno())
-        path.replace(folder / name)
+        _move(path, folder / name)
     # What an older version left would be taken for part of this one.
     for name, made in list(files.items()):
         if name not in keep and (made is None or made[0] != version):
-            (folder / Path(name).name).unlink(missing_ok=True)
+            path = folder / Path(name).name
+            if path.is_file() and (made is None or made[1] == sha256_of(path)):
+                path.unlink()
             del files[name]
     save(files)
+
+
+def _move(source: Path, target: Path) -> None:
+    """Synced first, or a power cut could leave the new name with no content."""
+    with source.open("rb") as file:
+        os.fsync(file.fileno())
+    source.replace(target)

@@ -51,9 +51,11 @@ class Tracer:
 
     def trace(self, calls: Sequence[Call]) -> list[Finding]:
         """In the order of the calls. Each release is read once."""
+        if self.given is None and not any(map(_own_release, calls)) and calls:
+            raise UsageError("Name the release: these calls don't say which one they came from.")
         groups: dict[str | None, list[Call]] = defaultdict(list)
         for call in dict.fromkeys(calls):
-            groups[call.dataset_version].append(call)
+            groups[_own_release(call)].append(call)
         found: dict[Call, list[Finding]] = {}
         for label, group in groups.items():
             try:
@@ -64,16 +66,14 @@ class Tracer:
 
     def _release(self, label: str | None) -> Release:
         """A call's own release wins: `latest` may have moved since the run."""
-        if label and "@" in label and not (self.given and self.given.label == label):
-            with suppress(ValueError):
-                split_release(label)
-                try:
-                    return open_release(self.store, label)
-                except DataError as error:
-                    raise _NoRelease(str(error)) from error
-        if self.given is None:
-            raise UsageError("Name the release: these calls don't say which one they came from.")
-        return self.given
+        if self.given and label in (None, self.given.label):
+            return self.given
+        if label is None:
+            raise _NoRelease("This call doesn't say which release it came from. Name one.")
+        try:
+            return open_release(self.store, label)
+        except DataError as error:
+            raise _NoRelease(str(error)) from error
 
     def _trace_in(self, release: Release, calls: list[Call]) -> dict[Call, list[Finding]]:
         by_key: dict[object, list[Call]] = defaultdict(list)
@@ -114,15 +114,24 @@ class _NoRelease(DataError):  # noqa: N818
     """Some calls' release is not in this store. The others can still be traced."""
 
 
+def _own_release(call: Call) -> str | None:
+    """Files that are not ours may use `dataset_version` for any text."""
+    with suppress(ValueError):
+        if call.dataset_version and "@" in call.dataset_version:
+            split_release(call.dataset_version)
+            return call.dataset_version
+    return None
+
+
 def _splits_of(call: Call, release: Release) -> list[str]:
     if call.split:
         return [call.split]
-    splits = release.manifest.splits
-    return [
-        s
-        for s in splits
-        if call.is_validation != (s in release.train_splits) or call.is_validation is None
-    ]
+    splits = list(release.manifest.splits)
+    if call.is_validation is None:
+        return splits
+    if call.is_validation:  # With no evaluation split, verl is given training files to validate on.
+        return [split for split in splits if split not in release.train_splits] or splits
+    return release.train_splits
 
 
 def _agrees(call: Call, row: Row) -> bool:
@@ -170,8 +179,15 @@ def _why_missing(release: Release, calls: Sequence[Call]) -> dict[Call, str]:
     rejected = [row for row in read_rejected(release)[1] if row["row"] in indexes] if calls else []
     notes = {}
     for call in calls:
-        what = f"row_id {call.row_id}" if call.row_id else f"sample_index {call.sample_index}"
-        notes[call] = f"{release.label} has no such row with {what}." + "".join(
+        if call.sample_index is None and call.row_id is None:
+            notes[call] = (
+                "This call has no row_id, and its sample_index is not an exact whole number. A "
+                "spreadsheet may have rounded it: export the calls as JSON Lines."
+            )
+            continue
+        keys = ("split", "sample_index", "row_id", "data_source", "ground_truth")
+        what = ", ".join(f"{k} {v!r}" for k in keys if (v := getattr(call, k)) is not None)
+        notes[call] = f"{release.label} has no row with {what}." + "".join(
             f" Its {row['split']} row {row['row']} is rejected, {row['reason']}: {row['detail']}."
             for row in rejected
             if row["row"] == call.sample_index and row["split"] in _splits_of(call, release)
