@@ -9,7 +9,7 @@ COMPILE := $(UV) pip compile --quiet --universal --python-version 3.11 --generat
 
 install: .venv/.installed
 
-tools: $(foreach tool,services tokenizer datasets36 verl,.tools/$(tool)/.installed)
+tools: chromium $(foreach tool,services tokenizer datasets36 verl,.tools/$(tool)/.installed)
 
 .venv/.bootstrapped:
 	@"$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
@@ -46,6 +46,17 @@ tools: $(foreach tool,services tokenizer datasets36 verl,.tools/$(tool)/.install
 	@micromamba create --yes --quiet --prefix "$$PWD/$(@D)" \
 	    --override-channels --channel conda-forge --file $< >&2
 	@touch $@
+
+# A system package, so it has no stamp: it may come or go without the checkout knowing.
+.PHONY: chromium
+chromium:
+	@command -v chromedriver >/dev/null && exit; \
+	[ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null || { \
+	    echo 'The browser tests need Chromium, and chromedriver on PATH. Install them (on Debian:' \
+	        'sudo apt-get install chromium chromium-driver), or run `make test`.' >&2; exit 1; }; \
+	echo 'Installing Chromium and its driver with apt-get' >&2; \
+	apt-get update -qq >&2 && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes \
+	    --no-install-recommends chromium chromium-driver fonts-dejavu-core >&2
 
 .tools/tokenizer/.installed: | .venv/.synced
 	@echo 'Downloading the tokenizer of $(TOKENIZER) into $(@D)' >&2

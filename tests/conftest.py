@@ -12,6 +12,7 @@ _confinement.enter_context(loopback_only())
 
 pytest_plugins = [
     "tests.support.parts",  # first: pytest warns about a plugin that another has imported
+    "tests.support.browser",
     "tests.support.command",
     "tests.support.hub_fixtures",
     "tests.support.in_process",
