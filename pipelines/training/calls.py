@@ -47,7 +47,7 @@ def read_calls(path: Path) -> list[Call]:
         records = [_flat(_from_mlflow(record)) for record in _records(decoded(path.read_bytes()))]
     except OSError as error:
         raise DataError(f"Can't read {path}: {error.strerror}.") from error
-    except (ValueError, csv.Error, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise DataError(
             f"{path} is not an export of Weave calls or MLflow traces: {error}."
         ) from error
@@ -85,14 +85,20 @@ def _table(text: str) -> Iterator[object]:
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     lines = io.StringIO(text, newline="").readlines()
     start = next((n for n, line in enumerate(lines) if _HEADER.search(line)), len(lines))
-    separator = max(",;\t|", key="".join(lines[start : start + 1]).count)
+    heading = "".join(lines[start : start + 1])
+    if heading.lstrip().startswith(("{", "[", '"attributes":')):
+        raise ValueError("JSON follows other text; remove the lines before it")
+    separator = max(",;\t|", key=heading.count)
     reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
-    header = next(reader, [])
-    for cells in reader:
-        if any(cells[len(header) :]):
-            raise ValueError(f"line {start + reader.line_num} has more cells than the header")
-        if cells != header:
-            yield {name: cell for name, cell in zip(header, cells, strict=False) if cell}
+    try:
+        header = next(reader, [])
+        for cells in reader:
+            if any(cells[len(header) :]):
+                raise csv.Error("more cells than the header")
+            if cells != header:
+                yield {name: cell for name, cell in zip(header, cells, strict=False) if cell}
+    except csv.Error as error:
+        raise ValueError(f"line {start + reader.line_num}: {error}") from error
 
 
 def _from_mlflow(record: object) -> object:

@@ -72,11 +72,12 @@ def test_an_index_that_may_be_rounded_is_not_used(read, cell, index):
         ("", "utf-8", "holds no rollout"),
         ('[1, null, {"a": 1}]', "utf-8", "holds no rollout"),
         (f"{LINE}\n{LINE[:-9]}", "utf-8", "line 2"),
-        (TABLE[:-9], "utf-8", "unexpected end of data"),
-        ("id,attributes.sample_index\na,1,234\n", "utf-8", "line 2 has more cells"),
+        (TABLE[:-9], "utf-8", "line 5: unexpected end of data"),
+        ("id,attributes.sample_index\na,1,234\n", "utf-8", "line 2: more cells"),
+        (f"# Step 3\n{LINE}", "utf-8", "JSON follows other text"),
         (TABLE, "cp1252", "line 2 is not UTF-8"),
     ],
-    ids=["empty", "other JSON", "cut JSON", "cut CSV", "ragged", "Windows-1252"],
+    ids=["empty", "other JSON", "cut JSON", "cut CSV", "ragged", "comment", "Windows-1252"],
 )
 def test_an_unreadable_export_is_refused_with_the_cause(read, text, encoding, words):
     with pytest.raises(DataError, match=words):

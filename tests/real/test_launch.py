@@ -1,0 +1,159 @@
+"""Real verl takes the printed overrides, scores published rows, and records traces to follow."""
+
+import json
+import re
+import shlex
+import tomllib
+from contextlib import redirect_stdout
+from io import StringIO
+from pathlib import Path
+
+import pytest
+
+from flows.cli.main import run
+from pipelines.store.release import open_release
+from tests.pipelines.building import AQUA, GSM8K, MATH, published
+from tests.pipelines.training.releases import release_with
+from tests.support.command import Rlprep
+from tests.support.parts import CHECKOUT
+
+# What verl demands of every launch, whatever the data.
+USERS = [
+    "actor_rollout_ref.actor.ppo_micro_batch_size_per_gpu=1",
+    "actor_rollout_ref.rollout.log_prob_micro_batch_size_per_gpu=1",
+    "actor_rollout_ref.rollout.name=vllm",
+    "critic.ppo_micro_batch_size_per_gpu=1",
+    "trainer.project_name=my-project",
+]
+MIX = f"{AQUA} {GSM8K} {MATH}"
+LAUNCHES = {
+    "plain": MIX,
+    "strict": f"{MIX} --strict",
+    "grpo_clip": f"{MIX} --advantage-clip 2.5",
+    "tracing": f"{MIX} --trace mlflow",
+    "weave": f"{MIX} --trace weave --grpo-clip",
+    "stock": "stock",
+    "unvalidated": "unvalidated",
+}
+FORMS = {AQUA: "The answer is {}.", GSM8K: "So:\n#### {}", MATH: "It is $\\boxed{{{}}}$."}
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory, real_hub):
+    store = tmp_path_factory.mktemp("launch") / "a store"
+    with Rlprep(tmp_path_factory.mktemp("command")) as rlprep:
+        for name in FORMS:
+            result = rlprep("build", name, "--store", store, env=real_hub.env)
+            assert result.code == 0, result.stderr
+    lengths = {"train": {"longest_prompt": 70}, "test": {"longest_prompt": 90}}
+    release_with(store, "stock", lengths, scorers={"taco": "stock"})
+    release_with(store, "unvalidated", {"test": {"role": "training"}})
+    return store
+
+
+def printed(store, *arguments):
+    with redirect_stdout(StringIO()) as output:
+        assert run([*map(str, arguments), "--store", str(store)]) == 0
+    return output.getvalue()
+
+
+@pytest.fixture(scope="module")
+def rollouts(store):
+    """A row's place in the mix, the row, a response, and its plain and strict score."""
+    cases, start = [], 0
+    for name, form in FORMS.items():
+        rows = published(open_release(str(store), name))
+        truth = rows[-1]["reward_model"]["ground_truth"]
+        start += len(rows)
+        cases += [
+            (start - 1, rows[-1], form.format(truth), 1, 1),
+            (start - 1, rows[-1], form.format("987654"), 0, 0),
+            (start - 1, rows[-1], f"<answer>{truth}</answer>", 1, int(name == AQUA)),
+        ]
+    return cases
+
+
+@pytest.fixture(scope="module")
+def in_verl(verl, tokenizer, store, rollouts):
+    trainer = CHECKOUT / "trainer"
+    points = tomllib.loads((trainer / "pyproject.toml").read_text())["project"]["entry-points"]
+    installed = store.parent / "site" / "rlprep_verl-0.dist-info"
+    installed.mkdir(parents=True)
+    (installed / "METADATA").write_text("Name: rlprep-verl\nVersion: 0\n")
+    lines = [f"{name} = {module}" for name, module in points["verl.plugins"].items()]
+    (installed / "entry_points.txt").write_text("\n".join(["[verl.plugins]", *lines]))
+    snippets = re.findall(r"```python\n(.*?)```", (CHECKOUT / "docs/training.md").read_text(), re.S)
+    request = {
+        "tokenizer": tokenizer,
+        "users": [
+            *USERS,
+            f"actor_rollout_ref.model.path={tokenizer}",
+            f"critic.model.path={tokenizer}",
+        ],
+        "launches": {
+            name: shlex.split(printed(store, "verl-args", *arguments.split()))
+            for name, arguments in LAUNCHES.items()
+        },
+        "responses": [(place, text) for place, _, text, *_ in rollouts],
+        "export": next(snippet for snippet in snippets if "mlflow" in snippet),
+    }
+    env = {
+        "PYTHONPATH": f"{trainer}:{installed.parent}",
+        "MLFLOW_TRACKING_URI": f"sqlite:///{store.parent}/mlflow.db",
+    }
+    answer = verl(Path(__file__).with_name("launch_in_verl.py"), request, env=env)
+    assert not answer["started_ray"]
+    return answer
+
+
+@pytest.mark.parametrize("launch", LAUNCHES)
+def test_the_overrides_compose_and_pass_verls_validation(in_verl, launch):
+    settings = in_verl["settings"][launch]
+    assert settings["reward"]["path"] == "pkg://rlprep_verl"
+    assert settings["use_v1"] == (launch not in ("tracing", "weave"))
+    assert settings["validates"] == (launch != "unvalidated")
+
+
+@pytest.mark.parametrize("launch", LAUNCHES)
+def test_the_algorithm_node_instantiates_but_for_the_clip(in_verl, launch):
+    """verl's dataclass has no field for the clip. Its trainers pass the node on as it is."""
+    settings, has_clip = in_verl["settings"][launch], launch in ("grpo_clip", "weave")
+    assert settings["algorithm_without_clip"] == "AlgoConfig"
+    if has_clip:
+        assert "unexpected keyword argument 'advantage_clip'" in settings["algorithm"]
+    else:
+        assert settings["algorithm"] == "AlgoConfig"
+
+
+def test_the_clip_reaches_the_estimator(in_verl):
+    assert [in_verl["settings"][name]["advantage"] for name in ("grpo_clip", "weave")] == [2.5, 5]
+
+
+def test_the_prompt_length_and_verls_sandbox_settings_arrive(in_verl):
+    settings = in_verl["settings"]["stock"]
+    assert settings["max_prompt_length"] == 90
+    assert settings["reward"]["reward_kwargs"]["memory_limit_mb"] == 1024
+
+
+def test_verls_reward_manager_scores_a_mixed_batch(in_verl, rollouts):
+    assert in_verl["rows"] == rollouts[-1][0] + 1
+    for launch, column in ("plain", 3), ("stock", 3), ("strict", 4):
+        rewards = in_verl["rewards"][launch]
+        assert [r["reward_score"] for r in rewards] == [case[column] for case in rollouts]
+        assert len({tuple(r["reward_extra_info"]) for r in rewards}) == 1
+
+
+def test_a_recorded_trace_leads_to_its_row_commit_and_score(in_verl, rollouts, store):
+    export = store.parent / "traces.jsonl"
+    export.write_text(in_verl["exported"])
+    findings = json.loads(printed(store, "trace", "--calls", export, "--json"))["findings"]
+    findings.sort(key=lambda finding: finding["call"]["step"])
+    for finding, (_, row, text, *_), reward in zip(
+        findings, rollouts, in_verl["rewards"]["plain"], strict=True
+    ):
+        (pinned,) = open_release(str(store), row["data_source"]).manifest.inputs
+        assert (finding["row"], finding["call"]["response"]) == (row, text)
+        assert finding["upstream"]["row"] == row["extra_info"]["index"]
+        assert re.fullmatch("[0-9a-f]{40}", pinned.commit)
+        assert finding["upstream"]["commit"] == pinned.commit
+        assert finding["reward"] == reward["reward_extra_info"]
