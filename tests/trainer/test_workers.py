@@ -83,12 +83,12 @@ def test_a_missing_or_broken_math_verify_raises(site, module):
 
 def test_endless_answers_among_64_callers_time_out_and_spare_the_sound_ones():
     def call(n):
-        return score("math", f"{n}x+x", ENDLESS if n % 4 == 0 else boxed(f"{n + 1}x"))
+        return score("math", f"{n + 1}x+x", ENDLESS if n % 4 else boxed(f"{n + 2}x"))
 
     with ThreadPoolExecutor(64) as threads:
         results = [(r["score"], r["timed_out"]) for r in threads.map(call, range(64))]
-    assert results == [(0, 1), (1, 0), (1, 0), (1, 0)] * 16
-    assert call(1)["score"] == 1
+    assert results == [(1, 0), (0, 1), (0, 1), (0, 1)] * 16
+    assert call(4)["score"] == 1
 
 
 def test_a_stuck_worker_is_killed_with_what_it_started(site):

@@ -98,7 +98,8 @@ def tidied(text: str) -> str:
 def plain_forms(text: str) -> str:
     """Unicode's NFKC, a piece at a time: its work grows with the square of a run of accents."""
     pieces = (text[start : start + _PIECE_CHARS] for start in range(0, len(text), _PIECE_CHARS))
-    return "".join(unicodedata.normalize("NFKC", piece) for piece in pieces)
+    # One ligature can stand for 18 letters, so the growth is bounded too.
+    return "".join(unicodedata.normalize("NFKC", piece)[: 3 * _PIECE_CHARS] for piece in pieces)
 
 
 def squeezed(text: str) -> str:

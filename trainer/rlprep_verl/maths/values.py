@@ -174,6 +174,11 @@ def _check_the_libraries() -> None:
         (r"\frac{\sqrt{2}+x^2}{2\pi}", r"\frac{1}{2\pi}(x \cdot x+2^{1/2})"),
         (r"1 < x \le 2", "(1, 2]"),
         (r"(x+1)^2", r"x^2+2x+1"),
+        (r"\frac{2+\sqrt{12}}{2}", r"1+\sqrt{3}"),
+        (r"\frac{\pi}{4}", "0.785398"),
+        (r"\sin^2 x", r"1-\cos^2 x"),
+        (r"\log_2 8", "3"),
+        ("y=2x+1", "2x-y+1=0"),
     ):
         if not _same(reference, answer, sympy.S.One):
             raise RuntimeError(f"math-verify finds {reference} to differ from {answer}.")

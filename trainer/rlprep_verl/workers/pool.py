@@ -32,27 +32,27 @@ class Crash(Timeout):
     """The work took its process down, and so never will."""
 
 
+def _receive(connection: Connection, deadline: float) -> Any:
+    if connection.poll(max(deadline - time.monotonic(), 0)):
+        return connection.recv()
+    raise Timeout
+
+
 @dataclass
 class _Worker:
     connection: Connection
-    pid: int = 0
+    pid: int
 
     def ask(self, deadline: float, arguments: tuple[Any, ...]) -> tuple[bool, Any]:
         self.connection.send((deadline - time.monotonic(), arguments))
-        reply: tuple[bool, Any] = self.receive(deadline)
+        reply: tuple[bool, Any] = _receive(self.connection, deadline)
         return reply
 
-    def receive(self, deadline: float) -> Any:
-        if self.connection.poll(max(deadline - time.monotonic(), 0)):
-            return self.connection.recv()
-        raise Timeout
-
     def kill(self) -> None:
-        """End it, with all that it started. One that has yet to say its pid ends by itself."""
-        if self.pid:
-            # macOS denies permission when only zombies are left in the group.
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self.pid, signal.SIGKILL)
+        """End it, with all that it started."""
+        # macOS denies permission when only zombies are left in the group.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.pid, signal.SIGKILL)
         self.connection.close()
 
 
@@ -117,10 +117,9 @@ class Pool:
                 end.setblocking(True)  # Whatever `socket.setdefaulttimeout` says.
             with theirs, self._lock, suppress(ConnectionError):
                 socket.send_fds(self._control(), [b"+"], [theirs.fileno()])
-            worker = _Worker(Connection(ours.detach()))
+            connection = Connection(ours.detach())
             with suppress(EOFError, ConnectionError):
-                worker.pid = worker.receive(deadline)
-                return worker
+                return _Worker(connection, _receive(connection, deadline))
             time.sleep(_EXIT_SECONDS)
         raise ScorerError(f"No worker could be started for {self._function}.")
 

@@ -9,12 +9,14 @@ import sys
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 from typing import Any, NoReturn
 
 READY = b"ready\n"
 
 _GRACE_SECONDS = 1
+_MAX_BATCH = 64
+_STRAGGLER_SECONDS = 0.01
 
 
 def main() -> None:
@@ -30,15 +32,31 @@ def main() -> None:
     workers: list[int] = []
     with suppress(ConnectionError):
         control.sendall(READY)
-        while descriptors := socket.recv_fds(control, 1, 1)[1]:
-            if (pid := os.fork()) == 0:
-                control.close()
-                _work(function, Connection(descriptors[0]))
-            os.close(descriptors[0])
-            workers = [*filter(_is_running, workers), pid]
+        while forked := _fork_for_all_waiting(function, control):
+            workers = [*filter(_is_running, workers), *forked]
     for pid in filter(_is_running, workers):
         with suppress(ProcessLookupError):
             os.killpg(pid, signal.SIGKILL)
+
+
+def _fork_for_all_waiting(function: Callable[..., Any], control: socket.socket) -> list[int]:
+    """No caller hears of its worker until all have one, as busy workers would starve us."""
+    forked: dict[int, Connection] = {}
+    while descriptors := socket.recv_fds(control, 1, 1)[1]:
+        connection = Connection(descriptors[0])
+        if (pid := os.fork()) == 0:
+            control.close()
+            for other in forked.values():
+                other.close()
+            _work(function, connection)
+        forked[pid] = connection
+        if len(forked) == _MAX_BATCH or not wait([control], _STRAGGLER_SECONDS):
+            break
+    for pid, connection in forked.items():
+        with connection, suppress(OSError):  # Its caller may have given up.
+            os.setpgid(pid, pid)  # So that what the function starts is killed with it.
+            connection.send(pid)
+    return list(forked)
 
 
 def _is_running(pid: int) -> bool:
@@ -51,10 +69,8 @@ def _is_running(pid: int) -> bool:
 
 def _work(function: Callable[..., Any], connection: Connection) -> NoReturn:
     try:
-        os.setpgid(0, 0)  # So that what the function starts is killed with it.
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
-        connection.send(os.getpid())
         while True:
             seconds, arguments = connection.recv()
             # The caller kills a late worker. This is for when it and the server are gone.
