@@ -27,6 +27,7 @@ class Summary(BaseModel):
     promoted: bool
     """Whether `latest` now points to this version."""
     manifest: str
+    report: str | None
     inputs: tuple[Input, ...]
     splits: dict[str, SplitSummary]
     train_files: list[str]
@@ -50,6 +51,7 @@ def summarise(outcome: Outcome) -> Summary:
         status=outcome.status,
         promoted=release.is_latest,
         manifest=release.manifest_url,
+        report=release.report_url,
         inputs=outcome.inputs,
         splits={
             name: SplitSummary(**split.model_dump(), files=release.files(name))

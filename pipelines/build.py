@@ -4,6 +4,7 @@ from functools import partial
 
 from pipelines.outcome import Outcome
 from pipelines.read.chunks import fetch, number
+from pipelines.report.attach import attach_report
 from pipelines.runner import Runner
 from pipelines.stages.commit import commit, describe
 from pipelines.stages.resolve import Plan, resolve
@@ -33,4 +34,5 @@ def _produce(plan: Plan, runner: Runner) -> Manifest:
             return selection.published_before
         jobs = plan_files(selection, plan.recipe.shard_bytes)
         files = runner.map("write", partial(write, plan.shelf, selection.version), jobs)
-    return describe(plan, selection, dict(zip(jobs, files, strict=True)))
+        manifest = describe(plan, selection, dict(zip(jobs, files, strict=True)))
+        return runner.run("report", partial(attach_report, plan.shelf, selection, manifest))

@@ -30,7 +30,10 @@ def print_summary(summary: Summary, *, json: bool) -> None:
     )
     for upstream in summary.inputs:
         say(f"from {_provenance(upstream)}")
-    say(f"manifest {summary.manifest}\n")
+    say(f"manifest {summary.manifest}")
+    if summary.report:
+        say(f"report {summary.report}")
+    say()
     say_table(
         ("split", "read", "published", "rejected"),
         ((name, s.read, s.published, s.reasons or "-") for name, s in summary.splits.items()),

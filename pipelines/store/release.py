@@ -23,6 +23,11 @@ class Release:
     def manifest_url(self) -> str:
         return self.shelf.url(self.manifest.version, MANIFEST)
 
+    @property
+    def report_url(self) -> str | None:
+        report = self.manifest.report
+        return self.shelf.url(self.manifest.version, report.name) if report else None
+
     def files(self, split: str) -> list[str]:
         shards = self.manifest.splits[split].shards
         return [self.shelf.url(self.manifest.version, shard.name) for shard in shards]

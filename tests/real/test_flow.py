@@ -62,7 +62,8 @@ def test_each_stage_is_a_task_and_a_passing_fault_retries_only_its_own(build, hu
 
     tasks = history.tasks(9)
     stages = Counter(name.split()[0] for name in tasks)
-    assert stages == {"resolve": 1, "fetch": 2, "scan": 2, "select": 1, "write": 2, "commit": 1}
+    once = dict.fromkeys(("resolve", "select", "report", "commit"), 1)
+    assert stages == once | {"fetch": 2, "scan": 2, "write": 2}
     retried = {name: task["run_count"] for name, task in tasks.items() if task["run_count"] > 1}
     assert retried == {"resolve": 3, "write 2/2": 2}
 

@@ -37,7 +37,7 @@ def test_a_release_under_a_prefix_is_read_back_and_nothing_else_is_left(cli, bui
     assert cli("rejected", GSM8K, "--store", store, "--json").json["total"] == 1
     assert "Did you mean openai/gsm8k?" in cli("show", "gsm8k", "--store", store).stderr
     kinds = sorted(key.split("/")[4] for key in minio.fs.find(bucket))
-    assert kinds == ["builds", "refs", *["versions"] * 4]
+    assert kinds == ["builds", "refs", *["versions"] * 5]
     assert build("local").json["version"] == built["version"]
 
 

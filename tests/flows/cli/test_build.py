@@ -29,6 +29,7 @@ def test_the_summary_says_what_to_give_verl(cli, gsm8k_copy):
         f"published openai/gsm8k@{built['version']} (latest)",
         f"from openai/gsm8k, config main, the copy in {gsm8k_copy}, licence mit",
         f"manifest {built['manifest']}",
+        f"report {built['report']}",
         "",
         "split  read  published  rejected",
         "train     7          6  1 duplicate",
@@ -47,7 +48,7 @@ def test_progress_goes_to_stderr_and_says_why_the_run_is_direct(cli, gsm8k_copy)
     first, *stages = cli("build", GSM8K, "--from", gsm8k_copy).stderr.splitlines()
     assert first == "Running directly, as no Prefect server is configured"
     names = [line.split()[0] for line in stages]
-    assert names == ["resolve", "fetch", "scan", "select", "write", "commit"]
+    assert names == ["resolve", "fetch", "scan", "select", "write", "report", "commit"]
 
 
 @pytest.mark.parametrize("dataset", ["openai/aqua_rat", "deepmind/aqua_rat"])

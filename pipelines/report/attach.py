@@ -1,0 +1,18 @@
+"""Storing a version's report beside its shards."""
+
+from pipelines.report.page import render
+from pipelines.report.sample import sample
+from pipelines.stages.select import Selection
+from pipelines.store.shelf import Shelf
+from schemas.manifest import Manifest
+
+
+def attach_report(shelf: Shelf, selection: Selection, manifest: Manifest) -> Manifest:
+    """The manifest, with its report. The rows must still be staged."""
+    samples = {
+        split: sample(selection.parts, verdicts.kept, verdicts.rejected)
+        for split, verdicts in selection.splits.items()
+    }
+    page = render(manifest, samples).encode()
+    report = shelf.add_file(manifest.version, "report", page, rows=0, suffix=".html")
+    return manifest.model_copy(update={"report": report})

@@ -1,0 +1,90 @@
+"""The report's text. It holds no time and no local path, so its bytes are the same anywhere."""
+
+import base64
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+
+import polars as pl
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+from pipelines.report.plots import PLOTS
+from pipelines.report.sample import Sample
+from schemas.manifest import Manifest, Reason
+
+_MEANINGS = {
+    Reason.INVALID: "The row breaks the contract, as with an empty question or answer.",
+    Reason.UNSCORABLE: "The scorer can't use the row's reference answer.",
+    Reason.DUPLICATE: "An earlier row has the same problem and answer.",
+    Reason.CONFLICT: "The same problem appears with different answers.",
+    Reason.NEAR_DUPLICATE: "Another row has nearly the same problem.",
+    Reason.CONTAMINATED: "The problem is also in an evaluation set.",
+    Reason.TOO_LONG: "The prompt is over the token limit.",
+    Reason.PASS_RATE: "The problem's pass rate is outside the wanted range.",
+    Reason.NOT_SAMPLED: "The row is sound, but was not drawn.",
+}
+# A browser would hide these, or let them reorder the text around them.
+_CONTROLS = re.compile(
+    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def render(manifest: Manifest, samples: Mapping[str, Sample]) -> str:
+    measures = {split: samples[split].measures for split in manifest.splits}
+    everything = pl.concat(measures.values())
+    return _template().render(
+        manifest=manifest,
+        samples=samples,
+        settings={
+            key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            for key, value in manifest.recipe.items()
+            if key != "from" and value is not False and value not in (None, [], {})
+        },
+        plots={
+            title: {
+                split: chart for split, own in measures.items() if (chart := plot(own, everything))
+            }
+            for title, plot in PLOTS.items()
+        },
+        meanings=_MEANINGS,
+    )
+
+
+@cache
+def _template() -> Template:
+    style = (files(__package__) / "templates" / "report.css").read_text("utf-8")
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_visible,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"number": "{:,}".format, "share": _share, "extent": _extent}
+    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    return environment.get_template("report.html", globals={"style": style, "style_hash": digest})
+
+
+def _visible(value: object) -> object:
+    # Markup is a subclass of `str`, and is the templates' own.
+    if type(value) is not str:
+        return value
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], value)
+
+
+def _share(part: int, whole: int) -> str:
+    """Never rounded to none or all."""
+    text = f"{part / whole:.1%}"
+    if 0 < part < whole:
+        return {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(text, text)
+    return text.replace(".0", "")
+
+
+def _extent(part: float, whole: float) -> str:
+    """As an SVG length."""
+    return f"{part / whole:.2%}"

@@ -1,0 +1,31 @@
+"""What the report plots. To add a plot, write a function and list it in `PLOTS`."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from pipelines.report.charts import Bar, Bars, Histogram, histogram
+
+Plot = Callable[[pl.DataFrame, pl.DataFrame], Bars | Histogram | None]
+"""Given one split's measures and those of all splits. None if it has nothing to show."""
+
+_MOST_ANSWERS = 8
+
+
+def _prompt_size(split: pl.DataFrame, everything: pl.DataFrame) -> Histogram:
+    return histogram(split["prompt_chars"], scale=everything["prompt_chars"])
+
+
+def _answers(split: pl.DataFrame, _: pl.DataFrame) -> Bars:
+    counts = split.group_by("answer", "answer_hash").len()
+    common = counts.sort("len", "answer", descending=[True, False]).head(_MOST_ANSWERS)
+    # A handful of answers are most likely option letters, which read best in their own order.
+    shown = common.sort("answer", "len") if counts.height <= _MOST_ANSWERS else common
+    bars = [Bar(answer, rows) for answer, rows in shown.select("answer", "len").iter_rows()]
+    return Bars(bars, split.height, f"{counts.height:,} distinct.")
+
+
+PLOTS: dict[str, Plot] = {
+    "Prompt size, in characters": _prompt_size,
+    "Most common answers": _answers,
+}

@@ -1,0 +1,97 @@
+"""The few rows that a report is made from. Their cost doesn't grow with the release."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from pipelines.rejects import rejected_rows
+from pipelines.runs import bounded_runs
+from pipelines.staging import Part, take
+
+_MEASURED_ROWS = 10_000
+_MEASURED_BYTES = 32 << 20
+_BYTES_AT_ONCE = 2 << 20
+_SHOWN_ROWS = 3
+_SHOWN_MESSAGES = 6
+_SHOWN_CHARS = 1200
+_ANSWER_CHARS = 60
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Of one split."""
+
+    measures: pl.DataFrame
+    """What the plots need of evenly spaced rows: the columns of `_measures`."""
+    shown: list[dict[str, Any]]
+    rejected: list[dict[str, Any]]
+    """The first few of each reason."""
+
+
+def sample(parts: Sequence[Part], kept: pl.DataFrame, rejected: pl.DataFrame) -> Sample:
+    """`kept` and `rejected` are a split's keys, in order of `position`."""
+    affordable = _MEASURED_BYTES * kept.height // int(kept["bytes"].sum())
+    measured = _spread(kept, min(max(affordable, _SHOWN_ROWS), _MEASURED_ROWS))
+    first = rejected.filter(pl.int_range(pl.len()).over("reason") < _SHOWN_ROWS)
+    return Sample(
+        measures=pl.concat(map(_measures, _staged(parts, measured))),
+        shown=[
+            row for rows in _staged(parts, _spread(kept, _SHOWN_ROWS)) for row in _excerpts(rows)
+        ],
+        rejected=[
+            row
+            for keys in _runs(first)
+            for row in pl.DataFrame(rejected_rows(parts, keys))
+            .with_columns(_cut(pl.col(pl.String)))
+            .to_dicts()
+        ],
+    )
+
+
+def _measures(rows: pl.DataFrame) -> pl.DataFrame:
+    answer = pl.col("reward_model").struct["ground_truth"]
+    lengths = pl.col("prompt").list.eval(pl.element().struct["content"].str.len_chars())
+    return rows.select(
+        "data_source",
+        prompt_chars=lengths.list.sum(),
+        answer=_cut(answer, _ANSWER_CHARS),
+        # Tells apart long answers that start alike. It is never stored.
+        answer_hash=answer.hash(),
+    )
+
+
+def _excerpts(rows: pl.DataFrame) -> list[dict[str, Any]]:
+    info, message = pl.col("extra_info").struct, pl.element().struct
+    messages = pl.struct(role=_cut(message["role"]), content=_cut(message["content"]))
+    return rows.select(
+        index=info["index"],
+        origin=_cut(info["origin"]),
+        prompt=pl.col("prompt").list.head(_SHOWN_MESSAGES).list.eval(messages),
+        messages=pl.col("prompt").list.len(),
+        ground_truth=_cut(pl.col("reward_model").struct["ground_truth"]),
+    ).to_dicts()
+
+
+def _cut(text: pl.Expr, limit: int = _SHOWN_CHARS) -> pl.Expr:
+    # Concatenating copies the excerpt. A slice would keep the whole text in memory.
+    mark = pl.when(text.str.len_chars() > limit).then(pl.lit("…")).otherwise(pl.lit(""))
+    return text.str.head(limit) + mark
+
+
+def _spread(keys: pl.DataFrame, count: int) -> pl.DataFrame:
+    """The middle row of each of `count` equal stretches, or all rows if there are no more."""
+    count = min(count, keys.height)
+    return keys[(2 * np.arange(count) + 1) * keys.height // (2 * count)]
+
+
+def _staged(parts: Sequence[Part], keys: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    for run in _runs(keys):
+        rows = take(parts, run["position"].to_numpy())
+        yield pl.DataFrame(rows.select(["data_source", "prompt", "reward_model", "extra_info"]))
+
+
+def _runs(keys: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    return (keys[run] for run in bounded_runs(keys["bytes"].to_numpy(), _BYTES_AT_ONCE))
