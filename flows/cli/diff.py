@@ -13,7 +13,9 @@ from pipelines.store.refs import previous_version
 
 
 def diff(
-    before: Annotated[str, Parameter(help="A release. NAME alone means what `latest` was before.")],
+    before: Annotated[
+        str, Parameter(help="A release. A NAME with no second one means what `latest` was before.")
+    ],
     after: Annotated[
         str | None, Parameter(help="Another. By default, that name's `latest`.")
     ] = None,
@@ -24,7 +26,7 @@ def diff(
 ) -> None:
     new = whole_release(store, after or before.partition("@")[0])
     if after is None and "@" not in before:
-        before += f"@{with_retries(lambda: previous_version(new.shelf))}"
+        before += f"@{with_retries(lambda: previous_version(new.shelf, sound=False))}"
     old = whole_release(store, before)
     result = with_retries(lambda: comparing.diff(old, new))
     if json:

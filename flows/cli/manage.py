@@ -13,8 +13,9 @@ from pipelines.manage.verify import verify as verify_versions
 from pipelines.runner import ThreadRunner, with_retries
 from pipelines.store import refs
 from pipelines.store.ages import COLLECTABLE
-from pipelines.store.objects import open_objects
+from pipelines.store.objects import open_objects, store_location
 from pipelines.store.release import open_release, open_shelves
+from schemas.names import LATEST
 
 NameArgument = Annotated[str | None, Parameter(help="OWNER/NAME. By default, the whole store.")]
 
@@ -24,16 +25,24 @@ def list_(
 ) -> None:
     if name:
         listed = with_retries(lambda: list_name(*open_shelves(store, name)))
+        _warn_of_unreadable(listed)
         say_json(listed.model_dump(mode="json")) if json else _print_versions(listed)
         return
     names = with_retries(lambda: list_store(open_objects(store)))
+    _warn_of_unreadable(*names)
     if json:
         say_json({"releases": [each.model_dump(mode="json") for each in names]})
     elif names:
         rows = ((each.name, each.latest or "-", len(each.versions)) for each in names)
         say_table(("name", "latest", "versions"), rows)
     else:
-        say("The store holds no release.")
+        say(f"The store {store_location(store)} holds no release.")
+
+
+def _warn_of_unreadable(*names: Name) -> None:
+    for error in (version.error for name in names for version in name.versions):
+        if error:
+            say(("warning: ", "bold yellow"), error, stderr=True)
 
 
 def _print_versions(listed: Name) -> None:
@@ -43,7 +52,7 @@ def _print_versions(listed: Name) -> None:
             (
                 each.version,
                 f"{each.resolved_at:%Y-%m-%d %H:%M}" if each.resolved_at else "?",
-                each.error or ", ".join(f"{split} {rows:,}" for split, rows in each.rows.items()),
+                ", ".join(f"{split} {rows:,}" for split, rows in each.rows.items()) or "?",
                 ", ".join(each.refs + ["(rolled back)"] * each.rolled_back),
             )
             for each in listed.versions
@@ -66,6 +75,8 @@ def tag(
         say_json({"name": name, "ref": ref, "version": version})
     else:
         say(f"{name}@{ref} is now {version}.")
+        if ref == LATEST:
+            say("The next build may move it. `rlprep rollback` makes going back last.")
 
 
 def rollback(
@@ -79,10 +90,10 @@ def rollback(
 ) -> None:
     name, _, pin = release.partition("@")
     (shelf,) = with_retries(lambda: open_shelves(store, name))
-    faulty = with_retries(lambda: shelf.ref("latest"))
+    faulty = with_retries(lambda: shelf.ref(LATEST))
     if faulty is None:
         raise DataError(f"{shelf.name} has no `latest` to roll back.")
-    pin = pin or with_retries(lambda: refs.previous_version(shelf))
+    pin = pin or with_retries(lambda: refs.previous_version(shelf, sound=True))
     version = whole_release(store, f"{name}@{pin}").manifest.version
     if version == faulty.version:
         raise UsageError(f"`latest` is {version} already. Name the version to go back to.")
@@ -113,7 +124,7 @@ def verify(
     if result.faults:
         raise DataError("\n".join(dict.fromkeys(result.faults)))
     if not result.versions:
-        raise DataError("The store holds no release to verify. Check --store.")
+        raise DataError(f"The store {store_location(store)} holds no release. Check --store.")
     if json:
         say_json(result.model_dump(exclude={"faults"}))
     else:
@@ -131,7 +142,7 @@ def gc(
     store: StoreOption = None,
     json: JsonOption = False,
 ) -> None:
-    result = with_retries(lambda: collect(open_shelves(store, name), delete=delete))
+    result = collect(with_retries(lambda: open_shelves(store, name)), delete=delete)
     for warning in result.warnings:
         say(("warning: ", "bold yellow"), warning, stderr=True)
     if json:

@@ -1,6 +1,7 @@
 """How two versions differ: in their rows, and in the inputs and settings behind them."""
 
 import io
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 import polars as pl
@@ -61,16 +62,22 @@ def diff(before: Release, after: Release) -> Diff:
         causes=[
             Cause(what=what, before=old.get(what), after=new.get(what))
             for what in old | new
-            if (old.get(what) or None) != (new.get(what) or None)
+            if _stated(old.get(what)) != _stated(new.get(what))
         ],
     )
+
+
+def _stated(value: JsonValue) -> JsonValue:
+    """An option that is off is no different from one that an older rlprep lacked. 0 is not off."""
+    return None if value is False or value in ([], {}) else value
 
 
 def _facts(manifest: Manifest) -> Iterator[tuple[str, JsonValue]]:
     yield "rlprep version", manifest.rlprep_version
     yield from _leaves("setting", manifest.recipe)
+    datasets = Counter(pinned.dataset for pinned in manifest.inputs)
     for pinned in manifest.inputs:
-        name = f"input {pinned.dataset}"
+        name = f"input {pinned.dataset}" + f":{pinned.config}" * (datasets[pinned.dataset] > 1)
         yield from _leaves(name, pinned.model_dump(mode="json", exclude={"dataset", "files"}))
         for file in pinned.files:
             yield f"{name} file {file.path}", file.sha256 or f"{file.bytes} bytes"
@@ -119,7 +126,7 @@ def _compare(old: pl.DataFrame, new: pl.DataFrame) -> SplitDiff:
     pairs = []
     for key in _PAIRINGS:
         # An evaluation split may hold one row twice: each copy pairs once.
-        copy = pl.int_range(pl.len()).over(key).alias("copy")
+        copy = pl.col("index").rank("ordinal").over(key).alias("copy")
         paired = new.with_columns(copy).join(old.with_columns(copy), on=[*key, "copy"])
         new = new.join(paired, on="index", how="anti")
         old = old.join(paired, left_on="index", right_on="index_right", how="anti")

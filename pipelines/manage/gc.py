@@ -3,11 +3,14 @@
 import re
 from collections import defaultdict
 from datetime import UTC, datetime
+from functools import partial
 
 from pydantic import BaseModel
 
 from pipelines.errors import DataError
+from pipelines.runner import with_retries
 from pipelines.store.ages import COLLECTABLE
+from pipelines.store.objects import Objects
 from pipelines.store.shelf import MANIFEST, Shelf
 from pipelines.store.stored import Stored
 from schemas.names import VERSION
@@ -30,38 +33,52 @@ def collect(shelves: list[Shelf], *, delete: bool) -> Collection:
     # Taken before any manifest is read, so every build that could name such a file had ended.
     cutoff = datetime.now(UTC) - COLLECTABLE
     for shelf in shelves:
-        for file in _unnamed(shelf, result.warnings):
-            if file.modified >= cutoff:
+        unnamed, warnings = with_retries(partial(_unnamed, shelf))
+        result.warnings += warnings
+        for file in unnamed:
+            if file.modified >= cutoff or (
+                delete and not with_retries(partial(_clear, shelf.objects, file.key, cutoff))
+            ):
                 result.too_young += 1
                 continue
-            if delete:
-                shelf.objects.delete(file.key)
             result.files.append(shelf.objects.url(file.key))
             result.bytes += file.bytes
     return result
 
 
-def _unnamed(shelf: Shelf, warnings: list[str]) -> list[Stored]:
+def _clear(objects: Objects, key: str, cutoff: datetime) -> bool:
+    # Since the listing, another gc may have cleared this name, and a build taken it again.
+    if (modified := objects.modified(key)) is None:
+        return True
+    if modified < cutoff:
+        objects.delete(key)
+    return modified < cutoff
+
+
+def _unnamed(shelf: Shelf) -> tuple[list[Stored], list[str]]:
+    """The files that no manifest names, and why any folder was left alone."""
+    try:
+        # Before the manifests, or a version that is committed meanwhile would look lost.
+        committed = shelf.ever_named()
+    except DataError as error:
+        return [], [f"{error} All of {shelf.name} was left alone."]
     unnamed: list[Stored] = []
     by_version: dict[str, dict[str, Stored]] = defaultdict(dict)
     for file in shelf.objects.walk(shelf.name):
         path = file.key.removeprefix(f"{shelf.name}/")
-        if _TEMPORARY.fullmatch(path):
-            unnamed.append(file)
-        elif place := _DATA_FILE.fullmatch(path):
+        if place := _DATA_FILE.fullmatch(path):
             by_version[place[1]][place[2]] = file
-    for version, files in by_version.items():
+        elif _TEMPORARY.fullmatch(path):
+            unnamed.append(file)
+    warnings = []
+    for version, files in sorted(by_version.items()):
         try:
             manifest = shelf.manifest(version)
-            if manifest is None and _was_committed(shelf, version):
+            if manifest is None and version in committed:
                 raise DataError(f"{shelf.url(version, MANIFEST)} is gone, but a ref has named it.")
         except DataError as error:
             warnings.append(f"{error} Its folder was left alone.")
             continue
         named = {MANIFEST, *(file.name for file in manifest.all_files)} if manifest else {MANIFEST}
         unnamed += [file for name, file in files.items() if name not in named]
-    return sorted(unnamed, key=lambda file: file.key)
-
-
-def _was_committed(shelf: Shelf, version: str) -> bool:
-    return any(entry.version == version for ref in shelf.refs() for entry in shelf.history(ref))
+    return sorted(unnamed, key=lambda file: file.key), warnings

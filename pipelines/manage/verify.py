@@ -11,7 +11,6 @@ from pipelines.errors import DataError
 from pipelines.runner import Runner, with_retries
 from pipelines.store.shelf import MANIFEST, Shelf
 from schemas.manifest import DataFile
-from schemas.names import LATEST
 
 
 class Verification(BaseModel):
@@ -34,7 +33,7 @@ def verify(wanted: Iterable[tuple[Shelf, str | None]], runner: Runner) -> Verifi
             except DataError as error:
                 result.faults.append(str(error))
         if version is None:
-            result.faults += with_retries(partial(_broken_refs, shelf))
+            result.faults += with_retries(partial(_lost_versions, shelf))
     result.faults += filter(None, runner.map("verify", lambda job: _fault(*job), jobs))
     result.files, result.bytes = len(jobs), sum(file.bytes for *_, file in jobs)
     return result
@@ -55,12 +54,10 @@ def _fault(shelf: Shelf, version: str, file: DataFile) -> str | None:
     return None
 
 
-def _broken_refs(shelf: Shelf) -> list[str]:
-    faults = []
-    for ref in shelf.refs() or [LATEST]:
-        try:
-            if (entry := shelf.ref(ref)) and shelf.manifest(entry.version) is None:
-                faults.append(f"{shelf.name}@{ref} points to {entry.version}, which is gone.")
-        except DataError as error:
-            faults.append(str(error))
-    return faults
+def _lost_versions(shelf: Shelf) -> list[str]:
+    """A job may be pinned to any version that a ref ever named."""
+    try:
+        lost = [version for version in sorted(shelf.ever_named()) if not shelf.manifest(version)]
+    except DataError as error:
+        return [str(error)]
+    return [f"{shelf.url(version, MANIFEST)} is gone, but a ref has named it." for version in lost]

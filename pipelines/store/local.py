@@ -29,11 +29,16 @@ class LocalObjects:
                 return None
 
     def list(self, folder: str) -> dict[str, int | None]:
+        sizes = {}
         with self._explained("read"):
             if not (self.root / folder).exists():
                 return {}
-            paths = [path for path in (self.root / folder).iterdir() if path.name[0] != "."]
-            return {path.name: path.stat().st_size if path.is_file() else None for path in paths}
+            for path in (self.root / folder).iterdir():
+                with suppress(FileNotFoundError):  # `gc` may be clearing it.
+                    if path.name[0] != ".":
+                        facts = path.stat()
+                        sizes[path.name] = None if stat.S_ISDIR(facts.st_mode) else facts.st_size
+        return sizes
 
     def walk(self, folder: str) -> Sequence[Stored]:
         files = []
@@ -45,6 +50,11 @@ class LocalObjects:
                         Stored(path.relative_to(self.root).as_posix(), facts.st_size, modified)
                     )
         return files
+
+    def modified(self, key: str) -> datetime | None:
+        with self._explained("read"), suppress(FileNotFoundError):
+            return datetime.fromtimestamp((self.root / key).stat().st_mtime, UTC)
+        return None
 
     def delete(self, key: str) -> None:
         with self._explained("write to"):

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
@@ -26,6 +27,9 @@ class Objects(Protocol):
     def walk(self, folder: str) -> Sequence[Stored]:
         """Every file under a folder, hidden ones too."""
 
+    def modified(self, key: str) -> datetime | None:
+        """When a file was written, by the store's clock. None if it isn't there."""
+
     def delete(self, key: str) -> None:
         """Only ever for files that no manifest names."""
 
@@ -42,6 +46,10 @@ def create(objects: Objects, key: str, data: bytes) -> bool:
     After a lost response, a retry collides with its own first attempt. That is no lost race.
     """
     return objects.put_if_absent(key, data) or objects.read(key) == data
+
+
+def folders(objects: Objects, folder: str) -> list[str]:
+    return sorted(name for name, size in objects.list(folder).items() if size is None)
 
 
 def store_location(given: str | None) -> str:

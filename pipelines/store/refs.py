@@ -83,21 +83,22 @@ def tag(shelf: Shelf, ref: str, version: str) -> None:
     shelf.move_ref(ref, decide)
 
 
-def previous_version(shelf: Shelf) -> str:
-    """What `latest` was before, passing over versions that were rolled back."""
+def previous_version(shelf: Shelf, *, sound: bool) -> str:
+    """What `latest` was before. `sound` passes over versions that were rolled back."""
     history = shelf.history(LATEST)
     if present := next(history, None):
+        unwanted = {present.version, *(present.rolled_back if sound else ())}
         for entry in history:
-            if entry.version not in (present.version, *present.rolled_back):
+            if entry.version not in unwanted:
                 return entry.version
     raise DataError(
-        f"`latest` of {shelf.name} has had no earlier version. `rlprep list {shelf.name}` shows "
-        "the versions that you can name."
+        f"`latest` of {shelf.name} has had no earlier version{' to go back to' * sound}. "
+        f"`rlprep list {shelf.name}` shows the versions that you can name."
     )
 
 
 def roll_back(shelf: Shelf, faulty: str, version: str) -> None:
-    """Move `latest` to a version, and bar builds from moving it to the faulty one again.
+    """Move `latest` from a faulty version to another, and bar builds from moving it back.
 
     Both are named, so repeating this after a lost response doesn't go back a second step.
     """
@@ -107,6 +108,12 @@ def roll_back(shelf: Shelf, faulty: str, version: str) -> None:
         barred = present.rolled_back if present else ()
         if present and present.version == version and faulty in barred:
             return None
+        # Nobody has judged that version: unbarred, the next build would return to it.
+        if present and present.version != faulty:
+            raise DataError(
+                f"`latest` of {shelf.name} has just moved from {faulty} to {present.version}. "
+                "Look at that version, and roll back again if it is faulty too."
+            )
         return RefEntry(
             version=version,
             kind="rollback",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pipelines.errors import DataError, UsageError, suggestion
-from pipelines.store.objects import Objects, open_objects
+from pipelines.store.objects import Objects, folders, open_objects
 from pipelines.store.shelf import MANIFEST, Shelf
 from schemas.manifest import Manifest
 from schemas.names import LATEST, split_release
@@ -59,6 +59,11 @@ def open_release(store: str | None, release: str) -> Release:
     manifest = shelf.manifest(pin)
     if manifest is None and (entry := latest if pin == LATEST else shelf.ref(pin)):
         manifest = shelf.manifest(entry.version)
+        if manifest is None:
+            raise DataError(
+                f"{name}@{pin} points to {entry.version}, but {shelf.url(entry.version, MANIFEST)} "
+                "is gone. Restore that file, or repeat the build that wrote it."
+            )
     if manifest is None:
         raise _not_found(shelf, pin)
     return Release(shelf, manifest, latest is not None and latest.version == manifest.version)
@@ -78,10 +83,7 @@ def open_shelves(store: str | None, name: str | None) -> list[Shelf]:
 
 
 def names_in(objects: Objects) -> list[str]:
-    def folders(key: str) -> list[str]:
-        return [name for name, size in objects.list(key).items() if size is None]
-
-    return sorted(f"{owner}/{name}" for owner in folders("") for name in folders(owner))
+    return [f"{owner}/{name}" for owner in folders(objects, "") for name in folders(objects, owner)]
 
 
 def _parsed(release: str) -> tuple[str, str]:

@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from datetime import UTC
+from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -61,6 +61,12 @@ class RemoteObjects:
                     key = folder + path.removeprefix(root)
                     files.append(Stored(key, facts["size"], modified.astimezone(UTC)))
         return files
+
+    def modified(self, key: str) -> datetime | None:
+        with self._explained(), suppress(FileNotFoundError):
+            time: datetime = self._fs.modified(self.url(key))
+            return time.astimezone(UTC)
+        return None
 
     def delete(self, key: str) -> None:
         with self._explained(), suppress(FileNotFoundError):

@@ -18,7 +18,7 @@ from pydantic import ValidationError
 
 from pipelines.errors import DataError, first_line
 from pipelines.store.ages import REUSABLE
-from pipelines.store.objects import Objects, create
+from pipelines.store.objects import Objects, create, folders
 from schemas.manifest import FORMAT, BuildRecord, DataFile, Document, Manifest, RefEntry
 
 Kind = TypeVar("Kind", bound=Document)
@@ -35,7 +35,12 @@ class Shelf:
         return self.objects.url(self._key(version, file))
 
     def manifest(self, version: str) -> Manifest | None:
-        return self._load(Manifest, self._key(version, MANIFEST))
+        manifest = self._load(Manifest, self._key(version, MANIFEST))
+        if manifest and manifest.version != version:
+            raise DataError(
+                f"{self.url(version, MANIFEST)} is damaged: it describes {manifest.version}."
+            )
+        return manifest
 
     def commit(self, manifest: Manifest) -> bool:
         """Make a version visible. False if another build was first."""
@@ -46,6 +51,13 @@ class Shelf:
     ) -> DataFile:
         """A fresh file with this content is shared. An old one may be cleared at any moment."""
         sha256 = hashlib.sha256(data).hexdigest()
+        committed = self.manifest(version)
+        for file in committed.all_files if committed else ():
+            # A lost file must come back under the name that the manifest has for it.
+            if file.sha256 == sha256 and file.name.startswith(stem):
+                if not create(self.objects, self._key(version, file.name), data):
+                    raise self._damaged(version, file)
+                return file
         for attempt in count():
             name = f"{stem}{f'-r{attempt}' * bool(attempt)}-{sha256[:16]}{suffix}"
             if self.objects.put_if_absent(self._key(version, name), data):
@@ -60,9 +72,8 @@ class Shelf:
         return DataFile(name=name, rows=rows, bytes=len(data), sha256=sha256)
 
     def _is_fresh(self, version: str, name: str) -> bool:
-        key, oldest = self._key(version, name), datetime.now(UTC) - REUSABLE
-        files = self.objects.walk(f"{self.name}/versions/{version}")
-        return any(file.key == key and file.modified > oldest for file in files)
+        modified = self.objects.modified(self._key(version, name))
+        return modified is not None and modified > datetime.now(UTC) - REUSABLE
 
     def read_file(self, version: str, file: DataFile) -> bytes:
         data = self.objects.read(self._key(version, file.name))
@@ -85,7 +96,7 @@ class Shelf:
     def whole(self, version: str) -> Manifest | None:
         """The manifest, unless a file is gone. A build then writes the files again."""
         manifest = self.manifest(version)
-        if manifest and {file.name for file in manifest.files} <= self._sizes(version).keys():
+        if manifest and {file.name for file in manifest.all_files} <= self._sizes(version).keys():
             return manifest
         return None
 
@@ -96,12 +107,16 @@ class Shelf:
         return self._entry(ref, self._last_sequence(ref))
 
     def refs(self) -> list[str]:
-        return sorted(self.objects.list(f"{self.name}/refs"))
+        return folders(self.objects, f"{self.name}/refs")
 
     def history(self, ref: str) -> Iterator[RefEntry]:
         """A ref's entries, the newest first."""
         sequences = range(self._last_sequence(ref), 0, -1)
         return filter(None, (self._entry(ref, sequence) for sequence in sequences))
+
+    def ever_named(self) -> set[str]:
+        """The versions that a ref has pointed to. Each was committed, so each must be there."""
+        return {entry.version for ref in self.refs() for entry in self.history(ref)}
 
     def move_ref(
         self, ref: str, decide: Callable[[RefEntry | None], RefEntry | None]
@@ -120,8 +135,7 @@ class Shelf:
 
     def version_folders(self) -> list[str]:
         """Only those with a manifest are versions."""
-        folders = self.objects.list(f"{self.name}/versions")
-        return sorted(name for name, size in folders.items() if size is None)
+        return folders(self.objects, f"{self.name}/versions")
 
     def _sizes(self, version: str) -> dict[str, int | None]:
         return self.objects.list(f"{self.name}/versions/{version}")
