@@ -1,0 +1,86 @@
+"""What a report holds, and what it costs. `tests/real/test_report.py` opens it in a browser."""
+
+import shutil
+from pathlib import Path
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pipelines.report import page, sample
+from pipelines.report.charts import histogram
+from schemas.manifest import Reason
+from tests.pipelines.building import built, seeded
+from tests.support.stores import publish
+from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows
+
+TEST = gsm8k_rows(2, start=10**6)
+
+
+def report(release):
+    return Path(release.report_url).read_text("utf-8")
+
+
+def test_its_bytes_depend_on_no_time_and_no_place(gsm8k_copy, tmp_path):
+    moved = shutil.copytree(gsm8k_copy, tmp_path / "moved")
+    assert report(built(gsm8k_copy)) == report(built(moved))
+
+
+def test_a_lost_report_is_written_again(gsm8k_copy, store):
+    release = publish(gsm8k_copy, store).release
+    before = report(release)
+    Path(release.report_url).unlink()
+    assert report(publish(gsm8k_copy, store).release) == before
+
+
+def test_a_large_split_is_sampled_from_end_to_end_and_the_page_says_so(repo, monkeypatch):
+    monkeypatch.setattr(sample, "_MEASURED_ROWS", 4)
+    text = report(built(gsm8k_repo(repo, train=gsm8k_rows(400), test=TEST)))
+    assert "an evenly spaced sample: 4 of 400 rows" in text
+    assert all(f'title="{answer}"' in text for answer in (51, 151, 251, 351))
+    assert "all rows" in text
+
+
+def test_of_huge_rows_few_are_read_and_little_is_shown(repo, monkeypatch):
+    monkeypatch.setattr(sample, "_MEASURED_BYTES", 1 << 20)
+    rows = [gsm8k_row(f"{n} " + "long " * 100_000, n) for n in range(6)]
+    text = report(built(gsm8k_repo(repo, train=rows + rows[:2], test=TEST)))
+    assert "sample: 3 of 6 rows" in text
+    assert "Median 500," in text
+    assert len(text) < 30_000
+
+
+def test_a_rare_reason_has_examples_beside_a_common_one(repo):
+    rows = [*gsm8k_rows(1) * 50, *TEST[:1]]
+    text = report(built(gsm8k_repo(repo, train=rows, test=TEST)))
+    assert text.count("repeats train row 0") == 3
+    assert "duplicate: 49" in text
+    assert "leaks from test row 0" in text
+
+
+def test_every_reason_is_explained():
+    assert list(page._MEANINGS) == list(Reason)
+
+
+@pytest.mark.parametrize(
+    ("part", "text"), [(0, "0%"), (1, "<0.1%"), (50_000, "50.0%"), (99_999, ">99.9%")]
+)
+def test_a_share_is_never_rounded_to_none_or_all(part, text):
+    assert page._share(part, 100_000) == text
+
+
+@seeded
+@given(st.lists(st.integers(0, 10**8), min_size=1, max_size=200))
+def test_a_histogram_counts_every_value_in_a_few_bars(values):
+    chart = histogram(pl.Series(values), pl.Series(values))
+    assert sum(bar.count for bar in chart.bars) == len(values)
+    assert len(chart.bars) <= 31
+    assert len(set(chart.ticks.values())) == len(chart.ticks) <= 5
+
+
+def test_an_outlier_does_not_flatten_a_histogram():
+    values = pl.Series([*range(300), 10**7])
+    chart = histogram(values, values)
+    assert [bar.count for bar in chart.bars] == [10] * 30 + [1]
+    assert chart.note == "Median 150, from 0 to 10,000,000. The last bar is 300 or more."
