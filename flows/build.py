@@ -1,25 +1,66 @@
 """The Prefect flow that builds one dataset."""
 
 from contextvars import ContextVar
+from typing import Any
 
-from prefect import flow, get_run_logger
+from prefect import State, flow, get_run_logger
+from prefect.context import FlowRunContext
+from prefect.states import Completed
 
+from flows.artifacts import headline, record_release
+from flows.endings import failed, log_ending, notify
 from flows.summary import Summary, summarise
 from flows.tasks import TaskRunner
+from flows.turns import turn
 from pipelines.build import build
 from pipelines.runner import Progress, worker_count
+from pipelines.stages.resolve import target
 from schemas.recipe import Recipe
 
 progress: ContextVar[Progress] = ContextVar("progress", default=lambda stage, done, total: None)
 """For a caller in the same process. A flow's parameters are stored, so it can't be one."""
 
+FLOW_OPTIONS: dict[str, Any] = {
+    "persist_result": False,
+    "on_completion": [log_ending],
+    "on_failure": [log_ending, notify],
+    "on_crashed": [log_ending, notify],
+}
+"""What all of rlprep's flows share."""
 
-@flow(name="build", flow_run_name="{recipe.dataset}", persist_result=False)
-def build_flow(recipe: Recipe) -> Summary:
+
+@flow(name="build", **FLOW_OPTIONS)
+def build_flow(recipe: Recipe) -> State[Summary]:
     """Build a dataset and publish it as a release."""
-    outcome = build(recipe, TaskRunner(progress.get(), worker_count()))
+    try:
+        return run_build(recipe)
+    except Exception as error:
+        return failed(error)
+
+
+def run_build(recipe: Recipe) -> State[Summary]:
+    """The body of every flow that builds. The state holds the summary as its result."""
+    name = target(recipe)[1]
+    name_run(name)
+    with turn(name):
+        outcome = build(recipe, TaskRunner(progress.get(), worker_count()))
+    summary = summarise(outcome)
     logger = get_run_logger()
-    for warning in outcome.warnings:
+    for warning in summary.warnings:
         logger.warning("%s", warning)
     logger.info("%s %s", outcome.status, outcome.release.label)
-    return summarise(outcome)
+    record_release(outcome.release, summary)
+    is_held_back = recipe.promote and not summary.promoted
+    return Completed(
+        name="Not promoted" if is_held_back else outcome.status.capitalize(),
+        message=" ".join((headline(summary), *summary.warnings)),
+        data=summary,
+    )
+
+
+def name_run(name: str) -> None:
+    """`flow_run_name` won't do: finding the name can fail, which Prefect would call a crash."""
+    context = FlowRunContext.get()
+    if context and context.flow_run:
+        context.client.set_flow_run_name(context.flow_run.id, name)
+        context.flow_run.name = name

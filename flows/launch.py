@@ -6,11 +6,16 @@ and which an embedded server should spend starting.
 
 import os
 import signal
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Literal, cast
 
 from flows.server.configured import configured_api_url
 from flows.server.embedded import embedded_server
-from pipelines.errors import ServiceError, first_line, redacted
+from flows.server.embedded_environment import client_environment
+from flows.server.marker import Address, served_address
+from flows.server.reachable import why_unusable
+from pipelines.errors import ServiceError, redacted
 from schemas.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -21,7 +26,7 @@ if TYPE_CHECKING:
 
 Engine = Literal["prefect", "direct"]
 
-_QUIET = {
+QUIET = {
     "DO_NOT_TRACK": "1",
     # Prefect would repeat each state change, and each error with its traceback, on the terminal.
     "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
@@ -35,14 +40,26 @@ def launch(
     recipe: Recipe, engine: Engine | None, progress: "Progress", announce: "Callable[[str], None]"
 ) -> "Summary":
     """With no engine chosen, use Prefect only if a server is at hand."""
-    for name, value in _QUIET.items():
+    for name, value in QUIET.items():
         os.environ.setdefault(name, value)
     api_url = None if engine == "direct" else configured_api_url()
     if api_url:
         announce(f"Running the Prefect flow on {redacted(api_url)}")
         recipe = _checked(recipe)
-        _check_server(api_url)
+        if cause := why_unusable():
+            raise ServiceError(
+                f"The Prefect server at {api_url} can't be used: {cause}. Start it, check "
+                "PREFECT_API_URL and PREFECT_API_AUTH_STRING, or build with --direct."
+            )
         return _run_flow(recipe, progress)
+    if engine != "direct" and (served := served_address()):
+        recipe = _checked(recipe)
+        with _connected(served):
+            if not (cause := why_unusable()):
+                announce(f"Running the Prefect flow on `rlprep serve`, {redacted(served.api_url)}")
+                return _run_flow(recipe, progress)
+        # The user asked for no server, so one that is in trouble must not fail the build.
+        announce(redacted(f"`rlprep serve` can't be used: {cause}"))
     if engine == "prefect":
         announce("Running the Prefect flow on an embedded server")
         with embedded_server() as server:
@@ -53,6 +70,17 @@ def launch(
                 return _run_flow(recipe, progress)
     announce("Running directly" + ("" if engine else ", as no Prefect server is configured"))
     return _run_directly(recipe, progress)
+
+
+@contextmanager
+def _connected(address: Address) -> Iterator[None]:
+    with client_environment():
+        from prefect.settings import temporary_settings
+
+        with temporary_settings(
+            {"api.url": address.api_url, "api.auth_string": address.auth, "ui_url": address.ui_url}
+        ):
+            yield
 
 
 def _run_directly(recipe: Recipe, progress: "Progress") -> "Summary":
@@ -70,7 +98,8 @@ def _run_flow(recipe: Recipe, progress: "Progress") -> "Summary":
 
     build.progress.set(progress)
     _let_ctrl_c_end_waits()
-    return build.build_flow(recipe)
+    # Calling a flow gives the result that its state holds, or raises the state's error.
+    return cast("Summary", build.build_flow(recipe))
 
 
 def _let_ctrl_c_end_waits() -> None:
@@ -85,19 +114,3 @@ def _checked(recipe: Recipe) -> Recipe:
 
     target(recipe)
     return recipe.model_copy(update={"store": store_location(recipe.store)})
-
-
-def _check_server(api_url: str) -> None:
-    from prefect.client.orchestration import get_client
-    from prefect.settings import temporary_settings
-
-    impatient = temporary_settings({"client.max_retries": 1, "api.request_timeout": 5})
-    try:
-        with impatient, get_client(sync_client=True) as client:
-            client.read_flows(limit=1)
-    except Exception as error:
-        cause = first_line(error.__cause__ or error)
-        raise ServiceError(
-            f"The Prefect server at {api_url} can't be used: {cause}. Start it, check "
-            "PREFECT_API_URL and PREFECT_API_AUTH_STRING, or build with --direct."
-        ) from error

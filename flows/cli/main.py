@@ -28,6 +28,7 @@ _COMMANDS = {
     "verl-args": ("verl_args:verl_args", "Print the overrides that train verl on releases."),
     "pull": ("pull:pull", "Copy a release into a folder, verifying its checksums."),
     "trace": ("trace:trace", "Find the row behind a traced rollout, and score its response."),
+    "serve": ("serve:serve", "Run recipes on their schedules, with the Prefect UI."),
 }
 
 

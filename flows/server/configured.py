@@ -10,6 +10,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from flows.server.marker import prefect_home
 from pipelines.errors import UsageError
 
 
@@ -42,8 +43,7 @@ def _dotenv_might() -> bool:
 def _profile_might() -> bool:
     if os.environ.get("PREFECT_PROFILE") or os.environ.get("PREFECT_PROFILES_PATH"):
         return True
-    home = Path(os.environ.get("PREFECT_HOME") or "~/.prefect").expanduser()
-    document = _read_toml(home / "profiles.toml")
+    document = _read_toml(prefect_home() / "profiles.toml")
     return "PREFECT_API_URL" in document.get("profiles", {}).get(document.get("active"), {})
 
 

@@ -17,6 +17,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from flows.server import embedded_main
@@ -26,6 +27,9 @@ from pipelines.errors import ServiceError
 _START_SECONDS = 300  # Enough to queue behind other runs' migrations on a crowded machine.
 
 _logger = logging.getLogger(__name__)
+
+in_use: ContextVar[bool] = ContextVar("in_use", default=False)
+"""Whether flows here run on an embedded server."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +56,11 @@ class EmbeddedServer:
                 "ui_url": "",  # Or Prefect logs a link to a UI that this server doesn't have.
             }
         ):
+            token = in_use.set(True)
             try:
                 yield
             finally:
+                in_use.reset(token)
                 _send_queued_records()
                 self._stop()
 

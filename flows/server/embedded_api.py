@@ -10,15 +10,26 @@ import uvicorn
 from fastapi import FastAPI
 from prefect.server.api.server import create_app
 from prefect.server.utilities.messaging.memory import METRICS
+from prefect.settings import get_current_settings
+
+from flows.server.origins import same_origin_only
 
 
 async def serve(
-    listener: socket.socket, announce: Callable[[], None], stop: threading.Event
+    listener: socket.socket, announce: Callable[[], None], stop: threading.Event, *, full: bool
 ) -> None:
     """Call `announce` once requests can be answered, and return when all of them are recorded."""
-    app = create_app(ephemeral=True)
+    app = create_app(ephemeral=not full)
+    has_password = get_current_settings().server.api.auth_string is not None
     # The lifespan is ours, not uvicorn's, so that the recorders outlive the last connection.
-    server = uvicorn.Server(uvicorn.Config(app, lifespan="off", log_config=None, access_log=False))
+    config = uvicorn.Config(
+        same_origin_only(app, has_password=has_password),
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        timeout_graceful_shutdown=5 if full else None,  # A browser may hold a connection open.
+    )
+    server = uvicorn.Server(config)
 
     def stop_when_told() -> None:
         stop.wait()

@@ -1,7 +1,8 @@
-"""The embedded server's process: `python -m flows.server.embedded_main LISTENER_FD LIFELINE_FD`.
+"""A server's process: `python -m flows.server.embedded_main LISTENER_FD LIFELINE_FD [--full]`.
 
 It answers on the lifeline with one line, READY or why it can't start, and stops when the
 parent's end closes. Prefect is imported late, so that the lifeline is watched from the start.
+`--full` is for `rlprep serve`, and adds the UI and the scheduler.
 """
 
 import asyncio
@@ -17,7 +18,7 @@ READY = "ready"
 STOP_SECONDS = 90  # Longer than the 60 s for which Prefect waits on a busy SQLite file.
 
 
-def main(listener: socket.socket, lifeline: socket.socket) -> None:
+def main(listener: socket.socket, lifeline: socket.socket, *, full: bool = False) -> None:
     serving, stop = threading.Event(), threading.Event()
     threading.Thread(target=_watch_parent, args=(lifeline, serving, stop), daemon=True).start()
 
@@ -34,7 +35,7 @@ def main(listener: socket.socket, lifeline: socket.socket) -> None:
         from flows.server.embedded_api import serve
 
         migrate_database()
-        asyncio.run(serve(listener, announce, stop))
+        asyncio.run(serve(listener, announce, stop, full=full))
     except Exception as error:
         lifeline.sendall(f"{_describe(error)}\n".encode(errors="replace"))
         os._exit(1)
@@ -59,4 +60,5 @@ def _describe(error: Exception) -> str:
 
 
 if __name__ == "__main__":
-    main(socket.socket(fileno=int(sys.argv[1])), socket.socket(fileno=int(sys.argv[2])))
+    sockets = (socket.socket(fileno=int(descriptor)) for descriptor in sys.argv[1:3])
+    main(*sockets, full="--full" in sys.argv)

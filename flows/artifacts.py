@@ -1,0 +1,105 @@
+"""What a run shows of its release in Prefect's UI.
+
+A run's page shows only each artifact's key and description, so those carry the news.
+"""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from prefect import get_run_logger
+from prefect.artifacts import Artifact, MarkdownArtifact, TableArtifact
+
+from flows.markdown import block, span
+from flows.summary import Summary
+from pipelines.errors import RlprepError, first_line, redacted
+from pipelines.rejects import excerpt, read_rejected
+from pipelines.store.release import Release
+from pipelines.training.overrides import plan_launch
+from schemas.manifest import Reason
+
+_EXAMPLES_PER_REASON = 3
+_EXAMPLE_WIDTH = 300
+
+
+def record_release(release: Release, summary: Summary) -> None:
+    try:
+        for artifact in artifacts(release, summary):
+            artifact.create()
+    except Exception as error:  # The release is published, whatever becomes of these.
+        get_run_logger().warning("Some artifacts are missing: %s.", redacted(first_line(error)))
+
+
+def artifacts(release: Release, summary: Summary) -> Iterator[Artifact]:
+    key = re.sub("[^a-z0-9]+", "-", summary.name.lower()).strip("-") or "dataset"
+    rejected: Counter[Reason] = Counter()
+    for split in summary.splits.values():
+        rejected.update(split.rejected)
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in rejected.most_common())
+    yield MarkdownArtifact(
+        key=f"{key}-release",
+        description=headline(summary, label=span(release.label)),
+        markdown=_release_page(summary),
+    )
+    yield TableArtifact(
+        key=f"{key}-counts",
+        description=f"Rejected: {reasons}." if rejected else "No row was rejected.",
+        table=[
+            {"split": name, "read": split.read, "published": split.published}
+            | {str(reason): split.rejected.get(reason, 0) for reason in rejected}
+            for name, split in summary.splits.items()
+        ],
+    )
+    yield MarkdownArtifact(
+        key=f"{key}-verl-args",
+        description="The arguments that train verl on this version.",
+        markdown=_verl_page(release),
+    )
+    # These must be downloaded, and an unchanged run is to read no rows.
+    if rejected and summary.status == "published":
+        yield MarkdownArtifact(
+            key=f"{key}-rejected",
+            description=f"Examples of the rejected rows ({rejected.total():,} in all).",
+            markdown=_rejected_page(release, rejected),
+        )
+
+
+def headline(summary: Summary, label: str | None = None) -> str:
+    published = sum(split.published for split in summary.splits.values())
+    read = sum(split.read for split in summary.splits.values())
+    return (
+        f"{summary.status.capitalize()}{'' if summary.promoted else ', not promoted'}: "
+        f"{label or f'{summary.name}@{summary.version}'}, {published:,} of {read:,} rows."
+    )
+
+
+def _release_page(summary: Summary) -> str:
+    parts = ["## Manifest", block(summary.manifest), "## Inputs"]
+    for each in summary.inputs:
+        pin = each.commit or each.location or each.kind
+        parts.append(block(f"{each.dataset}\nat {pin}\nlicence: {each.license or 'not stated'}"))
+    if summary.warnings:
+        parts += ["## Warnings", *map(block, summary.warnings)]
+    return "\n\n".join(parts)
+
+
+def _verl_page(release: Release) -> str:
+    try:
+        launch = plan_launch([release])
+    except RlprepError as error:  # Such as a release for evaluation only.
+        return block(str(error))
+    overrides = " \\\n".join(map(shlex.quote, launch.overrides))
+    return "\n\n".join((block(overrides), "## Notes", block("\n".join(launch.notes))))
+
+
+def _rejected_page(release: Release, counts: Counter[Reason]) -> str:
+    parts = [f"See them all with {span(f'rlprep rejected {release.label}')}."]
+    for reason, count in counts.most_common():
+        parts.append(f"## {reason}: {count:,}")
+        _, rows = read_rejected(release, reasons=[reason])
+        for row in islice(rows, min(count, _EXAMPLES_PER_REASON)):
+            lines = (f"{row['split']} row {row['row']}: {row['detail']}", row["question"] or "")
+            parts.append(block("\n".join(excerpt(str(line), _EXAMPLE_WIDTH) for line in lines)))
+    return "\n\n".join(parts)

@@ -1,0 +1,49 @@
+"""`rlprep serve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from flows.cli.options import StoreOption
+from flows.service.settings import UPKEEP, Settings
+from flows.service.supervisor import supervise
+from flows.webhook import VARIABLE, checked
+from pipelines.errors import UsageError
+from pipelines.store.objects import store_location
+
+_PORT = validators.Number(gte=0, lte=65535)
+
+
+def serve(
+    *,
+    recipes: Annotated[Path | None, Parameter(env_var="RLPREP_RECIPES")] = None,
+    host: Annotated[str | None, Parameter(env_var="RLPREP_HOST")] = None,
+    port: Annotated[int | None, Parameter(env_var="RLPREP_PORT", validator=_PORT)] = None,
+    store: StoreOption = None,
+    webhook: Annotated[str | None, Parameter(env_var=VARIABLE)] = None,
+    upkeep: Annotated[str, Parameter(env_var="RLPREP_UPKEEP")] = UPKEEP,
+) -> None:
+    """
+    Parameters
+    ----------
+    recipes
+        The folder of recipes, which is watched for changes. By default ./recipes.
+    host
+        The address to listen on. By default 127.0.0.1. One beyond loopback needs
+        PREFECT_SERVER_API_AUTH_STRING=user:password.
+    port
+        By default 4200. 0 takes any free port.
+    webhook
+        Post failures to this URL. Prefer the variable, as other users can see a command line.
+    upkeep
+        When to clear leftovers and verify the latest releases: a cron line in UTC, or `off`.
+    """
+    if recipes and not recipes.expanduser().is_dir():
+        raise UsageError(f"{recipes} is no folder. --recipes takes a folder of RECIPE.yaml files.")
+    settings = Settings(
+        recipes=(recipes or Path("recipes")).expanduser().absolute(),
+        store=store_location(store),
+        upkeep=None if upkeep == "off" else upkeep,
+    )
+    supervise(settings, host, port, checked(webhook) if webhook else None)

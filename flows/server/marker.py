@@ -1,0 +1,86 @@
+"""How builds find a running `rlprep serve`: a file in Prefect's folder, which it keeps locked.
+
+The kernel frees the lock however its holder ends, so a file that a crash left says nothing.
+"""
+
+import fcntl
+import json
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import IO
+
+from pipelines.errors import ServiceError
+
+
+@dataclass(frozen=True)
+class Address:
+    api_url: str
+    auth: str | None = field(default=None, repr=False)
+
+    @property
+    def ui_url(self) -> str:
+        """For links. Without `/v2`, one opens the UI that Prefect is retiring."""
+        return f"{self.api_url.rstrip('/').removesuffix('/api')}/v2"
+
+
+def prefect_home() -> Path:
+    return Path(os.environ.get("PREFECT_HOME") or "~/.prefect").expanduser().absolute()
+
+
+def served_address() -> Address | None:
+    try:
+        with _path().open(encoding="utf-8") as file:
+            return None if _lock(file, fcntl.LOCK_SH) else Address(**json.load(file))
+    except (OSError, ValueError, TypeError):  # No service, or one that is not ready.
+        return None
+
+
+@contextmanager
+def claim() -> Iterator[Callable[[Address | None], None]]:
+    """Be the folder's one service. Gives the means to publish its address, and to withdraw it."""
+    try:
+        prefect_home().mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(_path(), os.O_RDWR | os.O_CREAT, 0o600)  # It may hold a password.
+    except OSError as error:
+        raise ServiceError(
+            f"Can't write {_path()}: {error.strerror}. Choose another PREFECT_HOME."
+        ) from error
+    with os.fdopen(descriptor, "r+", encoding="utf-8") as file:
+
+        def publish(address: Address | None) -> None:
+            file.seek(0)
+            file.truncate()
+            file.write(json.dumps(asdict(address)) if address else "")
+            file.flush()
+
+        for _ in range(10):  # A build holds the lock for a moment, to see that it is free.
+            if _lock(file, fcntl.LOCK_EX):
+                break
+            time.sleep(0.02)
+        else:
+            where = f" on {other.api_url}" if (other := served_address()) else ""
+            raise ServiceError(
+                f"`rlprep serve` is running already{where}. Stop it, or give this one another "
+                "PREFECT_HOME and --port."
+            )
+        publish(None)
+        try:
+            yield publish
+        finally:
+            publish(None)
+
+
+def _path() -> Path:
+    return prefect_home() / "rlprep-serve.json"
+
+
+def _lock(file: IO[str], kind: int) -> bool:
+    try:
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -1,0 +1,1 @@
+"""`rlprep serve`: a supervisor, with a Prefect server and a runner as its two children."""

@@ -1,0 +1,154 @@
+"""The service's deployments on the server: the build form, each recipe, and upkeep."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+from prefect import Flow
+from prefect.client.orchestration import PrefectClient
+from prefect.client.schemas.actions import DeploymentScheduleCreate, DeploymentUpdate
+from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
+from prefect.client.schemas.responses import DeploymentResponse
+from prefect.client.schemas.schedules import CronSchedule
+from prefect.exceptions import ObjectNotFound
+from prefect.runner import Runner
+from prefect.states import Crashed
+from prefect.types.entrypoint import EntrypointType
+
+from flows import webhook
+from flows.cli.terminal import say
+from flows.markdown import block, span
+from flows.service import form
+from flows.service.builds import from_form, from_recipe
+from flows.service.folder import Broken, Served
+from flows.service.settings import Settings
+from flows.service.upkeep import upkeep
+
+TAG = "rlprep"
+_UNFINISHED = ["PENDING", "RUNNING", "CANCELLING"]
+_CUT_OFF = "`rlprep serve` ended without stopping this run."
+
+
+class Deployments:
+    def __init__(
+        self, client: PrefectClient, runner: Runner, settings: Settings, upkeep: CronSchedule | None
+    ) -> None:
+        self._client, self._runner, self._settings, self._upkeep = client, runner, settings, upkeep
+        self._applied: dict[str, Served | Broken] = {}
+        self._stores: list[str] = []
+        self._ids: set[UUID] = set()
+
+    async def take_over(self) -> None:
+        """Settle what an earlier service left, had it no time to stop in order."""
+        earlier = await self._ours()
+        for deployment in earlier:
+            # This drops the runs that fell due meanwhile, which would all build the same.
+            await self._client.pause_deployment(deployment.id)
+        unfinished = FlowRunFilter.model_validate(
+            {
+                "deployment_id": {"any_": [deployment.id for deployment in earlier]},
+                "state": {"type": {"any_": _UNFINISHED}},
+            }
+        )
+        for run in await self._client.read_flow_runs(flow_run_filter=unfinished) if earlier else ():
+            await self._client.set_flow_run_state(run.id, Crashed(message=_CUT_OFF), force=True)
+            await _notify(webhook.Notice("crashed", run.name, _CUT_OFF))
+
+        form_id = await self._add(from_form, "form")
+        update = DeploymentUpdate(parameter_openapi_schema=form.schema())
+        await self._client.update_deployment(form_id, update)
+
+    async def apply(self, entries: Mapping[str, Served | Broken]) -> None:
+        """Only what changed is touched, so that a deployment paused in the UI stays paused."""
+        for deployment in await self._ours():
+            if "path" in deployment.parameters and deployment.name not in entries:
+                await self._client.delete_deployment(deployment.id)  # Its past runs stay.
+                self._applied.pop(deployment.name, None)
+                say(f"  {deployment.name}: removed", stderr=True)
+        for name, entry in entries.items():
+            if self._applied.get(name) != entry:
+                if isinstance(entry, Broken):
+                    await self._add_broken(name, entry)
+                else:
+                    await self._add_recipe(name, entry)
+                self._applied[name] = entry
+
+        named = {entry.store for entry in entries.values() if isinstance(entry, Served)}
+        if (stores := sorted({self._settings.store, *named})) != self._stores:
+            await self._add(upkeep, "stores", self._upkeep, parameters={"stores": stores})
+            self._stores = stores
+
+    async def pause(self) -> None:
+        """So that no runs pile up while nothing is there to run them."""
+        for deployment_id in self._ids:
+            with suppress(ObjectNotFound):
+                await self._client.pause_deployment(deployment_id)
+
+    async def _add_recipe(self, name: str, entry: Served) -> None:
+        await self._add(
+            from_recipe,
+            name,
+            entry.schedule,
+            parameters={"path": str(entry.path)},
+            description=f"Builds {span(entry.name)} from {span(str(entry.path))}.",
+        )
+        cron = entry.schedule
+        when = f"at {cron.cron} ({cron.timezone})" if cron else "on request"
+        say(f"  {name}: builds {entry.name} {when}", stderr=True)
+
+    async def _add_broken(self, name: str, entry: Broken) -> None:
+        """It stays in the UI, with its fault and no schedule."""
+        await self._add(
+            from_recipe,
+            name,
+            tags=("broken",),
+            parameters={"path": str(entry.path)},
+            description=f"Broken, and so not scheduled.\n\n{block(entry.fault)}",
+        )
+        say(("warning: ", "bold yellow"), f"{name} is not scheduled. {entry.fault}", stderr=True)
+        await _notify(webhook.Notice("broken", entry.path.name, entry.fault))
+
+    async def _add(
+        self,
+        flow: Flow[..., Any],
+        name: str,
+        schedule: CronSchedule | None = None,
+        tags: tuple[str, ...] = (),
+        **details: Any,
+    ) -> UUID:
+        # Given only an entrypoint, Prefect would import any `flows` in the working directory.
+        deployment_id = await self._runner.aadd_flow(
+            flow,
+            name,
+            schedules=[DeploymentScheduleCreate(schedule=schedule)] if schedule else [],
+            paused=False,
+            tags=[TAG, *tags],
+            entrypoint_type=EntrypointType.MODULE_PATH,  # A wheel has no file under the cwd.
+            **details,
+        )
+        self._ids.add(deployment_id)
+        return deployment_id
+
+    async def _ours(self) -> list[DeploymentResponse]:
+        """On a shared server, only those of our folder's recipes."""
+        tagged = DeploymentFilter.model_validate({"tags": {"all_": [TAG]}})
+        found: list[DeploymentResponse] = []
+        while page := await self._client.read_deployments(
+            deployment_filter=tagged, offset=len(found)
+        ):
+            found += page
+        return [
+            deployment
+            for deployment in found
+            if (deployment.entrypoint or "").startswith(f"{__package__}.")
+            if self._settings.owns_server
+            or Path(deployment.parameters.get("path", "")).parent == self._settings.recipes
+        ]
+
+
+async def _notify(notice: webhook.Notice) -> None:
+    if fault := await asyncio.to_thread(webhook.send, notice):
+        say(("warning: ", "bold yellow"), fault, stderr=True)

@@ -1,0 +1,69 @@
+"""The folder of recipes, read so that a broken one affects no other."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from prefect.client.schemas.schedules import CronSchedule
+
+from flows.service.schedule import cron_schedule
+from pipelines.errors import RlprepError, first_line, redacted
+from pipelines.recipes import is_recipe_file, load_recipe
+from pipelines.stages.resolve import target
+from pipelines.store.objects import store_location
+
+
+@dataclass(frozen=True)
+class Served:
+    path: Path
+    name: str
+    """The release's."""
+    store: str
+    schedule: CronSchedule | None
+
+
+@dataclass(frozen=True)
+class Broken:
+    path: Path
+    fault: str
+
+
+def read_folder(folder: Path) -> dict[str, Served | Broken]:
+    """Each recipe, by the name of its deployment."""
+    entries: dict[str, Served | Broken] = {}
+    for path in _recipe_files(folder):
+        # Prefect bars some characters from a name, and cuts `.py` off it.
+        name = re.sub(r"[^\w.-]|\.(?=py$)", "-", path.stem)
+        while name in entries:
+            name += path.suffix
+        entries[name] = _read(path)
+    return entries
+
+
+def stamp(folder: Path) -> dict[Path, tuple[int, int]]:
+    """A value that changes when a recipe is added, edited or removed."""
+    stamps = {}
+    for path in _recipe_files(folder):
+        with suppress(OSError):
+            status = path.stat()
+            stamps[path] = status.st_ctime_ns, status.st_size
+    return stamps
+
+
+def _recipe_files(folder: Path) -> list[Path]:
+    """Hidden files are editors' locks and copies."""
+    return sorted(path for path in folder.glob("[!.]*") if is_recipe_file(path.name))
+
+
+def _read(path: Path) -> Served | Broken:
+    try:
+        recipe = load_recipe(path)
+        cron = recipe.schedule
+        schedule = None if cron is None else cron_schedule(cron, recipe.timezone, "schedule")
+        return Served(path, target(recipe)[1], store_location(recipe.store), schedule)
+    except RlprepError as error:
+        fault = str(error)
+    except Exception as error:
+        fault = redacted(f"Unexpected {type(error).__name__}: {first_line(error)}.")
+    return Broken(path, fault if str(path) in fault else f"{path}: {fault}")

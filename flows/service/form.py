@@ -1,0 +1,67 @@
+"""The build form: one flat field for each option of `rlprep build`, taken from its model."""
+
+from collections.abc import Callable, Mapping
+from inspect import Parameter, Signature
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+from pydantic_core import to_jsonable_python
+
+from flows.cli.options import complaints
+from pipelines.errors import UsageError
+from pipelines.recipes import is_recipe_file, load_recipe
+from schemas.recipe import Options, Recipe
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_DATASET = {
+    "type": "string",
+    "description": "A built-in source, such as openai/gsm8k, or the path of a RECIPE.yaml.",
+}
+
+
+def with_fields(function: Function) -> Function:
+    """Spell out the function's `**options`: Prefect passes only what a signature names."""
+    options = (Parameter(n, Parameter.KEYWORD_ONLY, default=None) for n in Options.model_fields)
+    dataset = Parameter("dataset", Parameter.POSITIONAL_OR_KEYWORD)
+    function.__dict__["__signature__"] = Signature([dataset, *options])
+    return function
+
+
+def schema() -> dict[str, Any]:
+    options = Options.model_json_schema(by_alias=False)
+    fields = {"dataset": _DATASET, **options["properties"]}
+    return {
+        "type": "object",
+        "title": "Parameters",
+        "required": ["dataset"],
+        "$defs": options.get("$defs", {}),
+        "properties": {
+            name: _plain(field) | {"title": name.strip("_"), "position": position}
+            for position, (name, field) in enumerate(fields.items())
+        },
+    }
+
+
+def recipe_from(dataset: str, values: Mapping[str, object]) -> Recipe:
+    """The UI also sends the fields that were left alone. Those must not override a recipe."""
+    given = {}
+    for name, value in values.items():
+        field = Options.model_fields[name]
+        default = to_jsonable_python(field.get_default(call_default_factory=True))
+        if value not in (None, "", [], default):
+            given[field.alias or name] = value
+    if is_recipe_file(dataset := dataset.strip()):
+        return load_recipe(Path(dataset).expanduser(), given)
+    try:
+        return Recipe.model_validate({"dataset": dataset, **given})
+    except ValidationError as error:
+        raise UsageError(complaints(error)) from None
+
+
+def _plain(field: Mapping[str, Any]) -> dict[str, Any]:
+    """An optional value as one box that may stay empty, not as a choice between it and None."""
+    kinds = [kind for kind in field.get("anyOf", ()) if kind != {"type": "null"}]
+    merged = {**kinds[0], **field, "anyOf": None} if len(kinds) == 1 else field
+    return {k: v for k, v in merged.items() if v is not None and k != "minLength"}

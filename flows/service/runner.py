@@ -1,0 +1,59 @@
+"""Runs the deployments, and keeps them in step with the folder of recipes."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+
+from prefect import get_client
+from prefect.runner import Runner
+from prefect.settings import get_current_settings
+
+from flows.cli.terminal import say
+from flows.server.reachable import why_unusable
+from flows.service.deployments import Deployments
+from flows.service.folder import read_folder, stamp
+from flows.service.schedule import cron_schedule
+from flows.service.settings import Settings
+from pipelines.errors import ServiceError, first_line, redacted
+
+_WATCH_SECONDS = 1
+
+
+async def run(settings: Settings, announce: Callable[[], None], stop: threading.Event) -> None:
+    upkeep = cron_schedule(settings.upkeep, "UTC", "--upkeep") if settings.upkeep else None
+    if not settings.owns_server and (cause := why_unusable()):
+        raise ServiceError(
+            f"the Prefect server at {get_current_settings().api.url} can't be used: {cause}. Start "
+            "it, check PREFECT_API_AUTH_STRING, or set PREFECT_API_URL to nothing for one of ours."
+        )
+    runner = Runner(name="rlprep", prefetch_seconds=0, pause_on_shutdown=False)
+    async with get_client() as client:
+        deployments = Deployments(client, runner, settings, upkeep)
+        await deployments.take_over()
+        seen = stamp(settings.recipes)
+        await deployments.apply(read_folder(settings.recipes))
+        polling = asyncio.create_task(runner.start())
+        while not (runner.started or polling.done()):
+            await asyncio.sleep(0.01)
+        announce()
+
+        previous = seen
+        while not (stop.is_set() or polling.done()):
+            await asyncio.wait([polling], timeout=_WATCH_SECONDS)
+            present = stamp(settings.recipes)
+            # Only once it stands still, so that a file is not read while it is being saved.
+            if present == previous != seen:
+                try:
+                    await deployments.apply(read_folder(settings.recipes))
+                    seen = present
+                except Exception as error:
+                    fault = redacted(f"The recipes are not applied yet: {first_line(error)}.")
+                    say(("warning: ", "bold yellow"), fault, stderr=True)
+            previous = present
+
+        if not polling.done():
+            if cause := await asyncio.to_thread(why_unusable):
+                raise ServiceError(f"it can't record that it stops: {cause}.")
+            await deployments.pause()
+            await runner.astop()
+        await polling

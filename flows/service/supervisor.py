@@ -1,0 +1,94 @@
+"""Starts the server and the runner, says where they are, and stops them in order."""
+
+import os
+import select
+import signal
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from flows import webhook
+from flows.cli.terminal import say
+from flows.launch import QUIET
+from flows.server.configured import configured_api_url
+from flows.server.embedded_environment import client_environment
+from flows.server.marker import Address, claim
+from flows.service.child import LIFELINE, Child, child
+from flows.service.server import own_server
+from flows.service.settings import Settings
+from pipelines.errors import ServiceError, UsageError, redacted
+
+_DEFAULTS = QUIET | {"PREFECT_RUNNER_POLL_FREQUENCY": "2", "PYTHONUNBUFFERED": "1"}
+
+
+def supervise(settings: Settings, host: str | None, port: int | None, hook: str | None) -> None:
+    """Serve until SIGINT, SIGTERM or SIGHUP. Raises if either child ends before that."""
+    if hook:
+        os.environ[webhook.VARIABLE] = hook
+    with client_environment(), _stopped_by_signals(), claim() as publish, ExitStack() as stack:
+        # PYTHONSAFEPATH keeps a `flows` folder in the working directory from shadowing ours.
+        env = {**_DEFAULTS, **os.environ, "RLPREP_STORE": settings.store, "PYTHONSAFEPATH": "1"}
+        children: list[Child] = []
+        if api_url := configured_api_url():
+            if host is not None or port is not None:
+                raise UsageError(
+                    f"--host and --port are for a server of our own, but {api_url} is configured. "
+                    "Leave them out to join it, or set PREFECT_API_URL to nothing."
+                )
+            address = Address(api_url, os.environ.get("PREFECT_API_AUTH_STRING"))
+            settings = settings.model_copy(update={"owns_server": False})
+        else:
+            say(("Starting a Prefect server", "dim"), stderr=True)
+            server, address = stack.enter_context(own_server(host, port, env))
+            children.append(server)
+            env = {"PREFECT_UI_URL": address.ui_url, **env, "PREFECT_API_URL": address.api_url}
+            env |= {"PREFECT_API_AUTH_STRING": address.auth} if address.auth else {}
+
+        # The runner holds the server's lifeline too. So if we are killed, the server stays for as
+        # long as the runner needs to record the end of its runs.
+        arguments = ["flows.service.runner_main", LIFELINE, settings.model_dump_json()]
+        held = [each.lifeline for each in children]
+        runner = stack.enter_context(child("The runner", arguments, env, held))
+        for server in children:
+            server.wait_until_ready()
+        with suppress(OSError):  # It has failed already, and will say why.
+            runner.lifeline.sendall(b"\n")
+        runner.wait_until_ready()
+
+        publish(address)
+        stack.callback(publish, None)
+        stack.callback(say, ("Stopping", "dim"), stderr=True)
+        say(f"Recipes: {settings.recipes}\nStore:   {settings.store}", stderr=True)
+        ui_url = redacted(address.api_url.rstrip("/").removesuffix("/api"))
+        say("Serving on ", (ui_url, "bold"), " until Ctrl-C", stderr=True)
+        _watch([*children, runner])
+
+
+def _watch(children: list[Child]) -> None:
+    closed, _, _ = select.select([each.lifeline for each in children], [], [])
+    ended = next(each for each in children if each.lifeline in closed)
+    message = f"{ended.label} ended with status {ended.process.wait()}, so no schedule fires."
+    if fault := webhook.send(webhook.Notice("crashed", "rlprep serve", message)):
+        say(("warning: ", "bold yellow"), fault, stderr=True)
+    raise ServiceError(f"{message} Start `rlprep serve` again.")
+
+
+@contextmanager
+def _stopped_by_signals() -> Iterator[None]:
+    """The first signal ends the block in order. Ctrl-C then cuts short the wait for a child."""
+
+    def stop(*_: object) -> None:
+        # These often come twice: to the whole process group, and again from make or the shell.
+        for number in numbers[1:]:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
+        numbers.append(signal.SIGHUP)
+    before = {number: signal.signal(number, stop) for number in numbers}
+    try:
+        with suppress(KeyboardInterrupt):
+            yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

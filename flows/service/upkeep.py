@@ -1,0 +1,73 @@
+"""The flow that keeps stores in order: it clears leftovers, and verifies what `latest` names."""
+
+from functools import partial
+
+from prefect import State, flow, get_run_logger
+from prefect.artifacts import create_markdown_artifact
+from prefect.states import Completed
+
+from flows.build import FLOW_OPTIONS, progress
+from flows.endings import failed
+from flows.markdown import block
+from flows.tasks import TaskRunner
+from pipelines.errors import DataError, RlprepError
+from pipelines.manage.gc import collect
+from pipelines.manage.verify import verify
+from pipelines.runner import Runner, with_retries, worker_count
+from pipelines.store.release import open_shelves
+from pipelines.store.shelf import Shelf
+from schemas.names import LATEST
+
+
+@flow(name="upkeep", flow_run_name="upkeep", **FLOW_OPTIONS)
+def upkeep(stores: list[str], delete: bool = True) -> State[None]:
+    """Clear old files that no manifest names, and check the latest releases against checksums.
+
+    Args:
+        stores: Folders or fsspec URLs.
+        delete: Delete the leftovers. Without it, only count them.
+    """
+    try:
+        lines, faults = [], []
+        for store in stores:
+            try:
+                lines.append(_tend(store, TaskRunner(progress.get(), worker_count()), delete))
+            except RlprepError as error:  # The other stores are still tended.
+                faults.append(str(error))
+        news = f"{len(lines)} of {len(stores)} stores are in order."
+        create_markdown_artifact(block("\n".join(lines + faults)), "upkeep", description=news)
+        if faults:
+            raise DataError("\n".join(faults))
+        return Completed(message=" ".join(lines))
+    except Exception as error:
+        return failed(error)
+
+
+def _tend(store: str, runner: Runner, delete: bool) -> str:
+    shelves = with_retries(partial(open_shelves, store, None))
+    cleared = runner.run("gc", partial(collect, shelves, delete=delete))
+    for warning in cleared.warnings:
+        get_run_logger().warning("%s", warning)
+    faults: list[str] = []
+    latest = []
+    for shelf in shelves:
+        try:
+            if version := with_retries(partial(_latest, shelf)):
+                latest.append((shelf, version))
+        except DataError as error:
+            faults.append(str(error))
+    checked = verify(latest, runner)
+    if faults := faults + checked.faults:
+        raise DataError("\n".join(faults))
+    return (
+        f"{store}: verified {checked.files:,} files of {len(checked.versions):,} releases; "
+        f"{'deleted' if delete else 'found'} {len(cleared.files):,} leftovers "
+        f"({cleared.bytes / 1e6:,.1f} MB)."
+    )
+
+
+def _latest(shelf: Shelf) -> str | None:
+    entry = shelf.ref(LATEST)
+    if entry and shelf.manifest(entry.version) is None:
+        raise DataError(f"{shelf.name}@{LATEST} points to {entry.version}, which is gone.")
+    return entry.version if entry else None

@@ -1,0 +1,32 @@
+import pytest
+
+from flows.service import form
+from pipelines.errors import UsageError
+from schemas.recipe import Options
+from tests.support.stores import GSM8K
+
+FIELDS = form.schema()["properties"]
+UNTOUCHED = {name: field.get("default") for name, field in FIELDS.items() if name != "dataset"}
+
+
+def test_every_option_is_one_described_field_after_the_dataset():
+    assert list(FIELDS) == ["dataset", *Options.model_fields]
+    assert all(field["description"] for field in FIELDS.values())
+    assert (FIELDS["from_"]["title"], FIELDS["from_"]["type"]) == ("from", "string")
+
+
+def test_only_the_fields_that_were_filled_in_override_a_recipe(tmp_path):
+    (path := tmp_path / "a.yaml").write_text(f"dataset: {GSM8K}\npromote: false\nname: a/b")
+    recipe = form.recipe_from(f" {path}\n", UNTOUCHED | {"name": "", "from_": "/copy"})
+    assert (recipe.promote, recipe.name, recipe.from_) == (False, "a/b", "/copy")
+
+
+def test_zero_and_false_are_values():
+    recipe = form.recipe_from(GSM8K, UNTOUCHED | {"max_invalid": 0, "promote": False})
+    assert (recipe.max_invalid, recipe.promote) == (0, False)
+
+
+def test_a_wrong_value_is_named_and_not_echoed():
+    with pytest.raises(UsageError, match="store: a URL may hold no password") as caught:
+        form.recipe_from(GSM8K, {"store": "s3://key:hunter2@bucket"})
+    assert "hunter2" not in str(caught.value)
