@@ -24,8 +24,17 @@ def measure(values: pl.Series) -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
         bounds = _running_total(values.list.len().fill_null(0).to_numpy())
         digest, size = measure(values.explode(empty_as_null=False, keep_nulls=False))
         return _digest_runs(digest, bounds), np.diff(_running_total(size)[bounds])
+    if values.dtype == pl.Binary:
+        data = values.fill_null(b"")
+        return _xxh3(data), data.bin.size().cast(pl.Int64).to_numpy() + _BYTES_PER_VALUE
     texts = values.cast(pl.String).fill_null("")
     return _xxh3(texts), texts.str.len_bytes().cast(pl.Int64).to_numpy() + _BYTES_PER_VALUE
+
+
+def lottery(values: pl.Series, seed: int, purpose: str = "") -> pl.Series:
+    """For each value a 64-bit number that looks random, but depends only on it and the seed."""
+    salt = pl.repeat(f"{purpose}{seed}", len(values), eager=True)
+    return pl.Series(measure(pl.DataFrame({"salt": salt, "value": values}).to_struct())[0])
 
 
 def _running_total(counts: NDArray[np.integer]) -> NDArray[np.int64]:

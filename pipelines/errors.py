@@ -45,10 +45,10 @@ def first_line(error: BaseException) -> str:
     return str(error).strip().partition("\n")[0][:300].rstrip(".") or type(error).__name__
 
 
-def suggestion(wanted: str, known: Iterable[str]) -> str:
+def suggestion(wanted: str, known: Iterable[str], likeness: float = 0.6) -> str:
     """A sentence, with its leading space, that offers the nearest known name; or nothing."""
     by_key: dict[str, str] = {}
     for name in known:
         by_key |= {name.casefold(): name, name.rpartition("/")[2].casefold(): name}
-    nearest = difflib.get_close_matches(wanted.casefold(), by_key, n=1)
+    nearest = difflib.get_close_matches(wanted.casefold(), by_key, n=1, cutoff=likeness)
     return f" Did you mean {by_key[nearest[0]]}?" if nearest else ""

@@ -52,3 +52,19 @@ def without_labels(options: pl.Expr) -> pl.Expr:
     return (
         pl.when(twice.list.drop_nulls().list.len() == once.list.len()).then(twice).otherwise(once)
     )
+
+
+def letter_at(index: pl.Expr) -> pl.Expr:
+    """The letter of the option with this index, counted from 0."""
+    return index.replace_strict(dict(enumerate(LETTERS)), default=None, return_dtype=pl.String)
+
+
+def place_of(value: pl.Expr, values: pl.Expr) -> pl.Expr:
+    """The index of the first of a row's values that equals this one."""
+    is_it = (values.list.get(place, null_on_oob=True) == value for place in range(len(LETTERS)))
+    return pl.coalesce(pl.when(found).then(place) for place, found in enumerate(is_it))
+
+
+def bare_integer(text: pl.Expr) -> pl.Expr:
+    r"""A whole number without its padding or degree sign: `025` is `25`, and `336^\circ` `336`."""
+    return text.str.extract(r"^\s*0*([0-9]+)\s*(?:\^\{?\\circ\}?|°)?\s*$")

@@ -11,7 +11,7 @@ from polars_hash import NonCryptographicHashingNameSpace as Hash
 from schemas.choice import option_under
 
 # ASCII's separators, which are not whitespace and so survive `squeezed`.
-_OPTION, _ANSWER, _KEPT_GAP = "\x1f", "\x1e", "\x1c"
+_OPTION, _ANSWER, _IMAGE, _KEPT_GAP = "\x1f", "\x1e", "\x1d", "\x1c"
 
 _ANSWER_NOISE = r"\\(?:left|right|displaystyle)\b|\\[!,;:]|\\?\$"
 _ANSWER_REWRITES = (
@@ -76,24 +76,34 @@ def canonical_answers(answers: pl.Series) -> pl.Series:
 def identify(drafts: pl.DataFrame) -> pl.DataFrame:
     """`row_id`, and the keys by which rows are compared: `problem`, `answer` and `leak`.
 
-    `drafts` has `question`, `ground_truth` and, for choices, `options`.
+    `drafts` has `question` and `ground_truth`, and may have `options`, `images` and `scorer`.
     """
-    question, answer = pl.col("question"), pl.col("answer")
+    question, answer, options = pl.col("question"), pl.col("answer"), pl.col("options")
     forms = drafts.select(squeezed(question).alias("question"))
+    forms = forms.with_columns(answer=canonical_answers(drafts["ground_truth"]))
+    if "images" in drafts.columns:
+        image = _IMAGE + _hex_digest(pl.element().struct["bytes"])
+        images = drafts.select(pl.col("images").list.eval(image).list.join("").fill_null(""))
+        forms = forms.with_columns(question + images.to_series())
+    if "scorer" in drafts.columns and (is_free := drafts["scorer"].eq_missing("model")).any():
+        # A reward model has no right answer, so two of them are no conflict.
+        forms = forms.with_columns(answer=pl.when(is_free).then(pl.lit("")).otherwise(answer))
+    problem = leak = question
     if "options" in drafts.columns:
         # The right option's text is the answer: it may stand under several letters.
-        options = pl.col("options")
         choices = drafts.select("ground_truth", options.list.eval(squeezed(pl.element())))
         right = option_under(pl.col("ground_truth"), options)
-        forms = forms.hstack(choices.select(options.list.join(_OPTION), answer=right))
-        problem, leak = question + _OPTION + options, question + _ANSWER + answer
-    else:
-        forms = forms.with_columns(answer=canonical_answers(drafts["ground_truth"]))
-        problem = leak = question
-    row_id = Hash(problem + _ANSWER + answer).xxh3_128(return_binary=True, byte_order="big")
+        forms = forms.hstack(choices.select(options.list.join(_OPTION), right=right))
+        answer = pl.when(options.is_null()).then(answer).otherwise("right")
+        problem = pl.coalesce(question + _OPTION + options, question)
+        leak = pl.when(options.is_null()).then(question).otherwise(question + _ANSWER + answer)
     return forms.select(
-        row_id=row_id.bin.encode("hex"),
+        row_id=_hex_digest(problem + _ANSWER + answer),
         problem=Hash(problem).xxh3_64(),
         answer=Hash(answer).xxh3_64(),
         leak=Hash(leak).xxh3_64(),
     )
+
+
+def _hex_digest(value: pl.Expr) -> pl.Expr:
+    return Hash(value).xxh3_128(return_binary=True, byte_order="big").bin.encode("hex")

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from pipelines.errors import UsageError, suggestion
 from pipelines.read.text import decoded
-from schemas.recipe import Recipe
+from schemas.recipe import MixMember, Recipe
 
 SUFFIXES = (".yaml", ".yml")
 
@@ -94,7 +94,10 @@ def _complaint(fault: Any) -> str:
     """Values are not echoed: one may hold a secret."""
     path = ".".join(str(part) for part in fault["loc"] if re.fullmatch(r"[\w -]+", str(part)))
     if fault["type"] == "extra_forbidden":
-        known = [field.alias or name for name, field in Recipe.model_fields.items()]
+        known = [
+            field.alias or name
+            for name, field in (Recipe.model_fields | MixMember.model_fields).items()
+        ]
         return f"unknown key {str(fault['loc'][-1])!r}.{suggestion(str(fault['loc'][-1]), known)}"
     if fault["type"] == "missing":
         return f"the key {path!r} is missing."

@@ -1,67 +1,140 @@
-"""From upstream columns to our row: a source's transform, and all that sources have in common."""
+"""From upstream columns to our row: a source's transform, and all that sources have in common.
+
+A draft is a flat frame with the columns of `DRAFT`, and of `OPTIONAL` where it needs them.
+"""
+
+import json
 
 import polars as pl
 
-from pipelines.source import Source
+from pipelines.prompts import asked_format, with_options
+from pipelines.source import ANY, IMAGES, MESSAGES, ColumnType, Source, Transform
+from rlprep_verl.registry import BUILT_IN, MODEL, answer_format
+
+TOOL_AGENT = "tool_agent"
+
+_TEXTS = (
+    "data_source",
+    "ability",
+    "style",
+    "scorer",
+    "question",
+    "ground_truth",
+    "solution",
+    "meta",
+)
+DRAFT: dict[str, ColumnType] = {**dict.fromkeys(_TEXTS, pl.String), "prompt": MESSAGES}
+OPTIONAL: dict[str, ColumnType] = {
+    "options": pl.List(pl.String),
+    "images": IMAGES,
+    **dict.fromkeys(("agent_name", "tools_kwargs", "origin", "fault"), pl.String),
+}
 
 
-def draft(source: Source, upstream: pl.DataFrame) -> pl.DataFrame:
-    """The columns that differ from source to source."""
-    transform = source.transform
-    solution = pl.lit("") if transform.solution is None else transform.solution
+def draft(source: Source, transform: Transform, upstream: pl.DataFrame) -> pl.DataFrame:
+    style = "model" if source.scorer == MODEL else "rule"
     columns = {
+        "data_source": _or(transform.data_source, source.data_source or source.name),
+        "ability": pl.lit(source.ability or usual_ability(source.scorer)),
+        "style": _or(transform.style, style),
+        "scorer": pl.lit(source.scorer),
         "question": transform.question,
-        "ground_truth": transform.ground_truth,
-        "solution": solution.fill_null(""),
-        "shown": transform.question if transform.shown is None else transform.shown,
+        "ground_truth": transform.ground_truth.cast(pl.String),
+        "solution": _or(transform.solution, "").fill_null(""),
+        "meta": _meta(source, transform),
+        "prompt": _prompt(source, transform),
     }
-    if transform.options is not None:
-        columns["options"] = transform.options
-    if transform.meta:
-        columns["meta"] = pl.struct(value.alias(key) for key, value in transform.meta.items())
+    optional = {"options": transform.options, "images": transform.images, "fault": transform.fault}
+    columns |= {name: value for name, value in optional.items() if value is not None}
+    if transform.tools:
+        tools = (
+            pl.struct(create_kwargs=kwargs).alias(name) for name, kwargs in transform.tools.items()
+        )
+        columns["agent_name"] = pl.lit(TOOL_AGENT)
+        columns["tools_kwargs"] = pl.struct(tools).struct.json_encode()
     return upstream.with_columns(**columns).select(list(columns))
 
 
+def usual_ability(scorer: str | None) -> str:
+    return "math" if scorer in ("number", "math") else "general"
+
+
+def unusual_format(asked: str | None, data_source: str, scorer: str | None) -> str | None:
+    """The format that `meta` must record, because the scorer would assume another."""
+    if scorer not in BUILT_IN or asked == answer_format(data_source, str(scorer)):
+        return None
+    return asked
+
+
+def _or(expression: pl.Expr | None, default: str) -> pl.Expr:
+    return pl.lit(default) if expression is None else expression
+
+
+def _prompt(source: Source, transform: Transform) -> pl.Expr:
+    if (messages := transform.messages) is None:
+        shown = transform.question if transform.shown is None else transform.shown
+        if transform.shown is None and transform.options is not None:
+            shown = with_options(shown, transform.options)
+        if source.instruction:
+            shown += (" " if transform.options is None else "\n\n") + source.instruction
+        messages = pl.concat_list(pl.struct(role=pl.lit("user"), content=shown))
+    elif source.system is not None:
+        messages = messages.list.filter(pl.element().struct["role"].ne_missing("system"))
+    if not source.system:
+        return messages
+    return pl.concat_list(pl.struct(role=pl.lit("system"), content=pl.lit(source.system)), messages)
+
+
+def _meta(source: Source, transform: Transform) -> pl.Expr:
+    fields = {} if transform.options is None else {"options": transform.options}
+    fields |= transform.meta
+    wording = f"{source.system or ''}\n{source.instruction or ''}"
+    asked = source.answer_format or asked_format(wording) or "statement"
+    if unusual := unusual_format(asked, source.data_source or source.name, source.scorer):
+        fields["answer_format"] = pl.lit(unusual)
+    members = [_member(source, key, value) for key, value in fields.items()]
+    return "{" + pl.concat_str(members, separator=",") + "}" if members else pl.lit("{}")
+
+
+def _member(source: Source, key: str, value: pl.Expr) -> pl.Expr:
+    if value.meta.is_column() and source.columns.get(value.meta.output_name()) is ANY:
+        return f"{json.dumps(key, ensure_ascii=False)}:" + value.fill_null("null")
+    return pl.struct(value.alias(key)).struct.json_encode().str.head(-1).str.slice(1)
+
+
 def assemble(
-    source: Source, drafts: pl.DataFrame, row_ids: pl.Series, *, origin: str, split: str, first: int
+    drafts: pl.DataFrame, row_ids: pl.Series, *, origin: str, split: pl.Expr, first: int
 ) -> pl.DataFrame:
     """Rows in the published shape. `dataset_version` is empty, for it depends on all of them."""
     index = pl.int_range(first, first + pl.len(), dtype=pl.Int64)
-    content = pl.col("shown") + f" {source.instruction}" if source.instruction else pl.col("shown")
-    messages = [pl.struct(role=pl.lit("user"), content=content)]
-    if source.system:
-        messages.insert(0, pl.struct(role=pl.lit("system"), content=pl.lit(source.system)))
+    place = f"{origin}:" + index.cast(pl.String)
     return drafts.select(
-        data_source=pl.lit(source.name),
-        prompt=pl.concat_list(messages),
-        ability=pl.lit(source.ability),
-        reward_model=pl.struct(style=pl.lit("rule"), ground_truth="ground_truth"),
+        "data_source",
+        "prompt",
+        "ability",
+        reward_model=pl.struct("style", "ground_truth"),
         extra_info=pl.struct(
-            split=pl.lit(split),
+            split=split,
             index=index,
-            origin=f"{origin}:{split}:" + index.cast(pl.String),
+            origin=pl.coalesce("origin", place) if "origin" in drafts.columns else place,
             question="question",
             answer="solution",
             row_id=pl.lit(row_ids),
             dataset_version=pl.lit(""),
-            scorer=pl.lit(source.scorer),
-            meta=_meta(drafts.columns),
+            scorer="scorer",
+            meta="meta",
         ),
     )
 
 
-def _meta(columns: list[str]) -> pl.Expr:
-    fields = {"options": pl.col("options"), "meta": pl.col("meta").struct.unnest()}
-    kept = [field for column, field in fields.items() if column in columns]
-    return pl.struct(kept).struct.json_encode() if kept else pl.lit("{}")
-
-
 def columns_behind(source: Source, field: str) -> list[str]:
     """The upstream columns from which a field of the row is made."""
+    if not isinstance(transform := source.transform, Transform):
+        return []
     expression = {
-        "extra_info.question": source.transform.question,
-        "reward_model.ground_truth": source.transform.ground_truth,
-        "extra_info.meta.options": source.transform.options,
+        "extra_info.question": transform.question,
+        "reward_model.ground_truth": transform.ground_truth,
+        "extra_info.meta.options": transform.options,
     }.get(field)
     names = [] if expression is None else expression.meta.root_names()
     return [column for column in source.columns if column in names]

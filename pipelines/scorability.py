@@ -5,8 +5,9 @@ import polars as pl
 from pipelines.extract import BALANCED
 from rlprep_verl import ScorerError, compute_score
 from rlprep_verl.answers import TEMPLATES
-from rlprep_verl.registry import BUILT_IN, answer_format
+from rlprep_verl.registry import BUILT_IN, STOCK, answer_format
 from rlprep_verl.scorers.qa import targets
+from rlprep_verl.stock import stock_verl_scores
 
 _PLAIN_NUMBER = r"^-?[0-9]{1,100}(?:\.[0-9]{1,100})?$"
 _MARKERS = r"\\boxed|\\fbox|</think>"
@@ -34,21 +35,28 @@ def kind_of(reference: pl.Expr, scorer: str, asked: str) -> pl.Expr:
 
 
 def unscorable(rows: pl.DataFrame, is_valid: pl.Series) -> pl.Series:
-    """For each valid row of one source, why it can't be scored, or null."""
-    info = pl.col("extra_info").struct
-    cases = rows.select(
-        "data_source", info["scorer"], info["meta"], pl.col("reward_model").struct["ground_truth"]
-    )
-    tried = cases.filter(is_valid)
-    if tried.is_empty() or tried["scorer"][0] not in BUILT_IN:
-        return pl.repeat(None, rows.height, dtype=pl.String, eager=True)
-    source, scorer = tried.row(0)[:2]
-    kind = kind_of(pl.col("ground_truth"), scorer, answer_format(source, scorer))
-    # A row may ask for a format of its own, and then it stands only for rows with the same meta.
-    has_own_format = pl.col("meta").str.contains('"answer_format"', literal=True)
-    kind = pl.when(has_own_format).then(pl.concat_str("meta", "ground_truth")).otherwise(kind)
-    kinds = cases.select(pl.when(is_valid).then(kind)).to_series()
-    firsts = kinds.is_first_distinct() & is_valid
+    """For each valid row, why it can't be scored, or null."""
+    info, reference = pl.col("extra_info").struct, pl.col("reward_model").struct["ground_truth"]
+    cases = rows.select("data_source", info["scorer"], info["meta"], reference).with_row_index()
+    faults = pl.repeat(None, rows.height, dtype=pl.String, eager=True)
+    for (source, scorer), group in cases.filter(is_valid).group_by("data_source", "scorer"):
+        if scorer in BUILT_IN:
+            faults = faults.scatter(group["index"], _faults(group.drop("index"), source, scorer))
+        elif scorer == STOCK and not stock_verl_scores(source):
+            fault = f"neither rlprep nor verl has a scorer for {source!r}; name one with `scorer`"
+            faults = faults.scatter(group["index"], fault)
+    return faults
+
+
+def _faults(cases: pl.DataFrame, source: str, scorer: str) -> pl.Series:
+    # A row may ask for a format of its own, and stands only for rows that ask for the same.
+    has_own = pl.col("meta").str.contains('"answer_format"', literal=True)
+    own = pl.when(has_own).then("meta").str.json_path_match("$.answer_format").fill_null("")
+    formats = cases.select(own).to_series().replace("", answer_format(source, scorer))
+    asked = formats[0] if formats.n_unique() == 1 else "several"
+    kind = kind_of(pl.col("ground_truth"), scorer, asked)
+    kinds = cases.select(pl.lit(formats) + "\n" + kind).to_series()
+    firsts = kinds.is_first_distinct()
     faults = {
         key: fault
         for key, case in zip(kinds.filter(firsts), cases.filter(firsts).iter_rows(), strict=True)

@@ -38,7 +38,10 @@ def stage(scratch: Path, rows: pa.Table) -> Part:
 
 
 def take(parts: Sequence[Part], positions: NDArray[np.integer]) -> pa.Table:
-    """The rows at these positions, which ascend."""
+    """The rows at these positions. A column that only some parts have is null for the others."""
+    if np.any(positions[1:] <= positions[:-1]):
+        ascending, places = np.unique(positions, return_inverse=True)
+        return take(parts, ascending).take(places)
     starts = np.cumsum([0, *(part.rows for part in parts)])
     bounds = np.searchsorted(positions, starts)
     pieces = []
@@ -48,7 +51,7 @@ def take(parts: Sequence[Part], positions: NDArray[np.integer]) -> pa.Table:
         wanted = positions[bounds[place] : bounds[place + 1]] - starts[place]
         is_unbroken = wanted[-1] - wanted[0] + 1 == len(wanted)
         pieces.append(rows.slice(wanted[0], len(wanted)) if is_unbroken else rows.take(wanted))
-    return pa.concat_tables(pieces)
+    return pa.concat_tables(pieces, promote_options="default")
 
 
 @contextmanager

@@ -11,7 +11,6 @@ from schemas.choice import LETTERS, option_under
 from schemas.row import EXTRA_INFO, ROW
 
 ROLES = ("system", "user", "assistant", "tool")
-STYLES = ("rule", "model")
 
 
 @dataclass(frozen=True)
@@ -32,12 +31,17 @@ def _rules() -> tuple[Rule, ...]:
     info, reward = pl.col("extra_info").struct, pl.col("reward_model").struct
     prompt, message = pl.col("prompt").list, pl.element().struct
     is_choice = info["scorer"].eq_missing("choice")
+    needs_none = info["scorer"].eq_missing("model") & reward["ground_truth"].is_not_null()
     choice_meta = pl.when(is_choice).then(info["meta"])
     options = choice_meta.str.json_decode(pl.Struct({"options": pl.List(pl.String)})).struct[0]
     empty = "is missing or empty"
     return (
         Rule("extra_info.question", empty, _has_text(info["question"])),
-        Rule("reward_model.ground_truth", "was not found", _has_text(reward["ground_truth"])),
+        Rule(
+            "reward_model.ground_truth",
+            "was not found",
+            _has_text(reward["ground_truth"]) | needs_none,
+        ),
         Rule(
             "extra_info.meta.options",
             f"needs 2 to {len(LETTERS)} options, none missing or under a wrong label",
@@ -61,7 +65,7 @@ def _rules() -> tuple[Rule, ...]:
             prompt.eval(message["role"].is_in(ROLES).fill_null(False)).list.all(),
         ),
         Rule("prompt", "has no user message", prompt.eval(message["role"] == "user").list.any()),
-        Rule("reward_model.style", "is neither rule nor model", reward["style"].is_in(STYLES)),
+        Rule("reward_model.style", empty, _has_text(reward["style"])),
         Rule("data_source", empty, _has_text(pl.col("data_source"))),
         Rule("ability", empty, _has_text(pl.col("ability"))),
         Rule("extra_info.index", "is missing or negative", info["index"] >= 0),

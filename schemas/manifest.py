@@ -44,7 +44,7 @@ class Input(Document):
 
     dataset: str
     config: str
-    kind: Literal["hub", "local", "sample"]
+    kind: Literal["hub", "local", "sample", "release"]
     location: str | None = None
     commit: str | None = None
     license: str | None = None
@@ -67,8 +67,6 @@ class Split(Document):
     rejected: dict[Reason, int]
     shards: tuple[DataFile, ...]
     rejected_files: tuple[DataFile, ...]
-    longest_prompt: int | None = None
-    """In tokens, if they were counted."""
 
     @model_validator(mode="after")
     def _accounts_for_every_row(self) -> Self:
@@ -79,6 +77,16 @@ class Split(Document):
             if count != (held := sum(file.rows for file in files)):
                 raise ValueError(f"{count} rows are counted, but their files hold {held}")
         return self
+
+
+class Findings(Document):
+    """What a build measured. Options that change no row can change these, but not the version."""
+
+    curation: dict[str, dict[str, JsonValue]] = {}
+    """For each step, its pinned inputs and what it found."""
+    longest_prompts: dict[str, int] = {}
+    """In tokens, for each split whose prompts were all counted."""
+    warnings: tuple[str, ...] = ()
 
 
 class Manifest(Document):
@@ -93,11 +101,16 @@ class Manifest(Document):
     """A record, not a `Recipe`: it must open whatever options a later release takes."""
     inputs: tuple[Input, ...]
     scorers: dict[str, str]
-    """Each `data_source` in the release, with its `extra_info.scorer`."""
+    """Each `data_source` in the release, with its `extra_info.scorer`; several, with commas."""
     features: tuple[str, ...] = ()
     """The optional groups of columns that the rows have: `images`, `tools`."""
     splits: dict[str, Split]
+    findings: Findings = Findings()
     report: DataFile | None = None
+
+    @property
+    def scorer_names(self) -> list[str]:
+        return sorted({name for names in self.scorers.values() for name in names.split(",")})
 
     def rows(self, role: str | None = None) -> int:
         return sum(split.published for split in self.splits.values() if role in (None, split.role))
@@ -117,6 +130,7 @@ class BuildRecord(Document):
 
     version: str
     inputs: tuple[Input, ...]
+    findings: Findings = Findings()
 
 
 class RefEntry(Document):

@@ -22,6 +22,12 @@ def split_release(text: str) -> tuple[str, str]:
     return release_name(name), ref_name(pin) if at else LATEST
 
 
+def split_name(text: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,63}", text, re.ASCII) or text.startswith("rejected-"):
+        raise ValueError(f"{text!r} is not a valid split: use letters, digits, '.', '_' and '-'")
+    return text
+
+
 def ref_name(text: str) -> str:
     if not re.fullmatch(_PART, text):
         raise ValueError(f"{text!r} is not a valid version or ref: use {_PART_RULE}")

@@ -1,55 +1,24 @@
-"""What to build. The options of `rlprep build` and the flow's parameters are one model."""
+"""What to build. The options of `rlprep build` and a recipe's keys are one model."""
 
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Self
-from zoneinfo import ZoneInfo
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from schemas.names import release_name
+from schemas.names import release_name, split_name
+from schemas.values import Location, Texts, anchored, encoding_name, is_hub_id, time_zone
 
-
-def location(text: str) -> str:
-    """A path or URL that is safe to write into a manifest, a log or a flow run."""
-    if not text.strip():
-        raise ValueError("the location is empty")
-    if re.search(r"://(?:[^/]*:.*@|.*\?)|https?://[^/]*@", text):
-        raise ValueError(
-            "a URL may hold no password and no query, because it is printed and stored; "
-            "put credentials in the environment"
-        )
-    return text
-
-
-Location = Annotated[str, AfterValidator(location)]
-
-
-def _anchored(path: str, folder: Path) -> str:
-    return path if re.match(r"~|[a-zA-Z0-9]{2,}:", path) else str(folder / path)
-
-
-def _time_zone(name: str) -> str:
-    try:
-        ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        raise ValueError(f"{name!r} is no time zone; use a name such as Europe/Oslo") from None
-    return name
-
-
-def _several(value: object) -> object:
-    return [value] if isinstance(value, str) else value
-
-
-Texts = Annotated[tuple[str, ...], BeforeValidator(_several)]
+AnswerFormat = Literal["hashes", "boxed", "answer_line", "answer_tags", "statement"]
+SplitName = Annotated[str, AfterValidator(split_name)]
+Locations = Location | tuple[Location, ...]
 
 _INPUT_KEYS = {"from", "revision", "sample"}
+_NO_DATA = "give 'dataset', for a built-in source, or 'from', for your own data"
 
 
-class Options(BaseModel):
-    """Where to read a dataset, and how to publish it."""
-
+class Keys(BaseModel):
     model_config = ConfigDict(
         frozen=True,
         extra="forbid",
@@ -59,8 +28,17 @@ class Options(BaseModel):
         serialize_by_alias=True,
     )
 
+    def given(self, *names: str) -> list[str]:
+        """Those of these keys whose value isn't the default."""
+        fields = type(self).model_fields
+        return [fields[n].alias or n for n in names if getattr(self, n) != fields[n].default]
+
+
+class InputOptions(Keys):
+    """Where to read a dataset, and how to word its prompts."""
+
     from_: Location | None = Field(default=None, alias="from")
-    """Read a local copy of the dataset's repository, not the Hub."""
+    """Read this folder, file, glob or URL, not the dataset's Hub repository."""
 
     revision: str | None = Field(default=None, min_length=1)
     """The Hub branch, tag or commit to read. By default, the newest commit."""
@@ -73,6 +51,31 @@ class Options(BaseModel):
 
     sample: bool = False
     """Read the source's bundled sample rows, and publish them as NAME.sample."""
+
+    system: str | None = None
+    """Replace the system prompt. An empty one removes it."""
+
+    instruction: str | None = None
+    """Replace the instruction that follows each problem. An empty one removes it."""
+
+    scorer: str | None = Field(default=None, pattern=r"^[\w.-]+$")
+    """choice, number, math, qa, stock (verl's), model (a reward model), or one of your own."""
+
+    @model_validator(mode="after")
+    def _has_one_input(self) -> Self:
+        given = self.given("from_", "revision", "sample")
+        is_on_hub = isinstance(self.from_, str) and is_hub_id(self.from_)
+        if len(given) > 1 and not (is_on_hub and not self.sample):
+            raise ValueError(f"'{given[0]}' and '{given[1]}' each choose the input: give one")
+        return self
+
+
+class Curation(Keys):
+    """The steps that a build takes only when asked."""
+
+
+class Options(Curation, InputOptions):
+    """How to read a dataset, curate it and publish it."""
 
     store: Location | None = None
     """A folder or fsspec URL. By default $RLPREP_STORE, or else ./rlprep-store."""
@@ -89,34 +92,157 @@ class Options(BaseModel):
     shard_bytes: int = Field(default=128 << 20, ge=1 << 10, le=1 << 30)
     """The most uncompressed bytes in one shard."""
 
+
+class Data(InputOptions):
+    """One dataset: a source, or files with the columns that make a problem."""
+
+    dataset: str | None = None
+    """A built-in source, such as openai/gsm8k, or the path of a source file."""
+
+    from_: Locations | dict[SplitName, Locations] | None = Field(default=None, alias="from")  # type: ignore[assignment]
+    """A Hub id, folder, file, glob or URL; or those of each split."""
+
+    question: str | None = Field(default=None, min_length=1)
+    """A column, or a template such as "{context} {question}". Without it, rows are verl's."""
+
+    options: Texts = ()
+    """A choice's columns, or one column that holds a list."""
+
+    images: str | None = None
+    """A column of images."""
+
+    answer: str | None = None
+    """The column that holds the answer."""
+
+    answer_is: Literal["letter", "index", "position", "text"] | None = None
+    """How it names an option. An index counts from 0, a position from 1."""
+
+    answer_in_box: bool = False
+    """Take the answer from the last \\boxed{} in that column."""
+
+    answer_after: str | None = Field(default=None, min_length=1)
+    """Take the answer from what follows the last such marker, on its line."""
+
+    answer_pattern: str | None = Field(default=None, min_length=1)
+    """Take the answer from the first group of this regular expression's last match."""
+
+    answer_format: AnswerFormat | None = None
+    """The format that the instruction asks for. By default, it is read from the instruction."""
+
+    solution: str | None = None
+    """A column with a worked answer."""
+
+    meta: Texts = ()
+    """Columns to keep in `extra_info.meta`."""
+
+    data_source: str | None = Field(default=None, min_length=1)
+    """The key that verl groups metrics by. By default, the Hub id or the name."""
+
+    ability: str | None = Field(default=None, min_length=1)
+
+    test_share: float | None = Field(default=None, gt=0, lt=1)
+    """Hold out this share of the training rows as `test`. A row's side never changes."""
+
+    seed: int = Field(default=0, ge=0, lt=1 << 63)
+
+    encoding: Annotated[str, AfterValidator(encoding_name)] | None = None
+    """Of text files that are neither UTF-8 nor UTF-16, such as cp1252."""
+
+    sheet: str | None = None
+    """The sheet of an xlsx file, where several have the columns."""
+
     @model_validator(mode="after")
-    def _has_one_input(self) -> Self:
-        inputs = {"from": self.from_, "revision": self.revision, "sample": self.sample}
-        if len(given := [key for key, value in inputs.items() if value]) > 1:
-            raise ValueError(f"'{given[0]}' and '{given[1]}' each choose the input: give one")
+    def _maps_columns_once(self) -> Self:
+        finders = self.given("answer_in_box", "answer_after", "answer_pattern")
+        if len(finders) > 1:
+            raise ValueError(f"'{finders[0]}' and '{finders[1]}' each find the answer: give one")
+        mapping = self.given("options", "images", "answer", "answer_is", "solution", "meta")
+        if self.dataset and (keys := self.given("question") + mapping + finders):
+            raise ValueError(f"{keys[0]!r} maps your own columns, so it can't go with 'dataset'")
+        if not self.question and (keys := mapping + finders):
+            raise ValueError(f"{keys[0]!r} needs the key 'question'")
+        return self
+
+    def anchored(self, folder: Path) -> Self:
+        """With its relative paths taken from this folder."""
+        paths = {"from_": anchored(self.from_, folder)} if self.from_ else {}
+        if self.dataset and is_file_name(self.dataset):
+            paths["dataset"] = anchored(self.dataset, folder)
+        return self.model_copy(update=paths)
+
+
+class MixMember(Data):
+    """One dataset in a mix. Its `dataset` may also be a recipe, or a release as NAME@VERSION."""
+
+    name: Annotated[str, AfterValidator(release_name)] | None = None
+    """What to call files that are mapped here."""
+
+    weight: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    """Its share of the rows that members with a count leave."""
+
+    rows: int | None = Field(default=None, gt=0)
+    """Exactly this many of its rows."""
+
+    repeat: bool = False
+    """Repeat its rows if it has too few."""
+
+    @model_validator(mode="after")
+    def _has_data_and_one_size(self) -> Self:
+        if not (self.dataset or self.from_):
+            raise ValueError(_NO_DATA)
+        if self.weight and self.rows:
+            raise ValueError("give 'weight' or 'rows', not both")
         return self
 
 
-class Recipe(Options):
-    """A dataset with its options."""
+class Recipe(Data, Options):
+    """A dataset, or a mix of several, with its options."""
 
-    dataset: str
-    """A built-in source, such as openai/gsm8k."""
+    mix: tuple[MixMember, ...] = ()
+    """The datasets to combine."""
+
+    rows: int | None = Field(default=None, gt=0)
+    """The training rows in the mix. By default, as many as its weights allow."""
 
     schedule: str | None = None
     """When `rlprep serve` builds this, as a cron line."""
 
-    timezone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
+    timezone: Annotated[str, AfterValidator(time_zone)] = "UTC"
     """The schedule's time zone, such as Europe/Oslo."""
 
+    @model_validator(mode="after")
+    def _has_data(self) -> Self:
+        if not (self.dataset or self.from_ or self.mix):
+            raise ValueError(_NO_DATA)
+        if self.rows and not self.mix:
+            raise ValueError("'rows' needs 'mix'. A mix may have one member")
+        shared = ("sample", "system", "instruction", "seed")
+        if self.mix and (keys := self.given(*(k for k in Data.model_fields if k not in shared))):
+            raise ValueError(f"{keys[0]!r} belongs to a member of the mix")
+        return self
+
+    @model_validator(mode="after")
+    def _sizes_add_up(self) -> Self:
+        counted, rest = sum(m.rows or 0 for m in self.mix), [m for m in self.mix if not m.rows]
+        if len({member.weight is None for member in rest}) > 1:
+            raise ValueError("if one member has a 'weight', each needs 'weight' or 'rows'")
+        if self.rows and (counted >= self.rows if rest else counted != self.rows):
+            raise ValueError(f"the members' own 'rows' add up to {counted:,}, of {self.rows:,}")
+        return self
+
     def anchored(self, folder: Path) -> Self:
-        """With its relative paths taken from this folder."""
-        paths = {"from_": self.from_, "store": self.store}
-        return self.model_copy(update={k: _anchored(v, folder) for k, v in paths.items() if v})
+        store = {"store": anchored(self.store, folder, may_be_hub_id=False)} if self.store else {}
+        mix = {"mix": tuple(member.anchored(folder) for member in self.mix)} if self.mix else {}
+        return super().anchored(folder).model_copy(update=store | mix)
 
     def overridden(self, options: Mapping[str, object]) -> Self:
         """With these options in place of its own. One that chooses the input replaces all such."""
         own = self.model_dump(exclude_unset=True)
-        if options.keys() & _INPUT_KEYS:
+        if options.keys() & _INPUT_KEYS and (self.dataset or "from" in options):
             own = {key: value for key, value in own.items() if key not in _INPUT_KEYS}
         return self.model_validate(own | dict(options))
+
+
+def is_file_name(dataset: str) -> bool:
+    """Whether a dataset is given as a source file or a recipe, not by name."""
+    return re.search(r"\.(?:py|ya?ml)$", dataset, re.IGNORECASE) is not None

@@ -4,6 +4,8 @@ Only plain `string` and `list` appear, with no Hugging Face metadata: the large 
 don't concatenate with the files that verl's own scripts write.
 """
 
+from collections.abc import Collection
+
 import pyarrow as pa
 
 MESSAGE = pa.struct([("role", pa.string()), ("content", pa.string())])
@@ -33,6 +35,20 @@ ROW = pa.schema(
         pa.field("extra_info", EXTRA_INFO),
     ]
 )
+
+IMAGES = pa.list_(pa.struct([("bytes", pa.binary()), ("path", pa.string())]))
+
+
+def row_schema(features: Collection[str]) -> pa.Schema:
+    """`ROW`, with the optional groups `images` and `tools`."""
+    schema = ROW
+    if "tools" in features:
+        # JSON, because one struct can't hold different tools' arguments, nor an empty set of them.
+        tools = [pa.field("need_tools_kwargs", pa.bool_()), pa.field("tools_kwargs", pa.json_())]
+        info = pa.field("extra_info", pa.struct([*EXTRA_INFO, *tools]))
+        schema = schema.set(len(ROW) - 1, info).append(pa.field("agent_name", pa.string()))
+    return schema.append(pa.field("images", IMAGES)) if "images" in features else schema
+
 
 _REJECTED_COLUMNS: dict[str, pa.DataType] = {
     "split": pa.string(),

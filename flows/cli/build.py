@@ -1,5 +1,7 @@
 """`rlprep build`."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -28,7 +30,7 @@ def build(
     Parameters
     ----------
     dataset
-        A built-in source, such as openai/gsm8k, or a RECIPE.yaml. Options override a recipe.
+        A built-in source, such as openai/gsm8k, a RECIPE.yaml or a SOURCE.py.
     prefect
         Run the Prefect flow: on the configured server, or else on an embedded one.
     direct
@@ -53,7 +55,8 @@ def build(
     except ValueError as error:
         raise UsageError(complaints(error)) from None
     engine: Engine | None = "prefect" if prefect else "direct" if direct else None
-    with progress() as report:
+    # A source file may print, and stdout is for the result.
+    with progress() as report, redirect_stdout(sys.stderr):
         summary = launch(recipe, engine, report, lambda line: say((line, "dim"), stderr=True))
 
     # Late, or they would delay an embedded server's start.

@@ -1,23 +1,21 @@
-"""The steps that reject training rows. A step only decides, on keys, and says why.
+"""The steps that reject or reorder training rows, one to a file."""
 
-It is given the keys of the training rows that are left and of all evaluation rows, and returns the
-`position` and a `detail` of each row that must go.
-"""
+from pipelines.curate.conflicts import Conflicts
+from pipelines.curate.duplicates import Duplicates
+from pipelines.curate.leaks import Leaks
+from pipelines.curate.sampling import Sampling
+from pipelines.curate.step import Setting, Step
 
-from collections.abc import Callable
-
-import polars as pl
-
-from pipelines.curate.conflicts import conflicts
-from pipelines.curate.duplicates import duplicates
-from pipelines.curate.leaks import leaks
-from schemas.manifest import Reason
-
-Step = Callable[[pl.DataFrame, pl.DataFrame], pl.DataFrame]
-
-STEPS: tuple[tuple[Reason, Step], ...] = (
-    (Reason.CONFLICT, conflicts),
-    (Reason.CONTAMINATED, leaks),
-    # Last, so that the row which a duplicate points to is one that stays.
-    (Reason.DUPLICATE, duplicates),
+# A row gets the reason of the first step that rejects it.
+_IN_ORDER: tuple[type[Step], ...] = (
+    Conflicts,
+    Leaks,
+    # After all that judges a row by itself, so that the copy which stays is a sound one.
+    Duplicates,
+    # Last, so that its counts are exact.
+    Sampling,
 )
+
+
+def steps_for(setting: Setting) -> tuple[Step, ...]:
+    return tuple(step for kind in _IN_ORDER if (step := kind.asked(setting)))

@@ -2,20 +2,28 @@
 
 import polars as pl
 
+from pipelines.curate.step import Decision, Pool, Step
+from schemas.manifest import Reason
 
-def conflicts(training: pl.DataFrame, evaluation: pl.DataFrame) -> pl.DataFrame:
-    answers = (
-        training.select("problem", "answer", "split", "row")
-        .filter(pl.col("problem").is_duplicated())
-        .unique(["problem", "answer"], keep="first", maintain_order=True)
-    )
-    # Of a problem's first two answers, at least one differs from any row's own.
-    rivals = answers.filter(pl.col("problem").is_duplicated()).group_by("problem").head(2)
-    return (
-        training.select("position", "problem", "answer")
-        .join(rivals, on="problem")
-        .filter(pl.col("answer") != pl.col("answer_right"))
-        .sort("position", "split", "row")
-        .unique("position", keep="first")
-        .select("position", detail=pl.format("{} row {} has another answer to it", "split", "row"))
-    )
+
+class Conflicts(Step):
+    name, reason = "conflicts", Reason.CONFLICT
+
+    def decide(self, pool: Pool) -> Decision:
+        answers = (
+            pool.training.select("problem", "answer", "place", "row", first="position")
+            .filter(pl.col("problem").is_duplicated())
+            .unique(["problem", "answer"], keep="first", maintain_order=True)
+        )
+        # Of a problem's first two answers, at least one differs from any row's own.
+        rivals = answers.filter(pl.col("problem").is_duplicated()).group_by("problem").head(2)
+        return Decision(
+            pool.training.select("position", "problem", "answer")
+            .join(rivals, on="problem")
+            .filter(pl.col("answer") != pl.col("answer_right"))
+            .sort("position", "first")
+            .unique("position", keep="first")
+            .select(
+                "position", detail=pl.format("{} row {} has another answer to it", "place", "row")
+            )
+        )

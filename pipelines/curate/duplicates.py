@@ -2,13 +2,19 @@
 
 import polars as pl
 
+from pipelines.curate.step import Decision, Pool, Step
+from schemas.manifest import Reason
 
-def duplicates(training: pl.DataFrame, evaluation: pl.DataFrame) -> pl.DataFrame:
-    problem = pl.col("problem")
-    return (
-        training.select("position", "problem", "split", "row")
-        .filter(problem.is_duplicated())
-        .with_columns(pl.col("split", "row").first().over(problem))
-        .filter(~problem.is_first_distinct())
-        .select("position", detail=pl.format("repeats {} row {}", "split", "row"))
-    )
+
+class Duplicates(Step):
+    name, reason = "duplicates", Reason.DUPLICATE
+
+    def decide(self, pool: Pool) -> Decision:
+        problem = pl.col("problem")
+        return Decision(
+            pool.training.select("position", "problem", "place", "row")
+            .filter(problem.is_duplicated())
+            .with_columns(pl.col("place", "row").first().over(problem))
+            .filter(~problem.is_first_distinct())
+            .select("position", detail=pl.format("repeats {} row {}", "place", "row"))
+        )

@@ -2,11 +2,17 @@
 
 import polars as pl
 
+from pipelines.curate.step import Decision, Pool, Step
+from schemas.manifest import Reason
 
-def leaks(training: pl.DataFrame, evaluation: pl.DataFrame) -> pl.DataFrame:
-    held_out = evaluation.select("leak", "split", "row").unique("leak", keep="first")
-    return (
-        training.select("position", "leak")
-        .join(held_out, on="leak")
-        .select("position", detail=pl.format("leaks from {} row {}", "split", "row"))
-    )
+
+class Leaks(Step):
+    name, reason = "leaks", Reason.CONTAMINATED
+
+    def decide(self, pool: Pool) -> Decision:
+        held_out = pool.evaluation.select("leak", "place", "row").unique("leak", keep="first")
+        return Decision(
+            pool.training.select("position", "leak")
+            .join(held_out, on="leak")
+            .select("position", detail=pl.format("leaks from {} row {}", "place", "row"))
+        )

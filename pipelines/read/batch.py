@@ -7,12 +7,14 @@ from typing import Protocol
 
 import polars as pl
 
-from pipelines.errors import DataError, suggestion
-from pipelines.source import Columns
+from pipelines.source import Columns, Record
 
 BATCH_BYTES = 12 << 20
 BATCH_ROWS = 50_000
 CHUNK_BYTES = 48 << 20
+
+MAX_ROW_BYTES = 64 << 20
+TOO_LARGE = f"over the limit of {MAX_ROW_BYTES >> 20} MiB for a row"
 
 
 @dataclass(frozen=True)
@@ -36,14 +38,5 @@ class Format(Protocol):
 
     def read(self, path: Path, span: Span, columns: Columns) -> Iterator[Batch]: ...
 
-
-def require_columns(found: list[str], columns: Columns) -> None:
-    for name in columns:
-        if name not in found:
-            unused = [other for other in found if other not in columns]
-            raise DataError(
-                f"it has no column {name!r}.{suggestion(name, unused)} "
-                f"Its columns are: {', '.join(found[:30]) or 'none'}"
-            )
-        if found.count(name) > 1:
-            raise DataError(f"it has several columns called {name!r}")
+    def records(self, path: Path, span: Span) -> Iterator[list[Record | str]]:
+        """Batches of whole rows as Python values. A text says why its row is unreadable."""

@@ -21,6 +21,14 @@ class Card:
     license: str | None = None
     configs: dict[str, Globs | str] = field(default_factory=dict)
     """Each config's patterns, or else the folder whose file names tell the splits."""
+    default: str | None = None
+
+    def default_config(self, label: str) -> str:
+        if self.default or "default" in self.configs or len(self.configs) < 2:
+            return self.default or (
+                "default" if len(self.configs) != 1 else next(iter(self.configs))
+            )
+        raise DataError(f"{label} has several configs. Choose one of: {', '.join(self.configs)}.")
 
 
 class _SplitFiles(BaseModel):
@@ -30,6 +38,7 @@ class _SplitFiles(BaseModel):
 
 class _Config(BaseModel, coerce_numbers_to_str=True):
     config_name: str = "default"
+    default: bool = False
     data_dir: str = ""
     data_files: str | list[str] | list[_SplitFiles] | dict[str, str | list[str]] | None = None
 
@@ -68,6 +77,9 @@ def read_card(repo: Repo) -> Card:
     return Card(
         license=", ".join(str(name) for name in licenses if name) or None,
         configs={config.config_name: config.files() for config in header.configs or []},
+        default=next(
+            (config.config_name for config in header.configs or [] if config.default), None
+        ),
     )
 
 

@@ -1,12 +1,14 @@
-"""The file formats by suffix, in order of preference."""
+"""The file formats by suffix, in order of preference, and the compressions around them."""
 
 from pathlib import PurePosixPath
 
-from pipelines.read import jsonl, parquet
-from pipelines.read.batch import Format
+FORMATS = (".parquet", ".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx")
+COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
 
-FORMATS: dict[str, Format] = {".parquet": parquet, ".jsonl": jsonl}
+KINDS = "parquet, JSON, CSV or xlsx"
 
 
 def suffix_of(path: str) -> str:
-    return PurePosixPath(path).suffix.lower()
+    """The format's suffix, under any compression's."""
+    suffixes = [suffix.lower() for suffix in PurePosixPath(path).suffixes]
+    return next((suffix for suffix in reversed(suffixes) if suffix not in COMPRESSIONS), "")

@@ -1,73 +1,118 @@
-"""JSON Lines files, cut between lines. Numbers keep their spelling: `1.0` is not `1`."""
+"""JSON Lines files, cut between lines. Every other text format is converted to this one."""
 
 import codecs
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import BinaryIO
 
 import polars as pl
 
 from pipelines.errors import DataError
-from pipelines.read.batch import BATCH_BYTES, Batch, Span, require_columns
-from pipelines.source import Columns
+from pipelines.read.batch import BATCH_BYTES, MAX_ROW_BYTES, TOO_LARGE, Batch, Span
+from pipelines.read.columns import dtype_of, locate, missing_from, require_columns
+from pipelines.read.values import conformed, spelled
+from pipelines.source import ANY, Columns, Record
 
-_decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+FAULT = b"\0\0fault "
+"""Begins the line of a row that a converter could not read. The reason follows."""
+
+_native = json.JSONDecoder()
+_locate = lru_cache(maxsize=4096)(locate)
 
 
 def cut(path: Path, columns: Columns) -> list[Span]:
     spans: list[Span] = []
     with path.open("rb") as file:
-        _require_keys(file, columns)
-        start = file.seek(0)
-        while lines := file.readlines(BATCH_BYTES):
-            spans.append(Span(start, file.tell(), sum(1 for _ in _filled(lines))))
-            start = file.tell()
-    return spans
+        _require_keys(_lines(file), columns)
+        start, size, rows = file.seek(0), 0, 0
+        for line in _lines(file):
+            size, rows = size + len(line), rows + _is_row(line)
+            if size >= BATCH_BYTES:
+                spans.append(Span(start, start + size, rows))
+                start, size, rows = start + size, 0, 0
+    return [*spans, Span(start, start + size, rows)] if size else spans
 
 
 def read(path: Path, span: Span, columns: Columns) -> Iterator[Batch]:
-    with path.open("rb") as file:
-        file.seek(span.start)
-        lines = file.read(span.stop - span.start).split(b"\n")
-    rows: list[dict[str, object]] = []
+    types = {name: dtype_of(wanted) for name, wanted in columns.items()}
+    rows: list[Record] = []
     faults: list[str | None] = []
-    for line in _filled(lines):
+    for line in _span(path, span):
         try:
-            record = _record(line)
-            rows.append(
-                {key: _typed(record.get(key), key, dtype) for key, dtype in columns.items()}
-            )
+            record = _record(line, spelled)
+            rows.append({name: conformed(_get(record, name), name, t) for name, t in types.items()})
             faults.append(None)
-        except ValueError as error:
+        except (ValueError, DataError) as error:
             rows.append({})
             faults.append(str(error))
-    yield Batch(pl.DataFrame(rows, schema=columns), pl.Series(faults, dtype=pl.String))
+    schema = {name: pl.String if dtype is ANY else dtype for name, dtype in types.items()}
+    yield Batch(pl.DataFrame(rows, schema=schema), pl.Series(faults, dtype=pl.String))
 
 
-def _filled(lines: Iterable[bytes]) -> Iterator[bytes]:
-    """The lines that count as rows. Where files were joined, any may have a byte-order mark."""
-    return filter(bytes.strip, (line.removeprefix(codecs.BOM_UTF8) for line in lines))
+def records(path: Path, span: Span) -> Iterator[list[Record | str]]:
+    batch: list[Record | str] = []
+    for line in _span(path, span):
+        try:
+            batch.append(_record(line, _native))
+        except ValueError as error:
+            batch.append(str(error))
+    yield batch
+
+
+def _get(record: Record, name: str) -> object:
+    if name in record:
+        return record[name]
+    value: object = record
+    for key in _locate(name, tuple(record)) or (name,):
+        value = value.get(key) if isinstance(value, Mapping) else None
+    return value
+
+
+def _lines(file: BinaryIO) -> Iterator[bytes]:
+    for number, line in enumerate(iter(partial(file.readline, MAX_ROW_BYTES + 1), b""), start=1):
+        if len(line) > MAX_ROW_BYTES:
+            raise DataError(f"line {number} is {TOO_LARGE}")
+        yield line
+
+
+def _span(path: Path, span: Span) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        file.seek(span.start)
+        return filter(_is_row, file.read(span.stop - span.start).split(b"\n"))
+
+
+def _is_row(line: bytes) -> bool:
+    # Where files were joined, any line may have a byte-order mark.
+    return bool(line.removeprefix(codecs.BOM_UTF8).strip())
 
 
 def _require_keys(lines: Iterable[bytes], columns: Columns) -> None:
     keys: dict[str, None] = {}
     fault = None
-    for line in _filled(lines):
+    for line in filter(_is_row, lines):
         try:
-            keys |= dict.fromkeys(_record(line))
+            record = _record(line, spelled)
         except ValueError as error:
-            fault = fault or error
-        if keys.keys() >= columns.keys():
-            return
+            # A converter has checked the columns of its own format.
+            fault = fault or (None if line.startswith(FAULT) else error)
+            continue
+        if not keys or not keys.keys() >= record.keys():
+            keys |= dict.fromkeys(record)
+            if not (missing_from(record, columns) and missing_from(keys, columns)):
+                return
     if keys:
         require_columns(list(keys), columns)
     elif fault:
         raise DataError(f"it is not JSON Lines, with one object on each line ({fault})")
 
 
-def _record(line: bytes) -> dict[str, object]:
+def _record(line: bytes, decoder: json.JSONDecoder) -> Record:
+    if line.startswith(FAULT):
+        raise ValueError(line.removeprefix(FAULT).decode(errors="replace").strip())
     try:
-        record = _decoder.decode(line.decode())
+        record = decoder.decode(line.removeprefix(codecs.BOM_UTF8).decode())
     except UnicodeDecodeError:
         raise ValueError("the line is not UTF-8") from None
     except json.JSONDecodeError as error:
@@ -78,20 +123,3 @@ def _record(line: bytes) -> dict[str, object]:
     if not isinstance(record, dict):
         raise ValueError("the line is not a JSON object")
     return record
-
-
-def _typed(value: object, key: str, dtype: object) -> object:
-    match value, dtype:
-        case None, _:
-            return None
-        case list(), pl.List(inner=inner):
-            return [_typed(item, key, inner) for item in value]
-        case bool(), pl.String:
-            return json.dumps(value)
-        case str(), pl.String:
-            try:
-                value.encode()
-            except UnicodeEncodeError:
-                raise ValueError(f"{key!r} holds half of a surrogate pair") from None
-            return value
-    raise ValueError(f"{key!r} is not {'a list' if dtype == pl.List else 'text'}")

@@ -18,8 +18,9 @@ from pipelines.read.formats import FORMATS, suffix_of
 from pipelines.read.repo import Repo
 
 _SHARD = re.compile(r"(.*)-[0-9]+-of-([0-9]+)")
+_NOT_DATA = re.compile(r"(?:^|/)(?:(?:dataset_(?:infos?|dict)|config|state|manifest)\.json$|~\$)")
 _LIKE_DATA = re.compile(
-    r"(?!dataset_(?:infos?|dict)\.|config\.|state\.).+\.(?:parquet|jsonl?|[ct]sv|xlsx|arrow)(?:\.\w+)?",
+    r".+\.(?:parquet|jsonl?|[ct]sv|xlsx|arrow)(?:\.\w+)?",
     re.IGNORECASE,
 )
 _SYNONYMS = {
@@ -27,10 +28,13 @@ _SYNONYMS = {
     "validation": ("validation", "valid", "dev", "val"),
     "test": ("test", "testing", "eval", "evaluation"),
 }
+USUAL_SPLITS = tuple(_SYNONYMS)
 
 
 def data_files(paths: Collection[str]) -> list[str]:
-    return sorted(path for path in paths if suffix_of(path) in FORMATS)
+    return sorted(
+        path for path in paths if suffix_of(path) in FORMATS and not _NOT_DATA.search(path)
+    )
 
 
 def split_files(
@@ -70,6 +74,7 @@ def doubts(repo: Repo, card: Card, files: Mapping[str, list[str]]) -> Iterator[s
         if path.parent in folders
         and _LIKE_DATA.fullmatch(path.name)
         and _bare(path) not in stems
+        and not _NOT_DATA.search(path.name)
         and not (suffix_of(path.name) in FORMATS and any(re.match(p, str(path)) for p in patterns))
     ]
     if strays:
@@ -121,13 +126,13 @@ def _by_name(repo: Repo, folder: str, splits: Collection[str]) -> dict[str, list
                 f"{repo.label} holds only the start of the dataset, in {folder}/{name}. "
                 "Export it whole to parquet, and give that to --from."
             )
-        if split := _split_in(repo, name, splits):
+        if split := split_in(repo, name, splits):
             found.setdefault(split, []).append(str(path))
     loose = [str(path) for path in inside if path.parent == PurePosixPath(folder)]
     return {s: paths for s, paths in (found or {"train": loose}).items() if s in splits}
 
 
-def _split_in(repo: Repo, name: str, splits: Collection[str]) -> str | None:
+def split_in(repo: Repo, name: str, splits: Collection[str]) -> str | None:
     # A source's own names come first, the longest first: `dev` may be a split beside `validation`,
     # and `auxiliary_train` beside `train`.
     words = [(split, split) for split in sorted(splits, key=len, reverse=True)]
@@ -159,8 +164,10 @@ def _one_format(repo: Repo, paths: list[str]) -> list[str]:
     """A file that is there in two formats is the same rows twice."""
     suffix = min(map(suffix_of, paths), key=list(FORMATS).index)
     kept = [path for path in paths if suffix_of(path) == suffix]
-    stems = {PurePosixPath(path).stem for path in kept}
-    if others := [path for path in paths if PurePosixPath(path).stem not in stems]:
+    # So is one that is there both packed and unpacked.
+    kept = [path for path in kept if path.rpartition(".")[0] not in kept]
+    stems = {_bare(PurePosixPath(path)).name for path in kept}
+    if others := [path for path in paths if _bare(PurePosixPath(path)).name not in stems]:
         raise DataError(
             f"{repo.label} has one split in two formats, {kept[0]} and {others[0]}, which may or "
             "may not hold the same rows. Give --from a copy with one format."

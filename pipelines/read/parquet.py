@@ -8,10 +8,12 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipelines.errors import DataError, first_line
-from pipelines.read.batch import BATCH_BYTES, BATCH_ROWS, CHUNK_BYTES, Batch, Span, require_columns
+from pipelines.errors import DataError, first_line, suggestion
+from pipelines.read.batch import BATCH_BYTES, BATCH_ROWS, CHUNK_BYTES, Batch, Span
+from pipelines.read.columns import dtype_of, locate, require_columns
+from pipelines.read.values import as_json
 from pipelines.runs import bounded_runs
-from pipelines.source import Columns, ColumnType
+from pipelines.source import ANY, Columns, ColumnType, IfPresent, Record
 
 _READ_BUFFER_BYTES = 1 << 20
 
@@ -28,11 +30,16 @@ def cut(path: Path, columns: Columns) -> list[Span]:
 
 def read(path: Path, span: Span, columns: Columns) -> Iterator[Batch]:
     with _opened(path) as file:
-        for table in _tables(file, span, list(columns)):
-            # Parquet readers don't check that text is UTF-8, and polars trusts them.
-            table.validate(full=True)
+        paths = {name: locate(name, file.schema_arrow.names) for name in columns}
+        for table in _tables(file, span, list({path[0]: None for path in paths.values() if path})):
             frame = pl.DataFrame(table).rechunk()
-            yield Batch(pl.DataFrame([_typed(frame[name], columns) for name in columns]))
+            yield Batch(pl.DataFrame([_column(frame, n, paths[n], columns[n]) for n in columns]))
+
+
+def records(path: Path, span: Span) -> Iterator[list[Record | str]]:
+    with _opened(path) as file:
+        for table in _tables(file, span, file.schema_arrow.names):
+            yield [*table.to_pylist(maps_as_pydicts="lossy")]
 
 
 def _tables(file: pq.ParquetFile, span: Span, columns: list[str]) -> Iterator[pa.Table]:
@@ -43,6 +50,8 @@ def _tables(file: pq.ParquetFile, span: Span, columns: list[str]) -> Iterator[pa
     groups = list(range(span.start, span.stop))
     held: list[pa.RecordBatch] = []
     for piece in file.iter_batches(1, groups, columns, use_threads=False):
+        # Parquet readers don't check that text is UTF-8, and polars trusts them.
+        piece.validate(full=True)
         held.append(piece)
         fitting = piece.num_rows * BATCH_BYTES // 4 // max(piece.nbytes, 1)
         file.reader.set_batch_size(max(min(fitting, piece.num_rows * 8, BATCH_ROWS // 4), 1))
@@ -53,27 +62,66 @@ def _tables(file: pq.ParquetFile, span: Span, columns: list[str]) -> Iterator[pa
         yield pa.Table.from_batches(held)
 
 
-def _typed(values: pl.Series, columns: Columns) -> pl.Series:
-    wanted = columns[values.name]
-    complaint = DataError(f"its column {values.name!r} holds {values.dtype}, not {wanted}")
-    if not _has_shape(values.dtype, wanted):
-        raise complaint
-    if values.dtype.is_float():
-        values = values.fill_nan(None)
+def _column(
+    frame: pl.DataFrame, name: str, path: tuple[str, ...] | None, wanted: ColumnType | IfPresent
+) -> pl.Series:
+    values = frame.get_column(path[0]) if path else None
+    for field in path[1:] if path else ():
+        fields = values.struct.fields if values is not None and values.dtype == pl.Struct else []
+        if field not in fields and not isinstance(wanted, IfPresent):
+            raise DataError(f"it has no column {name!r}.{suggestion(field, fields)}".rstrip("."))
+        values = (
+            values.struct.unnest().get_column(field)
+            if values is not None and field in fields
+            else None
+        )
+    dtype = dtype_of(wanted)
+    if values is None:
+        values = pl.repeat(None, frame.height, eager=True)
+    if dtype is ANY:
+        texts = [None if value is None else as_json(value, name) for value in values.to_list()]
+        return pl.Series(name, texts, pl.String)
+    complaint = DataError(f"its column {name!r} holds {values.dtype}, not {dtype}")
     try:
-        return values.cast(wanted)
+        typed = _typed(pl.first(), values.dtype, dtype)
+        if typed is None:
+            raise complaint
+        return values.to_frame().select(typed).to_series().alias(name)
     except pl.exceptions.PolarsError as error:
         raise complaint from error
 
 
-def _has_shape(found: ColumnType, wanted: ColumnType) -> bool:
+def _typed(values: pl.Expr, found: ColumnType, wanted: ColumnType) -> pl.Expr | None:
     """Polars would cast more than this: a struct to its printed form, a text to a list of one."""
     match found, wanted:
-        case pl.Null(), _:
-            return True
-        case pl.List(inner=item) | pl.Array(inner=item), pl.List(inner=wanted_item):
-            return _has_shape(item, wanted_item)
-    return not found.is_nested() and not wanted.is_nested()
+        case _ if found == wanted or found == pl.Null:
+            return values.cast(wanted)
+        case pl.Array(inner=item), pl.List():
+            return _typed(values.arr.to_list(), pl.List(item), wanted)
+        case pl.List(inner=item), pl.List(inner=wanted_item):
+            typed = _typed(pl.element(), item, wanted_item)
+            return None if typed is None else values.list.eval(typed)
+        case pl.Struct(), pl.List(inner=pl.Struct()):  # One image, where a list is wanted.
+            return _typed(pl.concat_list(values).list.drop_nulls(), pl.List(found), wanted)
+        case pl.Struct() as ours, pl.Struct(fields=fields):
+            types = ours.to_schema()
+            typed_fields = [
+                _typed(
+                    values.struct[f.name] if f.name in types else pl.lit(None),
+                    types.get(f.name, pl.Null),
+                    f.dtype,
+                )
+                for f in fields
+            ]
+            named = [
+                each.alias(f.name)
+                for each, f in zip(typed_fields, fields, strict=True)
+                if each is not None
+            ]
+            return pl.struct(named) if len(named) == len(fields) else None
+    if found.is_nested() or wanted.is_nested():
+        return None
+    return (values.fill_nan(None) if found.is_float() else values).cast(wanted)
 
 
 @contextmanager

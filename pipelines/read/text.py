@@ -10,9 +10,19 @@ _MARKS = (
 )
 
 
+def encoding_of(head: bytes) -> str:
+    """What a byte-order mark says, or UTF-16 where every other byte is zero, or else UTF-8."""
+    if marked := next((name for mark, name in _MARKS if head.startswith(mark)), None):
+        return marked
+    for name, zeros in ("utf-16-le", head[1:16:2]), ("utf-16-be", head[0:16:2]):
+        if len(zeros) > 2 and not any(zeros) and any(head[:16]):
+            return name
+    return "utf-8-sig"
+
+
 def decoded(data: bytes) -> str:
-    """UTF-8, or what a byte-order mark says. Other encodings can only be guessed, so they raise."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
+    """Encodings other than those can only be guessed, so they raise."""
+    encoding = encoding_of(data)
     try:
         return data.decode(encoding)
     except UnicodeDecodeError as error:

@@ -21,16 +21,19 @@ def all_sources() -> list[Source]:
 
 def find_source(dataset: str) -> Source:
     """The source with this name or Hub id. Like the Hub, this ignores case."""
-    for source in all_sources():
-        if dataset.casefold() in (source.name.casefold(), source.repo.casefold()):
-            return source
+    by_repo = {source.repo.casefold(): source for source in all_sources()}
+    by_name = {source.name.casefold(): source for source in all_sources()}
+    if source := (by_repo | by_name).get(dataset.casefold()):
+        return source
     known = [name for source in all_sources() for name in (source.repo, source.name)]
     raise UsageError(
-        f"No source is called {dataset!r}.{suggestion(dataset, known)} `rlprep sources` lists them."
+        f"No source is called {dataset!r}.{suggestion(dataset, known)} `rlprep sources` lists "
+        "them, and `rlprep new dataset` writes a recipe for any other."
     )
 
 
 def sample_folder(source: Source) -> Path:
     """A few rows in the upstream's shape, written for this project."""
-    module = next(name for name, known in _by_module().items() if known.name == source.name)
+    # A variant of a source shares its samples. Its module's name sorts after that one's.
+    module = next(name for name, known in _by_module().items() if known.repo == source.repo)
     return Path(__file__).with_name("samples") / module

@@ -26,5 +26,6 @@ SOURCE = Source(
         solution=pl.col("rationale"),
     ),
     system="Think step by step, then select the correct option (A-E).",
+    ability="math",
     scorer="choice",
 )

@@ -3,7 +3,14 @@
 import polars as pl
 
 from pipelines.extract import number_after
+from pipelines.prompts import INSTRUCTIONS
 from pipelines.source import Source, Transform
+
+TRANSFORM = Transform(
+    question=pl.col("question"),
+    ground_truth=number_after("####", pl.col("answer")),
+    solution=pl.col("answer"),
+)
 
 SOURCE = Source(
     name="openai/gsm8k",
@@ -11,11 +18,7 @@ SOURCE = Source(
     config="main",
     splits={"train": "training", "test": "evaluation"},
     columns={"question": pl.String, "answer": pl.String},
-    transform=Transform(
-        question=pl.col("question"),
-        ground_truth=number_after("####", pl.col("answer")),
-        solution=pl.col("answer"),
-    ),
-    instruction='Let\'s think step by step and output the final answer after "####".',
+    transform=TRANSFORM,
+    instruction=INSTRUCTIONS["hashes"],
     scorer="number",
 )

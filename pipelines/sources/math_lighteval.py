@@ -3,11 +3,13 @@
 import polars as pl
 
 from pipelines.extract import last_box
+from pipelines.prompts import INSTRUCTIONS
 from pipelines.source import Source, Transform
 
 SOURCE = Source(
     name="DigitalLearningGmbH/MATH-lighteval",
     about="Competition mathematics",
+    config="default",
     splits={"train": "training", "test": "evaluation"},
     columns={"problem": pl.String, "solution": pl.String, "level": pl.String, "type": pl.String},
     transform=Transform(
@@ -16,6 +18,6 @@ SOURCE = Source(
         solution=pl.col("solution"),
         meta={"level": pl.col("level"), "subject": pl.col("type")},
     ),
-    instruction=r"Let's think step by step and output the final answer within \boxed{}.",
+    instruction=INSTRUCTIONS["boxed"],
     scorer="math",
 )

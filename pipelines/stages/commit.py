@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from importlib.metadata import version
+from itertools import groupby
+from operator import itemgetter
 
 from pipelines.errors import DataError
 from pipelines.outcome import Outcome
@@ -12,7 +14,7 @@ from pipelines.stages.write import FileJob
 from pipelines.store.ages import LONGEST_BUILD
 from pipelines.store.refs import promote
 from pipelines.store.release import Release
-from schemas.manifest import BuildRecord, DataFile, Manifest, Split
+from schemas.manifest import BuildRecord, DataFile, Findings, Manifest, Split
 from schemas.names import LATEST
 
 
@@ -28,10 +30,15 @@ def describe(plan: Plan, selection: Selection, files: Mapping[FileJob, DataFile]
         resolved_at=plan.resolved_at,
         rlprep_version=version("rlprep"),
         recipe=plan.recipe.model_dump(
-            mode="json", exclude={"store", "promote", "schedule", "timezone"}
+            mode="json", exclude={"store", "promote", "schedule", "timezone"}, exclude_none=True
         ),
-        inputs=(plan.input,),
-        scorers={plan.source.name: plan.source.scorer},
+        inputs=plan.inputs,
+        scorers={
+            source: ",".join(scorer for _, scorer in pairs)
+            for source, pairs in groupby(sorted(selection.scorers), key=itemgetter(0))
+        },
+        features=selection.features,
+        findings=selection.findings,
         splits={
             split: Split(
                 role=role,
@@ -41,13 +48,13 @@ def describe(plan: Plan, selection: Selection, files: Mapping[FileJob, DataFile]
                 shards=files_of(split, rejected=False),
                 rejected_files=files_of(split, rejected=True),
             )
-            for split, role in plan.source.splits.items()
+            for split, role in plan.roles.items()
             if (verdicts := selection.splits.get(split))
         },
     )
 
 
-def commit(plan: Plan, manifest: Manifest) -> Outcome:
+def commit(plan: Plan, manifest: Manifest, findings: Findings) -> Outcome:
     shelf = plan.shelf
     is_ours = manifest.resolved_at == plan.resolved_at
     if is_ours and datetime.now(UTC) - plan.resolved_at > LONGEST_BUILD:
@@ -60,10 +67,10 @@ def commit(plan: Plan, manifest: Manifest) -> Outcome:
         manifest = _winner(plan, manifest)
     shelf.check_present(manifest)
     if not plan.built_before:
-        record = BuildRecord(version=manifest.version, inputs=(plan.input,))
+        record = BuildRecord(version=manifest.version, inputs=plan.inputs, findings=findings)
         shelf.record_build(plan.fingerprint, record)
 
-    warnings = list(plan.warnings)
+    warnings = [*plan.warnings, *findings.warnings]
     if plan.recipe.promote:
         latest, objections = promote(shelf, manifest, plan.fingerprint, plan.resolved_at)
         warnings += objections
@@ -74,7 +81,7 @@ def commit(plan: Plan, manifest: Manifest) -> Outcome:
             "This version keeps the shards of its first build, which had another limit."
         )
     release = Release(shelf, manifest, latest is not None and latest.version == manifest.version)
-    return Outcome(release, "published" if is_new else "unchanged", (plan.input,), tuple(warnings))
+    return Outcome(release, "published" if is_new else "unchanged", plan.inputs, tuple(warnings))
 
 
 def _winner(plan: Plan, lost: Manifest) -> Manifest:

@@ -2,75 +2,109 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 
 from pydantic import JsonValue
 
-from pipelines.errors import DataError, UsageError, suggestion
+from pipelines.curate import steps_for
+from pipelines.curate.step import Setting, Step
+from pipelines.custom.define import define, is_installed
+from pipelines.datasets import is_release, open_dataset
+from pipelines.errors import UsageError
 from pipelines.fingerprint import fingerprint
-from pipelines.read.pin import pin
-from pipelines.read.repo import Repo
+from pipelines.members import HELD_OUT, Member, check_splits
+from pipelines.recipes import is_recipe_file
 from pipelines.source import Source
-from pipelines.sources import find_source
 from pipelines.store.objects import open_objects
 from pipelines.store.shelf import Shelf
-from schemas.manifest import Input, Manifest
+from schemas.manifest import Findings, Input, Manifest, Role
 from schemas.names import release_name
-from schemas.recipe import Recipe
+from schemas.recipe import Data, Recipe, is_file_name
+
+MIXED = "train"
+_ELSEWHERE = {"from_", "revision", "store", "name", "promote", "schedule", "timezone", "dataset"}
 
 
 @dataclass(frozen=True)
 class Plan:
     recipe: Recipe
-    source: Source
-    repo: Repo
-    input: Input
-    splits: tuple[str, ...]
-    """Those to publish. The input may hold more: evaluation splits, read to find leaks."""
+    members: tuple[Member, ...]
+    """One, unless this is a mix."""
+    steps: tuple[Step, ...]
     shelf: Shelf
     resolved_at: datetime
     fingerprint: str
-    built_before: Manifest | None
-    warnings: tuple[str, ...]
+    built_before: tuple[Manifest, Findings] | None
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        return tuple(dict.fromkeys(i for m in self.members for i in (m.input, *m.upstream)))
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        scorers = {member.source.scorer for member in self.members}
+        return tuple(warning for member in self.members for warning in member.warnings) + tuple(
+            f"The scorer {scorer!r} is not installed here. It must be, where verl runs."
+            for scorer in sorted(filter(None, scorers))
+            if not is_installed(scorer)
+        )
+
+    @property
+    def roles(self) -> dict[str, Role]:
+        """The splits to publish."""
+        roles = {
+            self.destination(member, split): role
+            for member in self.members
+            for split, role in member.source.splits.items()
+            if split in member.splits
+        }
+        if any(member.data.test_share for member in self.members):
+            roles[HELD_OUT] = "evaluation"
+        return dict(sorted(roles.items(), key=lambda item: item[1] != "training"))
+
+    def destination(self, member: Member, split: str) -> str:
+        """Where a member's split is published. A mix has one training split."""
+        return MIXED if self.recipe.mix and member.role(split) == "training" else split
 
 
-def resolve(recipe: Recipe) -> Plan:
-    source, name = target(recipe)
-    shelf = Shelf(open_objects(recipe.store), name)
-    wanted = set(recipe.split or source.splits)
-    needed = set(wanted)
-    if any(source.splits[split] == "training" for split in wanted):
-        needed |= {split for split, role in source.splits.items() if role == "evaluation"}
-
+def resolve(recipe: Recipe, scratch: Path) -> Plan:
+    shelf = Shelf(open_objects(recipe.store), target(recipe)[1])
     resolved_at = datetime.now(UTC)
-    repo, pinned, doubts = pin(source, recipe, sorted(needed))
-    missing = needed - {file.split for file in pinned.files}
-    if asked := sorted(missing & set(recipe.split)):
-        raise DataError(f"{repo.label} has no split {asked[0]!r} in config {pinned.config!r}.")
-
-    splits = tuple(sorted(wanted - missing))
-    digest = fingerprint([source.name, settings(recipe), pinned.model_dump(mode="json")])
-    built_before = shelf.built(digest)
+    members = open_members(recipe, scratch)
+    steps = steps_for(Setting(recipe, members, scratch))
+    digest = fingerprint(
+        [
+            recipe.model_dump(mode="json", exclude=_ELSEWHERE),
+            [_facts(member) for member in members],
+            {step.name: step.pinned() for step in steps},
+        ]
+    )
+    # A user's code may depend on anything, so only its rows can show that nothing changed.
+    runs_own_code = any(is_file_name(member.data.dataset or "") for member in members)
+    built_before = None if runs_own_code else shelf.built(digest)
     if not built_before:
-        shelf.objects.check_writable(name)
-    warnings = tuple(doubts) + tuple(
-        f"{repo.label} has no split {split!r}, so it was skipped."
-        + (" Leaks from it can't be found." if source.splits[split] == "evaluation" else "")
-        for split in sorted(missing)
-    )
-    return Plan(
-        recipe, source, repo, pinned, splits, shelf, resolved_at, digest, built_before, warnings
+        shelf.objects.check_writable(shelf.name)
+    return Plan(recipe, members, steps, shelf, resolved_at, digest, built_before)
+
+
+def open_members(recipe: Recipe, scratch: Path) -> tuple[Member, ...]:
+    if not recipe.mix:
+        return (open_dataset(recipe, recipe.name, recipe.store, scratch),)
+    shared = {key: getattr(recipe, key) for key in recipe.given("sample", "system", "instruction")}
+    return tuple(
+        open_dataset(member.model_copy(update=shared), member.name, recipe.store, scratch)
+        for member in recipe.mix
     )
 
 
-def target(recipe: Recipe) -> tuple[Source, str]:
-    """The recipe's source and the release's name. Finds wrong usage, and reaches no service."""
-    source = find_source(recipe.dataset)
-    for split in recipe.split:
-        if split not in source.splits:
-            raise UsageError(
-                f"{source.name} has no split {split!r}.{suggestion(split, source.splits)} "
-                f"It has: {', '.join(source.splits)}."
-            )
+def target(recipe: Recipe) -> tuple[Source | None, str]:
+    """The recipe's one source and the release's name. Finds wrong usage, and reaches no service."""
+    if recipe.mix or is_release(recipe) or is_recipe_file(recipe.dataset or ""):
+        if not recipe.name:
+            raise UsageError("The key 'name' is missing. Give one as OWNER/NAME.")
+        return None, recipe.name
+    source = define(recipe, recipe.name)
+    check_splits(source, recipe.split)
     config = f".{recipe.config}" if recipe.config not in (None, source.config) else ""
     default = source.name + config + (".sample" if recipe.sample else "")
     try:
@@ -79,7 +113,6 @@ def target(recipe: Recipe) -> tuple[Source, str]:
         raise UsageError(f"{error}. Check --config, or choose a name with --name.") from None
 
 
-def settings(recipe: Recipe) -> dict[str, JsonValue]:
-    """What the recipe says of the rows, as against where they come from and go to."""
-    elsewhere = {"dataset", "from_", "revision", "store", "name", "promote", "schedule", "timezone"}
-    return recipe.model_dump(mode="json", exclude=elsewhere)
+def _facts(member: Member) -> JsonValue:
+    keys = member.data.model_dump(mode="json", include=set(Data.model_fields) - _ELSEWHERE)
+    return [member.source.name, keys, member.input.model_dump(mode="json")]

@@ -4,73 +4,77 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
+import pyarrow as pa
 
-from pipelines.digest import measure
-from pipelines.identity import identify
-from pipelines.read.chunks import Chunk
-from pipelines.rows import assemble, columns_behind, draft
-from pipelines.scorability import unscorable
-from pipelines.source import Source
+from pipelines.features import STAGED
+from pipelines.finishing import finish
+from pipelines.members import HELD_OUT, Member
+from pipelines.read.chunks import Chunk, number
+from pipelines.runner import Runner
 from pipelines.stages.resolve import Plan
 from pipelines.staging import Part, stage
 from schemas.row import ROW
 
+USE = pl.Enum(["training", "evaluation", "unpublished"])
+"""An unpublished row is an evaluation row that was read only to find leaks."""
+
 
 @dataclass(frozen=True)
 class Scan:
+    member: Member
+    split: str
     parts: list[Part]
     keys: pl.DataFrame
-    """One row for each row read: `split`, `row`, `problem`, `answer`, `leak`, `content`, `bytes`,
-    `is_invalid`, and `fault`, which says why it is invalid or unscorable, or else is null."""
+    """As `pipelines.curate.step` and `pipelines.finishing` describe them, with `use`."""
+    features: frozenset[str]
+    scorers: frozenset[tuple[str, str]]
+    """The pairs of `data_source` and scorer among the sound rows."""
 
 
-def scan(plan: Plan, scratch: Path, chunk: Chunk) -> Scan:
-    source, split = plan.source, chunk.file.split
-    origin = f"{plan.input.dataset}:{plan.input.config}"
+def cut(plan: Plan, runner: Runner, scratch: Path) -> list[tuple[Member, Chunk]]:
+    """Fetch all that the scan needs, and cut it into chunks."""
+    files = [(member, file) for member in plan.members for file in member.input.files]
+    fetched = runner.map("fetch", lambda each: each[0].fetch(scratch, each[1]), files)
+    if loading := [step for step in plan.steps if step.pinned()]:
+        runner.map("load", lambda step: step.load(), loading)
+    return [
+        (member, chunk)
+        for member in plan.members
+        for chunk in number(f for (m, _), f in zip(files, fetched, strict=True) if m is member)
+    ]
+
+
+def scan(plan: Plan, scratch: Path, work: tuple[Member, Chunk]) -> Scan:
+    member, chunk = work
+    split = chunk.file.split
+    use = member.role(split) if split in member.splits else "unpublished"
+    destination = plan.destination(member, split)
     parts, keys = [], []
-    first = chunk.first_row
-    for batch in chunk.batches(source.columns):
-        drafts = draft(source, batch.rows)
-        identity = identify(drafts)
-        rows = assemble(source, drafts, identity["row_id"], origin=origin, split=split, first=first)
-        content, size = measure(rows.to_struct())
-        faults = _faults(source, batch.rows, rows)
-        faults = faults if batch.faults is None else batch.faults.fill_null(faults)
+    features: set[str] = set()
+    scorers: set[tuple[str, str]] = set()
+    for batch in member.drafts(chunk):
+        finished = finish(member, batch, split, destination)
+        own = {k: v for s in plan.steps for k, v in s.keys(batch.drafts, use == "training").items()}
         keys.append(
-            identity.select(
-                pl.lit(split, pl.Enum(list(source.splits))).alias("split"),
-                pl.int_range(first, first + rows.height).alias("row"),
-                pl.exclude("row_id"),
-                content=content,
-                bytes=size,
-                is_invalid=faults.is_not_null(),
-                fault=faults.fill_null(unscorable(rows, faults.is_null())),
+            finished.keys.with_columns(
+                member=pl.lit(plan.members.index(member), pl.UInt16),
+                use=pl.lit(use, USE),
+                split=pl.when("is_held_out").then(_label(HELD_OUT)).otherwise(_label(destination)),
+                place=_label(f"{member.label} {split}" if plan.recipe.mix else split),
+                row=pl.int_range(batch.first, batch.first + pl.len()),
+                **own,
             )
         )
-        parts.append(stage(scratch, rows.to_arrow().cast(ROW)))
-        first += rows.height
-    return Scan(parts, pl.concat(keys))
+        groups = [pa.field(name, dtype) for name, dtype in STAGED.items() if name in finished.rows]
+        parts.append(stage(scratch, finished.rows.to_arrow().cast(pa.schema([*ROW, *groups]))))
+        if use != "unpublished":
+            features |= finished.features
+            sound = batch.drafts.select("data_source", "scorer").filter(
+                finished.keys["fault"].is_null()
+            )
+            scorers |= set(sound.unique().iter_rows())
+    return Scan(member, split, parts, pl.concat(keys), frozenset(features), frozenset(scorers))
 
 
-def _faults(source: Source, upstream: pl.DataFrame, rows: pl.DataFrame) -> pl.Series:
-    """Why each row is invalid, quoting the upstream values that its field was made from."""
-    from schemas.contract import RULES, broken_rules  # Slow to import; an unchanged build skips it.
-
-    broken = broken_rules(rows)
-    faults = pl.repeat(None, rows.height, dtype=pl.String, eager=True)
-    for place in broken.drop_nulls().unique():
-        rule, where = RULES[place], (broken == place).arg_true()
-        details = [str(rule)] * len(where)
-        for column in columns_behind(source, rule.field):
-            values = upstream[column].gather(where).to_list()
-            details = [
-                f"{detail}; upstream's {column} is {_quoted(value)}"
-                for detail, value in zip(details, values, strict=True)
-            ]
-        faults = faults.scatter(where, details)
-    return faults
-
-
-def _quoted(value: object) -> str:
-    text = "null" if value is None else repr(value)
-    return text if len(text) <= 100 else f"{text[:30]}…{text[-69:]}"  # Answers stand at the end.
+def _label(text: str) -> pl.Expr:
+    return pl.lit(text, pl.Categorical)

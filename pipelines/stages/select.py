@@ -7,34 +7,15 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from pipelines.curate import STEPS
+from pipelines.curate.step import Decision, Pool
 from pipelines.errors import DataError
-from pipelines.rejects import examples, rejected_rows
 from pipelines.stages.resolve import Plan
 from pipelines.stages.scan import Scan
+from pipelines.stages.verdicts import Verdicts, check_invalid_share, check_not_empty
 from pipelines.staging import Part
-from schemas.manifest import Manifest, Reason
+from schemas.manifest import Findings, Manifest, Reason
 
 _VERSION_LENGTH = 12
-_EXAMPLES = 5
-
-
-@dataclass(frozen=True)
-class Verdicts:
-    """What becomes of one split's rows. Both frames are keys, in order of `position`."""
-
-    kept: pl.DataFrame
-    rejected: pl.DataFrame
-    """Also has `reason` and `detail`."""
-
-    @property
-    def read(self) -> int:
-        return self.kept.height + self.rejected.height
-
-    @property
-    def reasons(self) -> dict[Reason, int]:
-        counts = dict(self.rejected["reason"].value_counts().iter_rows())
-        return {reason: counts[reason] for reason in Reason if reason in counts}
 
 
 @dataclass(frozen=True)
@@ -42,83 +23,109 @@ class Selection:
     version: str
     parts: Sequence[Part]
     splits: dict[str, Verdicts]
+    features: tuple[str, ...]
+    scorers: frozenset[tuple[str, str]]
+    findings: Findings
     published_before: Manifest | None
 
 
 def select(plan: Plan, scans: Sequence[Scan]) -> Selection:
-    for file in plan.input.files:
-        plan.repo.verify(file)
-    # An evaluation split counts even if it isn't published: an empty one would hide every leak.
-    read = {scan.keys["split"][0] for scan in scans}
-    if empty := sorted({file.split for file in plan.input.files} - read):
-        raise DataError(
-            f"Nothing was published: split {empty[0]!r} of {plan.repo.label} has no rows."
-        )
+    _check_inputs(plan, scans)
     parts = [part for scan in scans for part in scan.parts]
     keys = pl.concat(scan.keys for scan in scans).with_row_index("position")
-    rejected = _rejections(plan, keys)
+    faulty = keys.filter(pl.col("fault").is_not_null(), pl.col("use") != "unpublished").select(
+        "position",
+        detail="fault",
+        reason=pl.when("is_invalid")
+        .then(_code(Reason.INVALID))
+        .otherwise(_code(Reason.UNSCORABLE)),
+    )
+    keys = keys.drop("fault", "is_invalid")
+    check_invalid_share(plan, parts, keys, faulty)
+
+    decisions = _curate(plan, parts, keys, faulty)
+    rejected = pl.concat(
+        [faulty]
+        + [
+            decision.rejected.select("position", "detail", reason=_code(step.reason))
+            for step, decision in zip(plan.steps, decisions, strict=True)
+        ]
+    )
     splits = {}
-    for split in plan.splits:
-        own = keys.filter(pl.col("split") == split)
+    for split, role in plan.roles.items():
+        own = keys.filter(pl.col("split") == split, pl.col("use") != "unpublished")
+        kept = own.filter(~_among(rejected))
+        for decision in reversed(decisions) if role == "training" else ():
+            kept = decision.arrange(kept) if decision.arrange else kept
         splits[split] = Verdicts(
-            own.select("position", "content", "bytes").filter(~_among(rejected)),
+            kept.select("position", "content", "bytes", pl.selectors.matches("^tokens$")),
             own.select("position", "row", "bytes").join(
                 rejected, on="position", maintain_order="left"
             ),
         )
-        _check_publishable(plan, parts, split, splits[split])
-    version = _version(splits)
-    return Selection(version, parts, splits, plan.shelf.whole(version))
+        check_not_empty(plan, parts, split, splits[split])
+
+    features = tuple(sorted({feature for scan in scans for feature in scan.features}))
+    scorers = frozenset(pair for scan in scans for pair in scan.scorers)
+    version = _version(splits, features, is_mix=bool(plan.recipe.mix))
+    findings = _findings(plan, decisions, splits)
+    return Selection(version, parts, splits, features, scorers, findings, plan.shelf.whole(version))
 
 
-def _rejections(plan: Plan, keys: pl.DataFrame) -> pl.DataFrame:
-    """The `position`, `detail` and `reason` of every row that must go."""
-    held_out = [split for split, role in plan.source.splits.items() if role == "evaluation"]
-    is_held_out = pl.col("split").is_in(held_out)
-    evaluation, training = keys.filter(is_held_out), keys.filter(~is_held_out)
-    last = keys.select("position", "is_invalid", detail="fault").drop_nulls()
-    found = {
-        Reason.INVALID: last.filter("is_invalid").drop("is_invalid"),
-        Reason.UNSCORABLE: last.filter(is_invalid=False).drop("is_invalid"),
-    }
-    for reason, step in STEPS:
+def _check_inputs(plan: Plan, scans: Sequence[Scan]) -> None:
+    read = {(scan.member, scan.split) for scan in scans}
+    for member in plan.members:
+        for file in member.input.files:
+            member.repo.verify(file)
+        # An evaluation split counts even if it isn't published: an empty one would hide leaks.
+        if empty := sorted({f.split for f in member.input.files if (member, f.split) not in read}):
+            raise DataError(
+                f"Nothing was published: split {empty[0]!r} of {member.repo.label} has no rows."
+            )
+
+
+def _curate(
+    plan: Plan, parts: Sequence[Part], keys: pl.DataFrame, faulty: pl.DataFrame
+) -> list[Decision]:
+    is_training = pl.col("use") == "training"
+    evaluation, training = keys.filter(~is_training), keys.filter(is_training)
+    decisions, last = [], faulty
+    for step in plan.steps:
         training = training.filter(~_among(last))
-        last = found[reason] = step(training, evaluation)
-    return pl.concat(rows.with_columns(reason=pl.lit(code.value)) for code, rows in found.items())
+        pool = Pool(training, evaluation, parts)
+        if step.spares_held_out and training["is_held_out"].any():
+            held_out = pl.concat([evaluation, training.filter("is_held_out")])
+            pool = Pool(training.filter(is_held_out=False), held_out, parts)
+        decisions.append(step.decide(pool))
+        last = decisions[-1].rejected
+    return decisions
+
+
+def _findings(plan: Plan, decisions: Sequence[Decision], splits: dict[str, Verdicts]) -> Findings:
+    facts = {s.name: s.pinned() | d.facts for s, d in zip(plan.steps, decisions, strict=True)}
+    return Findings(
+        curation={name: found for name, found in facts.items() if found},
+        longest_prompts={
+            name: split.kept.select(pl.max("tokens")).item()
+            for name, split in splits.items()
+            if "tokens" in split.kept.columns and not split.kept["tokens"].has_nulls()
+        },
+        warnings=tuple(warning for decision in decisions for warning in decision.warnings),
+    )
+
+
+def _code(reason: Reason) -> pl.Expr:
+    return pl.lit(reason.value)
 
 
 def _among(rows: pl.DataFrame) -> pl.Expr:
     return pl.col("position").is_in(rows["position"].implode())
 
 
-def _check_publishable(plan: Plan, parts: Sequence[Part], split: str, verdicts: Verdicts) -> None:
-    rejected, limit = verdicts.rejected, plan.recipe.max_invalid
-    broken = rejected.filter(pl.col("reason").is_in([Reason.INVALID, Reason.UNSCORABLE]))
-    if verdicts.kept.is_empty():
-        shown, cause = rejected, f"all {verdicts.read:,} rows of split {split!r} were rejected"
-        remedy = "Mend the input, or leave this split out with --split."
-    elif (share := broken.height / verdicts.read) > limit:
-        shown = broken
-        cause = (
-            f"{broken.height:,} of {verdicts.read:,} rows in split {split!r} are invalid or "
-            f"unscorable. That is {_percent_over(limit, share)}%, and the limit is {limit * 100:g}%"
-        )
-        remedy = "Mend the input, or raise --max-invalid to publish the other rows."
-    else:
-        return
-    lines = examples(rejected_rows(parts, shown.head(_EXAMPLES)))
-    headline = f"Nothing was published for {plan.source.name}: {cause}."
-    raise DataError("\n".join([headline, *lines, remedy]))
-
-
-def _percent_over(limit: float, share: float) -> str:
-    """The share, with enough digits that it doesn't round down to the limit."""
-    texts = [f"{share * 100:.{digits}g}" for digits in range(3, 13)]
-    return next((text for text in texts if float(text) > round(limit * 100, 10)), texts[-1])
-
-
-def _version(splits: dict[str, Verdicts]) -> str:
-    digest = hashlib.sha256()
+def _version(splits: dict[str, Verdicts], features: Sequence[str], *, is_mix: bool) -> str:
+    # A row's digest is taken before the optional groups are filled in, and a mix numbers it.
+    late = [*features, *["mix"] * is_mix]
+    digest = hashlib.sha256(json.dumps(late).encode() if late else b"")
     for split, verdicts in sorted(splits.items()):
         digest.update(json.dumps([split, verdicts.kept.height, verdicts.reasons]).encode())
         digest.update(verdicts.kept["content"].to_numpy().astype("<u8").data)

@@ -10,7 +10,7 @@ from typing import Protocol
 from pipelines.errors import UsageError
 from pipelines.store.local import LocalObjects
 from pipelines.store.stored import Stored
-from schemas.recipe import location
+from schemas.values import location
 
 DEFAULT_STORE = "rlprep-store"
 

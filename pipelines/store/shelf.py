@@ -19,7 +19,7 @@ from pydantic import ValidationError
 from pipelines.errors import DataError, first_line
 from pipelines.store.ages import REUSABLE
 from pipelines.store.objects import Objects, create, folders
-from schemas.manifest import FORMAT, BuildRecord, DataFile, Document, Manifest, RefEntry
+from schemas.manifest import FORMAT, BuildRecord, DataFile, Document, Findings, Manifest, RefEntry
 
 Kind = TypeVar("Kind", bound=Document)
 
@@ -88,10 +88,11 @@ class Shelf:
             if sizes.get(file.name) != file.bytes:
                 raise self._damaged(manifest.version, file)
 
-    def built(self, fingerprint: str) -> Manifest | None:
-        """The version that an earlier build with this fingerprint gave."""
+    def built(self, fingerprint: str) -> tuple[Manifest, Findings] | None:
+        """What an earlier build with this fingerprint gave."""
         record = self._load(BuildRecord, f"{self.name}/builds/{fingerprint}.json")
-        return self.whole(record.version) if record else None
+        manifest = self.whole(record.version) if record else None
+        return (manifest, record.findings) if record and manifest else None
 
     def whole(self, version: str) -> Manifest | None:
         """The manifest, unless a file is gone. A build then writes the files again."""

@@ -118,7 +118,7 @@ def _check_alike(releases: Sequence[Release]) -> None:
 
 def _set_prompt_length(launch: Launch, releases: Sequence[Release]) -> None:
     splits = [split for release in releases for split in release.manifest.splits.values()]
-    longest = [split.longest_prompt for split in splits if split.longest_prompt is not None]
+    longest = [n for r in releases for n in r.manifest.findings.longest_prompts.values()]
     if len(longest) == len(splits):
         launch.set({"data.max_prompt_length": max(longest)})
     else:
@@ -129,7 +129,7 @@ def _set_prompt_length(launch: Launch, releases: Sequence[Release]) -> None:
 
 
 def _set_reward(launch: Launch, releases: Sequence[Release], *, strict: bool) -> None:
-    scorers = {name: r.label for r in releases for name in r.manifest.scorers.values()}
+    scorers = {name: r.label for r in releases for name in r.manifest.scorer_names}
     if MODEL in scorers:
         if others := [label for name, label in scorers.items() if name != MODEL]:
             raise DataError(

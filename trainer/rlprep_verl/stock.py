@@ -8,7 +8,7 @@ from typing import Any
 from rlprep_verl.grade import Grade, ScorerError
 from rlprep_verl.workers.pool import Timeout
 
-_NUMINA = ("aops_forum", "synthetic_math", "amc_aime", "synthetic_amc", "cn_k12", "olympiads")
+NUMINA_PARTS = ("aops_forum", "synthetic_math", "amc_aime", "synthetic_amc", "cn_k12", "olympiads")
 
 # The keys of `default_compute_score` in verl 0.9.1, less `searchR1_*`: that scorer wants its ground
 # truth as a dict, and a published one is always text.
@@ -21,7 +21,7 @@ _KEYS = frozenset(
         "math",
         "math_dapo",
         "math_dapo_reasoning",
-        *(f"numina_{part}" for part in _NUMINA),
+        *(f"numina_{part}" for part in NUMINA_PARTS),
         "hiyouga/geometry3k",
         "codecontests",
         "apps",

@@ -1,0 +1,104 @@
+"""A mix: exact counts from each member, chosen and shuffled by a seed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from pipelines.curate.step import Decision, Pool, Setting, Step
+from pipelines.digest import lottery
+from pipelines.errors import DataError
+from schemas.manifest import Reason
+from schemas.recipe import MixMember
+
+
+@dataclass(frozen=True)
+class Sampling(Step):
+    name, reason, spares_held_out = "mix", Reason.NOT_SAMPLED, True
+
+    shares: Sequence[MixMember]
+    labels: Sequence[str]
+    total: int | None
+    seed: int
+
+    @classmethod
+    def asked(cls, setting: Setting) -> Self | None:
+        recipe, labels = setting.recipe, [member.label for member in setting.members]
+        return cls(recipe.mix, labels, recipe.rows, recipe.seed) if recipe.mix else None
+
+    def decide(self, pool: Pool) -> Decision:
+        rows = pool.training.select("position", "member", "problem")
+        available = np.bincount(rows["member"].to_numpy(), minlength=len(self.shares)).tolist()
+        wanted = self._quotas(available)
+        for share, label, has, needs in zip(
+            self.shares, self.labels, available, wanted, strict=True
+        ):
+            if needs > has and not (share.repeat and has):
+                raise DataError(
+                    f"Nothing was published: the mix needs {needs:,} rows of {label}, which has "
+                    f"{has:,} after curation. Ask for fewer, or give it `repeat: true`."
+                )
+        # A row's ticket depends on its problem alone, so rows added upstream displace few others.
+        has_, needs_ = (pl.lit(pl.Series(n)).gather("member") for n in (available, wanted))
+        rows = rows.with_columns(ticket=lottery(rows["problem"], self.seed))
+        rank = pl.col("ticket").rank("ordinal").over("member") - 1
+        copies = rows.select("position", "member", copies=needs_ // has_ + (rank < needs_ % has_))
+        detail = pl.lit(
+            pl.Series(
+                [
+                    f"the mix takes {needs:,} of the {has:,} rows of {label}"
+                    for label, has, needs in zip(self.labels, available, wanted, strict=True)
+                ]
+            )
+        ).gather("member")
+
+        def arrange(kept: pl.DataFrame) -> pl.DataFrame:
+            counted = kept.join(
+                copies.select("position", "copies"), on="position", maintain_order="left"
+            )
+            each = counted.with_columns(copy=pl.int_ranges("copies")).explode("copy")
+            tickets = lottery(each.select("problem", "copy").to_struct(), self.seed)
+            return each.sort(pl.lit(tickets), "position").select(kept.columns)
+
+        return Decision(
+            copies.filter(copies=0).select("position", detail=detail),
+            facts={
+                "members": [
+                    {
+                        "dataset": label,
+                        "available": has,
+                        "rows": needs,
+                        "repeated": max(needs - has, 0),
+                    }
+                    for label, has, needs in zip(self.labels, available, wanted, strict=True)
+                ]
+            },
+            arrange=arrange,
+        )
+
+    def _quotas(self, available: Sequence[int]) -> list[int]:
+        """Members with a weight share what those with a count leave, by largest remainder."""
+        quotas = {n: share.rows for n, share in enumerate(self.shares) if share.rows}
+        rest = [n for n in range(len(self.shares)) if n not in quotas]
+        if not any(share.weight for share in self.shares):
+            weights = {n: Fraction(available[n]) for n in rest}
+        else:
+            weights = {n: Fraction(str(self.shares[n].weight)) for n in rest}
+        whole = sum(weights.values()) or Fraction(1)
+        if self.total is not None:
+            shared = self.total - sum(quotas.values())
+        else:
+            # As many as there are: without repeating, or if all may repeat, with every row once.
+            fits = {n: available[n] * whole / weight for n, weight in weights.items() if weight}
+            limits = [fit for n, fit in fits.items() if not self.shares[n].repeat]
+            shared = int(min(limits) if limits else max(fits.values(), default=0))
+        exact = {n: shared * weight / whole for n, weight in weights.items()}
+        quotas |= {n: int(count) for n, count in exact.items()}
+        left = shared - sum(quotas[n] for n in rest)
+        for n in sorted(rest, key=lambda n: -(exact[n] % 1))[:left]:
+            quotas[n] += 1
+        # A member that has nothing left is an error, not a member of no rows.
+        return [quotas[n] if available[n] else max(quotas[n], 1) for n in range(len(self.shares))]

@@ -1,0 +1,81 @@
+"""What a curation step is. It only decides, and says why: shared code counts, saves and reports.
+
+`keys` frames have one row for each row read, in order of `position`, with these columns:
+
+    position    its place among all rows of the build, by which it is taken from the staged parts
+    member      the number of its dataset in the mix
+    split, row  where it is published, and its number upstream
+    place       its split as a message names it
+    problem, answer, leak    64-bit hashes, from `pipelines.identity`
+
+and those that the steps' own `keys` add.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, Self
+
+import polars as pl
+from pydantic import JsonValue
+
+from pipelines.members import Member
+from pipelines.staging import Part
+from schemas.manifest import Reason
+from schemas.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Setting:
+    recipe: Recipe
+    members: Sequence[Member]
+    scratch: Path
+
+
+@dataclass(frozen=True)
+class Pool:
+    training: pl.DataFrame
+    """The keys of the training rows that earlier steps have left."""
+    evaluation: pl.DataFrame
+    """Those of every evaluation row, also if it is invalid or isn't published."""
+    parts: Sequence[Part]
+
+
+@dataclass(frozen=True)
+class Decision:
+    rejected: pl.DataFrame
+    """The `position` of each training row that must go, and a `detail` that a person can act on."""
+    facts: dict[str, JsonValue] = field(default_factory=dict)
+    """For the manifest."""
+    warnings: tuple[str, ...] = ()
+    arrange: Callable[[pl.DataFrame], pl.DataFrame] | None = None
+    """Reorders or repeats the keys of a training split's final rows. Later steps go first."""
+
+
+class Step:
+    name: ClassVar[str]
+    reason: ClassVar[Reason]
+    spares_held_out: ClassVar[bool] = False
+    """Whether rows that `test_share` holds out count as evaluation rows here."""
+
+    @classmethod
+    def asked(cls, setting: Setting) -> Self | None:
+        """The step with its inputs pinned, or None if the recipe doesn't want it. This is cheap."""
+        return cls()
+
+    def pinned(self) -> dict[str, JsonValue]:
+        """Its inputs, for the fingerprint and the manifest."""
+        return {}
+
+    def load(self) -> None:
+        """Heavy preparation, which an unchanged build never reaches."""
+
+    def keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
+        """Compact columns for one batch (`pipelines.rows`), which may hold invalid rows.
+
+        Batches come from several threads, and each must give the same columns.
+        """
+        return {}
+
+    def decide(self, pool: Pool) -> Decision:
+        raise NotImplementedError

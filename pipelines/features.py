@@ -1,0 +1,88 @@
+"""The optional groups of columns, `images` and `tools`: checked, staged, and filled in.
+
+They are staged as flat columns, and only where a batch has them. A release has a group if any of
+its rows does.
+"""
+
+import io
+from collections.abc import Collection, Mapping
+from typing import Any, cast
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from schemas.row import IMAGES, row_schema
+
+PLAIN_AGENT = "single_turn_agent"
+
+STAGED = {"images": IMAGES, "agent_name": pa.string(), "tools_kwargs": pa.string()}
+
+
+def in_use(drafts: pl.DataFrame) -> dict[str, pl.Series]:
+    """For each group that the drafts have columns for, the rows that use it."""
+    uses = {}
+    if "images" in drafts.columns:
+        uses["images"] = drafts["images"].list.len().fill_null(0) > 0
+    if "agent_name" in drafts.columns:
+        uses["tools"] = drafts["agent_name"].fill_null(PLAIN_AGENT) != PLAIN_AGENT
+    return uses
+
+
+def image_faults(drafts: pl.DataFrame) -> pl.Series:
+    """Why verl would fail on a row's images, or null. Without images, `<image>` is plain text."""
+    text = pl.col("prompt").list.eval(pl.element().struct["content"]).list.join("\n")
+    count, tags = pl.col("images").list.len(), text.str.count_matches("<image>", literal=True)
+    mismatch = pl.format("images: {} of them, but the prompt has {} <image> tags", count, tags)
+    faults = drafts.select(
+        pl.when(count.fill_null(0) == 0)
+        .then(None)
+        .when(tags != count)
+        .then(mismatch)
+        .when(text.str.contains("<video>|<audio>"))
+        .then(pl.lit("prompt has <video> or <audio> beside images, which verl takes for a tag"))
+    ).to_series()
+    undecodable = [_undecodable(images or []) for images in drafts["images"].to_list()]
+    return faults.fill_null(pl.Series(undecodable, dtype=pl.String))
+
+
+def _undecodable(images: list[dict[str, bytes | None] | None]) -> str | None:
+    from PIL import Image  # Slow to import, and most datasets have no images.
+
+    for place, image in enumerate(images):
+        if not image or not image["bytes"]:
+            return f"images[{place}] has no bytes; a path alone would not reach the trainer"
+        try:
+            with Image.open(io.BytesIO(image["bytes"])) as opened:
+                if opened.width * opened.height > cast(int, Image.MAX_IMAGE_PIXELS):
+                    return f"images[{place}] is too large: {opened.width} by {opened.height} pixels"
+                opened.load()
+        except Exception:  # Each image format's decoder has its own exceptions.
+            return f"images[{place}] can't be decoded as an image"
+    return None
+
+
+def published(
+    staged: pa.RecordBatch, features: Collection[str], late: Mapping[str, Any]
+) -> pa.RecordBatch:
+    """Staged rows in the release's schema, with `late` in place of those fields of `extra_info`."""
+    columns = dict(zip(staged.schema.names, staged.columns, strict=True))
+    info = cast(pa.StructArray, columns["extra_info"])
+    fields = dict(zip(info.type.names, info.flatten(), strict=True)) | dict(late)
+
+    def filled(name: str, default: object) -> Any:
+        defaults = pa.array([default] * len(staged), STAGED[name])
+        return pc.coalesce(columns[name], defaults) if name in columns else defaults
+
+    if "images" in features:
+        columns["images"] = filled("images", [])
+    if "tools" in features:
+        columns["agent_name"], kwargs = (
+            filled("agent_name", PLAIN_AGENT),
+            filled("tools_kwargs", "{}"),
+        )
+        fields["need_tools_kwargs"] = pc.not_equal(kwargs, pa.scalar("{}"))
+        fields["tools_kwargs"] = kwargs.cast(pa.json_())
+    columns["extra_info"] = pa.StructArray.from_arrays(list(fields.values()), list(fields))
+    schema = row_schema(features)
+    return pa.RecordBatch.from_arrays([columns[name] for name in schema.names], schema=schema)

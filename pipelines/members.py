@@ -1,0 +1,133 @@
+"""One dataset in a build: its source, and its input, pinned."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import polars as pl
+
+from pipelines.custom.define import hub_id
+from pipelines.custom.verl_rows import draft_rows
+from pipelines.errors import DataError, UsageError, first_line, suggestion
+from pipelines.read.chunks import Chunk, Fetched, fetch, number
+from pipelines.read.convert import Reading
+from pipelines.read.pin import Found, find_files
+from pipelines.read.repo import Repo
+from pipelines.rows import draft
+from pipelines.source import Source, Transform
+from schemas.manifest import Input, InputFile, Role
+from schemas.recipe import Data
+
+HELD_OUT = "test"
+
+
+@dataclass(frozen=True)
+class Drafted:
+    """One batch."""
+
+    first: int
+    upstream: pl.DataFrame
+    drafts: pl.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    data: Data
+    source: Source
+    repo: Repo
+    input: Input
+    splits: tuple[str, ...]
+    """Those to publish. The input may hold more: evaluation splits, read to find leaks."""
+    warnings: tuple[str, ...]
+    upstream: tuple[Input, ...] = ()
+    """If it is a release, the inputs that it was built from."""
+
+    @property
+    def label(self) -> str:
+        config = self.data.config
+        return self.source.name + (f".{config}" if config not in (None, self.source.config) else "")
+
+    def role(self, split: str) -> Role:
+        return self.source.splits.get(split, "evaluation")
+
+    def origin(self, split: str) -> str:
+        upstream = self.source.upstream_splits.get(split, split)
+        return f"{self.input.dataset}:{self.input.config}:{upstream}"
+
+    def fetch(self, scratch: Path, file: InputFile) -> Fetched:
+        reading = Reading(self.source.columns, self.data.encoding, self.data.sheet)
+        return fetch(self.repo, file, reading, scratch)
+
+    def drafts(self, chunk: Chunk) -> Iterator[Drafted]:
+        source, first = self.source, chunk.first_row
+        if not isinstance(source.transform, Transform):
+            for records in chunk.records():
+                with chunk.named():
+                    drafts = draft_rows(source, source.transform, records, first, chunk.file.split)
+                yield Drafted(first, pl.DataFrame(), drafts)
+                first += len(records)
+            return
+        for batch in chunk.batches(source.columns):
+            try:
+                drafts = draft(source, source.transform, batch.rows)
+            except pl.exceptions.PolarsError as error:
+                raise DataError(
+                    f"The transform of {source.name} failed: {first_line(error)}."
+                ) from error
+            if batch.faults is not None:
+                own = drafts.get_column("fault", default=None)
+                drafts = drafts.with_columns(
+                    fault=pl.lit(batch.faults).fill_null(pl.lit(own, pl.String))
+                )
+            yield Drafted(first, batch.rows, drafts)
+            first += drafts.height
+
+    def chunks(self, scratch: Path, splits: Collection[str]) -> Iterator[Chunk]:
+        """Fetches a file only when its turn comes, for readers that work alone or stop early."""
+        return number(self.fetch(scratch, f) for f in self.input.files if f.split in splits)
+
+
+def check_splits(source: Source, asked: Collection[str]) -> None:
+    for split in asked:
+        if source.splits and split not in source.splits:
+            raise UsageError(
+                f"{source.name} has no split {split!r}.{suggestion(split, source.splits)} "
+                f"It has: {', '.join(source.splits)}."
+            )
+
+
+def open_member(source: Source, data: Data, scratch: Path) -> Member:
+    return member_of(source, data, find_files(source, data, hub_id(data), scratch))
+
+
+def member_of(source: Source, data: Data, found: Found) -> Member:
+    repo = found.repo
+    if not source.splits:
+        roles: dict[str, Role] = {
+            s: "training" if "train" in s else "evaluation" for s in found.files
+        }
+        source = replace(source, splits=roles)
+    check_splits(source, data.split)
+    wanted = set(data.split or source.splits)
+    needed = set(wanted)
+    if any(source.splits[split] == "training" for split in wanted):
+        needed |= {split for split, role in source.splits.items() if role == "evaluation"}
+    missing = needed - found.files.keys()
+    if asked := sorted(missing & set(data.split)):
+        raise DataError(f"{repo.label} has no split {asked[0]!r} in config {found.input.config!r}.")
+    if data.test_share and HELD_OUT in needed - missing:
+        raise UsageError(
+            f"{repo.label} has a split {HELD_OUT!r} already, so leave out 'test_share'."
+        )
+    files = tuple(
+        InputFile(path=path, split=split, bytes=repo.sizes[path], sha256=repo.sha256(path))
+        for split in sorted(needed - missing)
+        for path in found.files[split]
+    )
+    warnings = found.doubts + tuple(
+        f"{repo.label} has no split {split!r}, so it was skipped."
+        + (" Leaks from it can't be found." if source.splits[split] == "evaluation" else "")
+        for split in sorted(missing)
+    )
+    pinned = found.input.model_copy(update={"files": files})
+    return Member(data, source, repo, pinned, tuple(sorted(wanted - missing)), warnings)

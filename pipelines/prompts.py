@@ -1,0 +1,54 @@
+"""Instructions, and the answer format that each asks for."""
+
+import re
+
+import polars as pl
+
+from schemas.choice import LETTERS
+from schemas.recipe import AnswerFormat
+
+INSTRUCTIONS: dict[AnswerFormat, str] = {
+    "hashes": 'Let\'s think step by step and output the final answer after "####".',
+    "boxed": r"Let's think step by step and output the final answer within \boxed{}.",
+    "answer_line": 'Think step by step, and put the final answer on its own line after "Answer:".',
+    "answer_tags": "Think step by step, and put only the answer inside <answer> and </answer>.",
+    "statement": 'Think step by step, and end with "The answer is X".',
+}
+CHOOSE = (
+    'Think step by step, and end with "The answer is X", where X is the right option\'s letter.'
+)
+
+DAPO_WRAPPING = (
+    r"^Solve the following math problem step by step\.[^\n]*\n\n"
+    r'|\n\nRemember to put your answer on its own line after "Answer:"\.$'
+)
+
+_MARKERS: dict[str, AnswerFormat] = {
+    "####": "hashes",
+    r"\boxed": "boxed",
+    "<answer>": "answer_tags",
+    "Answer:": "answer_line",
+}
+_KNOWN = re.compile(
+    "|".join([DAPO_WRAPPING, *(rf"\s*{re.escape(t)}$" for t in INSTRUCTIONS.values())])
+)
+
+
+def asked_format(wording: str) -> AnswerFormat | None:
+    """The format whose marker the wording names last."""
+    marker = max(_MARKERS, key=wording.rfind)
+    return _MARKERS[marker] if marker in wording else None
+
+
+def without_instruction(content: str) -> str:
+    """A user message, less the instructions that verl's own scripts add."""
+    return _KNOWN.sub("", content)
+
+
+def with_options(question: pl.Expr, options: pl.Expr) -> pl.Expr:
+    letter = pl.lit(LETTERS).str.slice(pl.int_range(pl.len()), 1)
+    return (
+        question
+        + "\n\nOptions:\n"
+        + options.list.eval(letter + ") " + pl.element()).list.join("\n")
+    )

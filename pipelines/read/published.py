@@ -1,0 +1,26 @@
+"""A release, as the input of another build."""
+
+import uuid
+from pathlib import Path
+
+from pipelines.store.release import Release
+from schemas.manifest import InputFile
+
+
+class Published:
+    def __init__(self, release: Release, scratch: Path) -> None:
+        self._release, self._scratch = release, scratch
+        self._files = {file.name: file for file in release.manifest.files}
+        self.label, self.commit = release.label, release.manifest.version
+        self.sizes = {name: file.bytes for name, file in self._files.items()}
+
+    def sha256(self, path: str) -> str:
+        return self._files[path].sha256
+
+    def open(self, path: str) -> Path:
+        copy = self._scratch / uuid.uuid4().hex
+        copy.write_bytes(self._release.shelf.read_file(self.commit, self._files[path]))
+        return copy
+
+    def verify(self, file: InputFile) -> None:
+        """The copy is our own, and was checked as it was made."""

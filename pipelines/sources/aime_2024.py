@@ -1,0 +1,25 @@
+"""AIME 2024. Upstream calls its one split `train`, but it is a benchmark."""
+
+import polars as pl
+
+from pipelines.extract import bare_integer
+from pipelines.prompts import INSTRUCTIONS
+from pipelines.source import Source, Transform
+
+SOURCE = Source(
+    name="HuggingFaceH4/aime_2024",
+    about="A benchmark of 30 competition problems",
+    data_source="aime2024",
+    config="default",
+    splits={"test": "evaluation"},
+    upstream_splits={"test": "train"},
+    columns={"problem": pl.String, "solution": pl.String, "answer": pl.String},
+    transform=Transform(
+        question=pl.col("problem"),
+        ground_truth=bare_integer(pl.col("answer")),
+        solution=pl.col("solution"),
+    ),
+    # verl's scorer for `aime*` reads this line, and compares it as text.
+    instruction=INSTRUCTIONS["answer_line"],
+    scorer="number",
+)

@@ -1,0 +1,34 @@
+"""DAPO-Math-17k, with upstream's prompts. On the Hub, every row stands 100 times."""
+
+import polars as pl
+
+from pipelines.prompts import DAPO_WRAPPING
+from pipelines.source import MESSAGES, Source, Transform
+
+_content = pl.col("prompt").list.last().struct["content"]
+
+SOURCE = Source(
+    name="BytedTsinghua-SIA/DAPO-Math-17k",
+    about="Competition mathematics with integer answers",
+    data_source="math_dapo",
+    config="default",
+    splits={"train": "training"},
+    columns={
+        "prompt": MESSAGES,
+        "reward_model.ground_truth": pl.String,
+        "reward_model.style": pl.String,
+        "extra_info.index": pl.String,
+    },
+    transform=Transform(
+        # Upstream once read `\frac` as a form feed. The prompt keeps that, as baselines saw it.
+        question=_content.str.replace_all(DAPO_WRAPPING, "").str.replace_all(
+            "\f", r"\f", literal=True
+        ),
+        messages=pl.col("prompt"),
+        ground_truth=pl.col("reward_model.ground_truth"),
+        style=pl.col("reward_model.style"),
+        meta={"id": pl.col("extra_info.index")},
+    ),
+    answer_format="answer_line",
+    scorer="number",
+)

@@ -1,0 +1,31 @@
+"""NuminaMath-CoT. A solution without a box, as many proofs are, makes an invalid row."""
+
+import polars as pl
+
+from pipelines.extract import last_box
+from pipelines.prompts import INSTRUCTIONS
+from pipelines.source import Source, Transform
+from rlprep_verl.stock import NUMINA_PARTS
+
+_NAME = "AI-MO/NuminaMath-CoT"
+_part = pl.col("source")
+
+SOURCE = Source(
+    name=_NAME,
+    about="Mathematics from school to olympiad",
+    config="default",
+    splits={"train": "training", "test": "evaluation"},
+    columns={"source": pl.String, "problem": pl.String, "solution": pl.String},
+    transform=Transform(
+        question=pl.col("problem"),
+        ground_truth=last_box(pl.col("solution")),
+        solution=pl.col("solution"),
+        # verl has a key for six of the nine parts.
+        data_source=pl.when(_part.is_in(NUMINA_PARTS))
+        .then("numina_" + _part)
+        .otherwise(pl.lit(_NAME)),
+        meta={"source": _part},
+    ),
+    instruction=INSTRUCTIONS["boxed"],
+    scorer="math",
+)

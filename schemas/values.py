@@ -1,0 +1,63 @@
+"""The kinds of value that a recipe's keys take."""
+
+import codecs
+import re
+from pathlib import Path
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BeforeValidator
+
+_DATA_SUFFIX = r"\.(?:parquet|jsonl?|ndjson|[ct]sv|txt|xlsx?|gz|bz2|xz|zst|zip|py|ya?ml)$"
+
+
+def location(text: str) -> str:
+    """A path or URL that is safe to write into a manifest, a log or a flow run."""
+    if not text.strip():
+        raise ValueError("the location is empty")
+    if re.search(r"://(?:[^/]*:.*@|.*\?)|https?://[^/]*@", text):
+        raise ValueError(
+            "a URL may hold no password and no query, because it is printed and stored; "
+            "put credentials in the environment"
+        )
+    return text
+
+
+def is_hub_id(text: str) -> bool:
+    """Whether it has the shape of one. A relative path to a folder may have that shape too."""
+    has_shape = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", text, re.ASCII)
+    return bool(has_shape) and not re.search(_DATA_SUFFIX, text, re.IGNORECASE)
+
+
+def anchored(value: Any, folder: Path, *, may_be_hub_id: bool = True) -> Any:
+    """A location, or several, with relative paths taken from this folder."""
+    if isinstance(value, dict):
+        return {key: anchored(item, folder, may_be_hub_id=False) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return tuple(anchored(item, folder, may_be_hub_id=False) for item in value)
+    is_on_hub = may_be_hub_id and is_hub_id(value) and not (folder / value).exists()
+    return value if is_on_hub or re.match(r"~|[a-zA-Z0-9]{2,}:", value) else str(folder / value)
+
+
+def time_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f"{name!r} is no time zone; use a name such as Europe/Oslo") from None
+    return name
+
+
+def encoding_name(name: str) -> str:
+    try:
+        b"a".decode(name, "replace")
+    except (LookupError, ValueError):
+        raise ValueError(f"{name!r} is no encoding; use a name such as cp1252 or gbk") from None
+    return codecs.lookup(name).name
+
+
+def _several(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+Location = Annotated[str, AfterValidator(location)]
+Texts = Annotated[tuple[str, ...], BeforeValidator(_several)]
