@@ -1,0 +1,167 @@
+"""Builds in processes of their own, forked from one that has done the slow imports.
+
+rlprep is imported late here, because its libraries read their settings on import.
+"""
+
+import importlib
+import multiprocessing
+import os
+import resource
+import signal
+import sys
+import tempfile
+import threading
+import traceback
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import count
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Literal
+
+from tests.support.parts import CHECKOUT
+
+_PRELOADED = (
+    "flows.build",
+    "flows.launch",
+    "pandera.strategies.base_strategies",
+    "pipelines.store.s3",
+    "s3fs",
+    "schemas.contract",
+)
+_WATCHED = tuple(str(CHECKOUT / "pipelines" / part) for part in ("store", "stages", "staging.py"))
+_PATIENCE = 180
+
+
+@dataclass(frozen=True)
+class Job:
+    recipe: Mapping[str, object]
+    scratch: Path
+    """For staged rows and the Hub's cache."""
+    engine: Literal["direct", "prefect"] = "direct"
+    env: Mapping[str, str] = field(default_factory=dict)
+    tag: str | None = None
+    file_limit: int | None = None
+    moment: int | None = None
+    """A count of lines run in the stages and the store, at which one of the next two happens."""
+    kill_after: float | None = None
+    """Seconds. A short delay lands the signal inside a write or a request."""
+    replace: tuple[Path, Path] | None = None
+
+
+@dataclass(frozen=True)
+class Ending:
+    status: Literal["published", "unchanged", "failed", "killed", "crashed"]
+    """A build that `failed` said why. One that `crashed` did not."""
+    version: str = ""
+    promoted: bool = False
+    message: str = ""
+    lines: int = 0
+
+
+Builds = Callable[[Sequence[Job]], list[Ending]]
+
+
+@contextmanager
+def forking_builds(env: Mapping[str, str]) -> Iterator[Builds]:
+    """A function that runs jobs all at once."""
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, spawn, initializer=_preload, initargs=(env,)) as parent:
+        yield lambda jobs: parent.submit(_fork, jobs).result()
+
+
+def _preload(env: Mapping[str, str]) -> None:
+    os.environ.update(env, PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL="CRITICAL")
+    from pipelines import runner
+
+    runner.RETRY_DELAYS = (0.0,) * len(runner.RETRY_DELAYS)
+    for module in _PRELOADED:
+        importlib.import_module(module)
+
+
+def _fork(jobs: Sequence[Job]) -> list[Ending]:
+    fork = multiprocessing.get_context("fork")
+    running = []
+    for job in jobs:
+        answer, sender = fork.Pipe(duplex=False)
+        with sender:
+            process = fork.Process(target=_report, args=(job, sender))
+            process.start()
+        running.append((process, answer))
+    return [_ending(*each) for each in running]
+
+
+def _ending(process: multiprocessing.Process, answer: Connection) -> Ending:
+    try:
+        return answer.recv() if answer.poll(_PATIENCE) else Ending("crashed", message="It hung.")
+    except EOFError:
+        process.join()
+        status = "killed" if process.exitcode == -signal.SIGKILL else "crashed"
+        return Ending(status, message=f"exit code {process.exitcode}")
+    finally:
+        answer.close()
+        process.kill()
+        process.join()
+
+
+def _report(job: Job, sender: Connection) -> None:
+    from pipelines.errors import RlprepError
+
+    try:
+        sender.send(_build(job))
+    except RlprepError as error:
+        sender.send(Ending("failed", message=str(error)))
+    except Exception:
+        sender.send(Ending("crashed", message=traceback.format_exc()))
+
+
+def _build(job: Job) -> Ending:
+    from huggingface_hub import constants
+
+    from flows.launch import launch
+    from pipelines.runner import with_retries
+    from pipelines.store import refs
+    from schemas.recipe import Recipe
+    from tests.support.stores import shelf_of
+
+    os.environ.update(job.env)
+    tempfile.tempdir = str(job.scratch)
+    constants.HF_HUB_CACHE = str(job.scratch / "hub")
+    if job.file_limit is not None:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (job.file_limit, job.file_limit))
+    recipe = Recipe.model_validate(job.recipe)
+    lines = _watch(job)
+    built = launch(recipe, job.engine, lambda *_: None, lambda _: None)
+    ending = Ending(built.status, built.version, built.promoted, lines=next(lines))
+    if tag := job.tag:
+        with_retries(lambda: refs.tag(shelf_of(str(recipe.store)), tag, built.version))
+    return ending
+
+
+def _watch(job: Job) -> Iterator[int]:
+    lines = count()
+
+    def on_line(frame, event, argument):
+        if event == "line" and next(lines) == job.moment:
+            _strike(job)
+        return on_line
+
+    def on_call(frame, event, argument):
+        return on_line if frame.f_code.co_filename.startswith(_WATCHED) else None
+
+    if job.moment is not None:
+        threading.settrace(on_call)
+        sys.settrace(on_call)
+    return lines
+
+
+def _strike(job: Job) -> None:
+    kill = (os.getpid(), signal.SIGKILL)
+    if job.replace:
+        job.replace[0].replace(job.replace[1])
+    elif job.kill_after:
+        threading.Timer(job.kill_after, os.kill, kill).start()
+    else:
+        os.kill(*kill)
