@@ -13,8 +13,10 @@ from pipelines.recipes import is_recipe_file, load_recipe
 from pipelines.source import Source
 from pipelines.sources import find_source
 from pipelines.store.release import open_release
+from schemas.curation import Curation
 from schemas.manifest import Input
-from schemas.recipe import Curation, Data, is_file_name
+from schemas.recipe import Data
+from schemas.values import is_file_name
 
 
 def is_release(data: Data) -> bool:

@@ -1,14 +1,23 @@
 """What to build. The options of `rlprep build` and a recipe's keys are one model."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
+from schemas.curation import Curation
+from schemas.keys import Keys
 from schemas.names import release_name, split_name
-from schemas.values import Location, Texts, anchored, encoding_name, is_hub_id, time_zone
+from schemas.values import (
+    Location,
+    Texts,
+    anchored,
+    encoding_name,
+    is_file_name,
+    is_hub_id,
+    time_zone,
+)
 
 AnswerFormat = Literal["hashes", "boxed", "answer_line", "answer_tags", "statement"]
 SplitName = Annotated[str, AfterValidator(split_name)]
@@ -16,22 +25,6 @@ Locations = Location | tuple[Location, ...]
 
 _INPUT_KEYS = {"from", "revision", "sample"}
 _NO_DATA = "give 'dataset', for a built-in source, or 'from', for your own data"
-
-
-class Keys(BaseModel):
-    model_config = ConfigDict(
-        frozen=True,
-        extra="forbid",
-        hide_input_in_errors=True,
-        use_attribute_docstrings=True,
-        validate_by_name=True,
-        serialize_by_alias=True,
-    )
-
-    def given(self, *names: str) -> list[str]:
-        """Those of these keys whose value isn't the default."""
-        fields = type(self).model_fields
-        return [fields[n].alias or n for n in names if getattr(self, n) != fields[n].default]
 
 
 class InputOptions(Keys):
@@ -68,10 +61,6 @@ class InputOptions(Keys):
         if len(given) > 1 and not (is_on_hub and not self.sample):
             raise ValueError(f"'{given[0]}' and '{given[1]}' each choose the input: give one")
         return self
-
-
-class Curation(Keys):
-    """The steps that a build takes only when asked."""
 
 
 class Options(Curation, InputOptions):
@@ -233,7 +222,7 @@ class Recipe(Data, Options):
     def anchored(self, folder: Path) -> Self:
         store = {"store": anchored(self.store, folder, may_be_hub_id=False)} if self.store else {}
         mix = {"mix": tuple(member.anchored(folder) for member in self.mix)} if self.mix else {}
-        return super().anchored(folder).model_copy(update=store | mix)
+        return super().anchored(folder).model_copy(update=store | mix | self.anchored_paths(folder))
 
     def overridden(self, options: Mapping[str, object]) -> Self:
         """With these options in place of its own. One that chooses the input replaces all such."""
@@ -241,8 +230,3 @@ class Recipe(Data, Options):
         if options.keys() & _INPUT_KEYS and (self.dataset or "from" in options):
             own = {key: value for key, value in own.items() if key not in _INPUT_KEYS}
         return self.model_validate(own | dict(options))
-
-
-def is_file_name(dataset: str) -> bool:
-    """Whether a dataset is given as a source file or a recipe, not by name."""
-    return re.search(r"\.(?:py|ya?ml)$", dataset, re.IGNORECASE) is not None

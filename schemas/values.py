@@ -61,3 +61,8 @@ def _several(value: object) -> object:
 
 Location = Annotated[str, AfterValidator(location)]
 Texts = Annotated[tuple[str, ...], BeforeValidator(_several)]
+
+
+def is_file_name(dataset: str) -> bool:
+    """Whether a dataset is given as a source file or a recipe, not by name."""
+    return re.search(r"\.(?:py|ya?ml)$", dataset, re.IGNORECASE) is not None

@@ -14,8 +14,8 @@ from pipelines.errors import UsageError, suggestion
 from pipelines.source import ANY, Source, Transform
 from pipelines.sources import find_source
 from rlprep_verl.registry import BUILT_IN, ENTRY_POINTS, MODEL, STOCK
-from schemas.recipe import Data, is_file_name
-from schemas.values import is_hub_id
+from schemas.recipe import Data
+from schemas.values import is_file_name, is_hub_id
 
 SCORERS = (*BUILT_IN, STOCK, MODEL)
 

@@ -19,7 +19,8 @@ from pipelines.store.objects import open_objects
 from pipelines.store.shelf import Shelf
 from schemas.manifest import Findings, Input, Manifest, Role
 from schemas.names import release_name
-from schemas.recipe import Data, Recipe, is_file_name
+from schemas.recipe import Data, Recipe
+from schemas.values import is_file_name
 
 MIXED = "train"
 _ELSEWHERE = {"from_", "revision", "store", "name", "promote", "schedule", "timezone", "dataset"}
