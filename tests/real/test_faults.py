@@ -1,4 +1,4 @@
-"""The fault campaign. Here each kind of harm is done a few times at most; `make faults` repeats them."""
+"""The fault campaign in short. `make faults` runs it in full."""
 
 import os
 import random
