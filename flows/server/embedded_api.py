@@ -23,7 +23,7 @@ async def serve(
     has_password = get_current_settings().server.api.auth_string is not None
     # The lifespan is ours, not uvicorn's, so that the recorders outlive the last connection.
     config = uvicorn.Config(
-        same_origin_only(app, has_password=has_password),
+        same_origin_only(app, has_password=has_password) if full else app,
         lifespan="off",
         log_config=None,
         access_log=False,

@@ -6,14 +6,14 @@ from prefect import State, flow, get_run_logger
 from prefect.artifacts import create_markdown_artifact
 from prefect.states import Completed
 
-from flows.build import FLOW_OPTIONS, progress
+from flows.build import FLOW_OPTIONS
 from flows.endings import failed
 from flows.markdown import block
 from flows.tasks import TaskRunner
 from pipelines.errors import DataError, RlprepError
 from pipelines.manage.gc import collect
 from pipelines.manage.verify import verify
-from pipelines.runner import Runner, with_retries, worker_count
+from pipelines.runner import with_retries, worker_count
 from pipelines.store.release import open_shelves
 from pipelines.store.shelf import Shelf
 from schemas.names import LATEST
@@ -31,7 +31,7 @@ def upkeep(stores: list[str], delete: bool = True) -> State[None]:
         lines, faults = [], []
         for store in stores:
             try:
-                lines.append(_tend(store, TaskRunner(progress.get(), worker_count()), delete))
+                lines.append(_tend(store, delete))
             except RlprepError as error:  # The other stores are still tended.
                 faults.append(str(error))
         news = f"{len(lines)} of {len(stores)} stores are in order."
@@ -43,7 +43,8 @@ def upkeep(stores: list[str], delete: bool = True) -> State[None]:
         return failed(error)
 
 
-def _tend(store: str, runner: Runner, delete: bool) -> str:
+def _tend(store: str, delete: bool) -> str:
+    runner = TaskRunner(lambda stage, done, total: None, worker_count())
     shelves = with_retries(partial(open_shelves, store, None))
     cleared = runner.run("gc", partial(collect, shelves, delete=delete))
     for warning in cleared.warnings:

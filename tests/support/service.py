@@ -41,7 +41,12 @@ class Api:
         self._client = httpx.Client(base_url=f"{self.url}/api", auth=self.auth, timeout=PATIENCE)
 
     def call(self, method: str, path: str, body: object = None) -> Any:
-        response = self._client.request(method, path, json=body).raise_for_status()
+        def answer() -> httpx.Response | None:
+            # A busy SQLite file gives 503, which Prefect's own client also retries.
+            response = self._client.request(method, path, json=body)
+            return None if response.status_code == 503 else response
+
+        response = eventually(answer).raise_for_status()
         return response.json() if response.content else None
 
     def find(self, kind: str, **query: object) -> list[dict]:
