@@ -39,9 +39,9 @@ tools: chromium $(foreach tool,services tokenizer datasets36 verl,.tools/$(tool)
 
 .tools/services/.installed: .tools/services.txt
 	@command -v micromamba >/dev/null || { \
-	    echo 'MinIO and rclone are installed by micromamba, which is not on PATH.' \
+	    echo 'The test servers are installed by micromamba, which is not on PATH.' \
 	        'Install it (on macOS: brew install micromamba), or run `make test`.' >&2; exit 1; }
-	@echo 'Installing MinIO and rclone into $(@D)' >&2
+	@echo 'Installing the test servers into $(@D)' >&2
 	@rm -rf $(@D)
 	@micromamba create --yes --quiet --prefix "$$PWD/$(@D)" \
 	    --override-channels --channel conda-forge --file $< >&2
