@@ -38,7 +38,7 @@ BUILD_FLAGS := $(ENGINE) $${STORE:+"--store=$$STORE"}
 # A file's tests stay on one worker, so that its module fixtures run once.
 PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
-.PHONY: help preprocess demo test test-all lint bench install tools lock clean
+.PHONY: faults help preprocess demo test test-all lint bench install tools lock clean
 
 help:
 	@echo 'make demo          Build the bundled sample rows; needs no Hub and no set-up'
@@ -50,6 +50,7 @@ help:
 	@echo '    ARGS=flags     more flags for `rlprep build`, such as --json'
 	@echo 'make test          Run the tests that need no outside service'
 	@echo 'make test-all      Run them and the tests against real MinIO, Prefect and verl'
+	@echo 'make faults        Run the whole fault campaign; FAULT_SEED=1 chooses other faults'
 	@echo 'make lint          Check style, types, import rules and the lock'
 	@echo 'make bench         Run the benchmarks'
 	@echo 'make install       Only install .venv; PYTHON=python3.12 chooses its interpreter'
@@ -68,6 +69,9 @@ test: install
 
 test-all: install tools
 	@$(WITH_ARGS) $(PYTEST)
+
+faults: install .tools/services/.installed
+	@FAULT_SCALE=$${FAULT_SCALE:-1} $(WITH_ARGS) $(BIN)/pytest -qs tests/real/test_faults.py
 
 # .venv is a copy of the lock, so the lock agrees with pyproject.toml if uv would change nothing.
 lint: install
