@@ -1,17 +1,24 @@
 """The steps that reject or reorder training rows, one to a file."""
 
 from pipelines.curate.conflicts import Conflicts
+from pipelines.curate.decontamination import Decontamination
+from pipelines.curate.difficulty import Difficulty
 from pipelines.curate.duplicates import Duplicates
 from pipelines.curate.leaks import Leaks
+from pipelines.curate.near_duplicates import NearDuplicates
 from pipelines.curate.sampling import Sampling
 from pipelines.curate.step import Setting, Step
 
 # A row gets the reason of the first step that rejects it.
 _IN_ORDER: tuple[type[Step], ...] = (
+    # First, so that every copy of a benchmark's problem is counted as one.
+    Decontamination,
     Conflicts,
     Leaks,
     # After all that judges a row by itself, so that the copy which stays is a sound one.
     Duplicates,
+    NearDuplicates,
+    Difficulty,
     # Last, so that its counts are exact.
     Sampling,
 )
