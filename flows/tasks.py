@@ -1,7 +1,8 @@
 """A build's work as Prefect tasks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Iterable
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from prefect import Task, task
@@ -10,7 +11,7 @@ from prefect.client.schemas.objects import State, TaskRun
 from prefect.futures import as_completed
 
 from pipelines.errors import RlprepError
-from pipelines.runner import RETRY_DELAYS, Item, Progress, Result, worth_retrying
+from pipelines.runner import RETRY_DELAYS, Item, Progress, Result, Runner, Tally, worth_retrying
 
 
 def _should_retry(_: Task[..., Any], run: TaskRun, state: State[Any]) -> bool:
@@ -34,7 +35,7 @@ def _step(work: Callable[[], Any]) -> Any:
         raise error from None
 
 
-class TaskRunner:
+class TaskRunner(Runner):
     """One task for each stage, or for each of its items, on the flow's task runner."""
 
     def __init__(self, progress: Progress, width: int) -> None:
@@ -46,26 +47,30 @@ class TaskRunner:
         self._progress(stage, 1, 1)
         return result
 
-    def map(
-        self, stage: str, work: Callable[[Item], Result], items: Sequence[Item]
-    ) -> list[Result]:
-        self._progress(stage, 0, len(items))
-        results: dict[int, Result] = {}
-        waiting = list(enumerate(items))[::-1]
+    def stream(
+        self, stage: str, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Generator[Result, None, None]:
+        tally = Tally(stage, items, self._progress)
+        waiting = enumerate(items)
         running: dict[Any, int] = {}
+        results: dict[int, Result] = {}
+        given = 0
         try:
-            while waiting or running:
+            while True:
                 # Submitting only as workers come free leaves nothing queued after a failure.
-                while waiting and len(running) < self._width:
-                    number, item = waiting.pop()
-                    name = f"{stage} {number + 1}/{len(items)}"
-                    step = _step.with_options(name=stage, task_run_name=name)
+                for number, item in islice(waiting, self._width - len(running)):
+                    step = _step.with_options(name=stage, task_run_name=f"{stage} {number + 1}")
                     running[step.submit(partial(work, item))] = number
+                    tally.begun()
+                while given in results:
+                    yield results.pop(given)
+                    given += 1
+                if not running:
+                    return tally.ended()
                 future = next(as_completed(list(running)))
                 results[running.pop(future)] = future.result()
-                self._progress(stage, len(results), len(items))
+                tally.done()
         except Exception:
             for future in running:
                 future.wait()
             raise
-        return [results[number] for number in range(len(items))]

@@ -3,10 +3,13 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Sized
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from itertools import count
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 from pipelines.errors import NoAnswerError, PassingError
 
@@ -20,6 +23,7 @@ RETRY_DELAYS = (0.5, 1.0, 2.0, 4.0)
 """Seconds. Short enough that a service which is down fails a build within half a minute."""
 
 _MAX_WORKERS = 8
+_AHEAD = 4
 
 
 def worker_count() -> int:
@@ -44,19 +48,49 @@ def with_retries(work: Callable[[], Result]) -> Result:
     raise AssertionError("unreachable")
 
 
-class Runner(Protocol):
+class Runner(ABC):
     """Runs work, again after a passing fault. So all work is safe to repeat."""
 
+    @abstractmethod
     def run(self, stage: str, work: Callable[[], Result]) -> Result: ...
 
+    @abstractmethod
+    def stream(
+        self, stage: str, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Generator[Result, None, None]:
+        """Results in the order of the items, worked out ahead of the reader.
+
+        One stage can so feed the next while both run. A failure drops the work not yet begun.
+        """
+
     def map(
-        self, stage: str, work: Callable[[Item], Result], items: Sequence[Item]
+        self, stage: str, work: Callable[[Item], Result], items: Iterable[Item]
     ) -> list[Result]:
-        """Results in the order of the items. The first failure drops the work not yet begun."""
-        ...
+        return list(self.stream(stage, work, items))
 
 
-class ThreadRunner:
+class Tally:
+    """A stage's progress. While items are still coming, the total is one more than are known."""
+
+    def __init__(self, stage: str, items: Iterable[object], progress: Progress) -> None:
+        self._stage, self._progress, self._done = stage, progress, 0
+        self._total = len(items) if isinstance(items, Sized) else None
+        self._known = 0
+        progress(stage, 0, 1 if self._total is None else self._total)
+
+    def begun(self) -> None:
+        self._known += 1
+
+    def done(self) -> None:
+        self._done += 1
+        self._progress(self._stage, self._done, self._total or self._known + 1)
+
+    def ended(self) -> None:
+        if self._total is None:
+            self._progress(self._stage, self._done, self._done)
+
+
+class ThreadRunner(Runner):
     """Threads suffice, because polars, Arrow and hashlib all release the GIL."""
 
     def __init__(self, progress: Progress = lambda stage, done, total: None) -> None:
@@ -68,20 +102,28 @@ class ThreadRunner:
         self._progress(stage, 1, 1)
         return result
 
-    def map(
-        self, stage: str, work: Callable[[Item], Result], items: Sequence[Item]
-    ) -> list[Result]:
-        def attempt(item: Item) -> Result:
-            return with_retries(lambda: work(item))
-
-        self._progress(stage, 0, len(items))
+    def stream(
+        self, stage: str, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Generator[Result, None, None]:
+        tally = Tally(stage, items, self._progress)
         pool = ThreadPoolExecutor(worker_count())
+        queued: deque[Future[Result]] = deque()
+
+        def oldest() -> Result:
+            result = queued.popleft().result()
+            tally.done()
+            return result
+
         try:
-            futures = [pool.submit(attempt, item) for item in items]
-            for done, future in enumerate(as_completed(futures), start=1):
-                future.result()
-                self._progress(stage, done, len(items))
-            return [future.result() for future in futures]
+            for item in items:
+                queued.append(pool.submit(with_retries, partial(work, item)))
+                tally.begun()
+                if len(queued) > _AHEAD * worker_count():
+                    yield oldest()
+            while queued:
+                yield oldest()
+            tally.ended()
         finally:
-            # Ctrl-C must not wait for a long download or upload.
-            pool.shutdown(not isinstance(sys.exception(), KeyboardInterrupt), cancel_futures=True)
+            # Ctrl-C, or a reader that has failed, must not wait for a long download or upload.
+            is_dropped = isinstance(sys.exception(), KeyboardInterrupt | GeneratorExit)
+            pool.shutdown(wait=not is_dropped, cancel_futures=True)

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+import polars as pl
+
 from pipelines.errors import DataError
 from pipelines.read import jsonl, parquet
-from pipelines.read.batch import Batch, Format, Span
+from pipelines.read.batch import BATCH_BYTES, BATCH_ROWS, Batch, Format, Span
 from pipelines.read.convert import Reading, readable
 from pipelines.read.repo import Repo
 from pipelines.source import Columns, Record
@@ -31,38 +33,61 @@ class Fetched:
 
 @dataclass(frozen=True)
 class Chunk:
-    fetched: Fetched
-    span: Span
+    """A part of a large file, or several small files of one split."""
+
+    spans: tuple[tuple[Fetched, Span], ...]
     first_row: int
     """Counted from the start of the split, over all its files."""
 
     @property
     def file(self) -> InputFile:
-        return self.fetched.file
+        return self.spans[0][0].file
 
     def batches(self, columns: Columns) -> Iterator[Batch]:
-        batches = self._format.read(self.fetched.path, self.span, columns)
-        return self._counted(batches, lambda batch: batch.rows.height)
+        """Those of small files are joined, because each batch has a cost of its own."""
+        held: list[Batch] = []
+        size = 0
+        for batch in self._read(
+            lambda kind, *place: kind.read(*place, columns), lambda b: len(b.rows)
+        ):
+            held.append(batch)
+            if (size := size + int(batch.rows.estimated_size())) >= BATCH_BYTES // 2:
+                yield _joined(held)
+                held, size = [], 0
+        if held:
+            yield _joined(held)
 
     def records(self) -> Iterator[list[Record | str]]:
-        return self._counted(self._format.records(self.fetched.path, self.span), len)
+        return self._read(lambda kind, *place: kind.records(*place), len)
 
     def named(self) -> AbstractContextManager[None]:
-        """Makes an error in reading name this file."""
-        return _naming(self.fetched.repo, self.file)
+        """Makes an error in reading name the chunk's first file."""
+        return _naming(self.spans[0][0].repo, self.file)
 
-    @property
-    def _format(self) -> Format:
-        return parquet if self.fetched.is_parquet else jsonl
+    def _read(
+        self, read: Callable[[Format, Path, Span], Iterator[Piece]], size: Callable[[Piece], int]
+    ) -> Iterator[Piece]:
+        for fetched, span in self.spans:
+            rows = 0
+            with _naming(fetched.repo, fetched.file):
+                for piece in read(parquet if fetched.is_parquet else jsonl, fetched.path, span):
+                    rows += size(piece)
+                    yield piece
+                if rows != span.rows:
+                    raise DataError(f"it gave {rows} rows where it promised {span.rows}")
 
-    def _counted(self, pieces: Iterator[Piece], size: Callable[[Piece], int]) -> Iterator[Piece]:
-        rows = 0
-        with self.named():
-            for piece in pieces:
-                rows += size(piece)
-                yield piece
-            if rows != self.span.rows:
-                raise DataError(f"it gave {rows} rows where it promised {self.span.rows}")
+
+def _joined(batches: list[Batch]) -> Batch:
+    if len(batches) == 1:
+        return batches[0]
+    rows = pl.concat([batch.rows for batch in batches], rechunk=True)
+    if all(batch.faults is None for batch in batches):
+        return Batch(rows)
+    sound = pl.Series(dtype=pl.String)
+    faults = (
+        sound.extend_constant(None, len(b.rows)) if b.faults is None else b.faults for b in batches
+    )
+    return Batch(rows, pl.concat(faults))
 
 
 def fetch(repo: Repo, file: InputFile, reading: Reading, scratch: Path) -> Fetched:
@@ -78,11 +103,27 @@ def fetch(repo: Repo, file: InputFile, reading: Reading, scratch: Path) -> Fetch
 def number(files: Iterable[Fetched]) -> Iterator[Chunk]:
     """The chunks of one input's files, which come in reading order."""
     rows_before: Counter[str] = Counter()
+    for spans in _gathered(files):
+        split = spans[0][0].file.split
+        yield Chunk(tuple(spans), rows_before[split])
+        rows_before[split] += sum(span.rows for _, span in spans)
+
+
+def _gathered(files: Iterable[Fetched]) -> Iterator[list[tuple[Fetched, Span]]]:
+    held: list[tuple[Fetched, Span]] = []
+    size = rows = 0
     for fetched in files:
-        for span in fetched.spans:
-            if span.rows:
-                yield Chunk(fetched, span, rows_before[fetched.file.split])
-            rows_before[fetched.file.split] += span.rows
+        for span in (span for span in fetched.spans if span.rows):
+            if held and held[0][0].file.split != fetched.file.split:
+                yield held
+                held, size, rows = [], 0, 0
+            held.append((fetched, span))
+            size, rows = size + fetched.file.bytes, rows + span.rows
+            if size >= BATCH_BYTES // 2 or rows >= BATCH_ROWS or len(fetched.spans) > 1:
+                yield held
+                held, size, rows = [], 0, 0
+    if held:
+        yield held
 
 
 @contextmanager

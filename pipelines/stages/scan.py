@@ -1,6 +1,9 @@
 """Scan: transform and check a chunk's rows, stage them, and keep only their keys in memory."""
 
+from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import polars as pl
@@ -31,17 +34,15 @@ class Scan:
     """The pairs of `data_source` and scorer among the sound rows."""
 
 
-def cut(plan: Plan, runner: Runner, scratch: Path) -> list[tuple[Member, Chunk]]:
-    """Fetch all that the scan needs, and cut it into chunks."""
-    files = [(member, file) for member in plan.members for file in member.input.files]
-    fetched = runner.map("fetch", lambda each: each[0].fetch(scratch, each[1]), files)
+def cut(plan: Plan, runner: Runner, scratch: Path) -> Iterator[tuple[Member, Chunk]]:
+    """The chunks to scan. Later files are fetched while the first are scanned."""
     if loading := [step for step in plan.steps if step.pinned()]:
         runner.map("load", lambda step: step.load(), loading)
-    return [
-        (member, chunk)
-        for member in plan.members
-        for chunk in number(f for (m, _), f in zip(files, fetched, strict=True) if m is member)
-    ]
+    files = [(member, file) for member in plan.members for file in member.input.files]
+    with closing(runner.stream("fetch", lambda f: f[0].fetch(scratch, f[1]), files)) as fetched:
+        for member in plan.members:
+            own = islice(fetched, len(member.input.files))
+            yield from ((member, chunk) for chunk in number(own))
 
 
 def scan(plan: Plan, scratch: Path, work: tuple[Member, Chunk]) -> Scan:

@@ -217,7 +217,7 @@ def assert_inert(browser, api):
 def test_the_ui_shows_a_run_with_its_stages_and_artifacts(api, published, browser):
     page = f"{api.url}/v2/runs/flow-run/{published['id']}"
     browser.get(f"{page}?tab=TaskRuns")
-    for text in ("acme/hostile", "Published", "resolve", "scan 1/2", "select", "commit"):
+    for text in ("acme/hostile", "Published", "resolve", "scan 1", "select", "commit"):
         browser.wait_for_text(text)
     browser.get(f"{page}?tab=Artifacts")
     for text in ("11 of 12 rows", "Rejected: 1 duplicate.", "acme-hostile-verl-args"):
