@@ -1,18 +1,53 @@
-"""Training rows that stand in one of the dataset's own evaluation splits."""
+"""Training rows that stand in an evaluation split of their dataset, or of any member of a mix."""
+
+from dataclasses import dataclass
+from typing import Self
 
 import polars as pl
 
-from pipelines.curate.step import Decision, Pool, Step
+from pipelines.curate.step import Decision, Pool, Setting, Step
+from pipelines.identity import identify
 from schemas.manifest import Reason
 
 
+@dataclass(frozen=True)
 class Leaks(Step):
     name, reason = "leaks", Reason.CONTAMINATED
 
+    is_mix: bool = False
+
+    @classmethod
+    def asked(cls, setting: Setting) -> Self:
+        return cls(is_mix=bool(setting.recipe.mix))
+
+    def keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
+        if not self.is_mix:
+            return {}
+        bare = drafts.select("question", "ground_truth", pl.selectors.matches("^images$"))
+        return {"leak_without_options": identify(bare)["leak"]}
+
     def decide(self, pool: Pool) -> Decision:
-        held_out = pool.evaluation.select("leak", "place", "row").unique("leak", keep="first")
-        return Decision(
-            pool.training.select("position", "leak")
-            .join(held_out, on="leak")
-            .select("position", detail=pl.format("leaks from {} row {}", "place", "row"))
-        )
+        found = self._among(pool.training, pool.evaluation, "{}")
+        if self.is_mix:
+            # What one member's `test_share` holds out, another member may train on.
+            held_out = pool.training.filter("is_held_out")
+            others = pool.training.filter(is_held_out=False)
+            found += self._among(others, held_out, "held-out {}")
+        return Decision(pl.concat(found).unique("position", keep="first"))
+
+    def _among(
+        self, rows: pl.DataFrame, evaluation: pl.DataFrame, place: str
+    ) -> list[pl.DataFrame]:
+        pairs = [("leak", "leak")]
+        if self.is_mix:
+            # A question that one side asks without options stands alone, whatever the other adds.
+            pairs += [("leak", "leak_without_options"), ("leak_without_options", "leak")]
+        detail = pl.format(f"leaks from {place} row {{}}", "place", "row")
+        return [
+            rows.select("position", key=ours)
+            .join(
+                evaluation.select("place", "row", key=theirs).unique("key", keep="first"), on="key"
+            )
+            .select("position", detail=detail)
+            for ours, theirs in pairs
+        ]

@@ -10,7 +10,7 @@ import polars as pl
 
 from pipelines.curate.step import Decision, Pool, Setting, Step
 from pipelines.digest import lottery
-from pipelines.errors import DataError
+from pipelines.errors import DataError, UsageError
 from schemas.manifest import Reason
 from schemas.recipe import MixMember
 
@@ -27,16 +27,29 @@ class Sampling(Step):
     @classmethod
     def asked(cls, setting: Setting) -> Self | None:
         recipe, labels = setting.recipe, [member.label for member in setting.members]
-        return cls(recipe.mix, labels, recipe.rows, recipe.seed) if recipe.mix else None
+        if not recipe.mix:
+            return None
+        for member in setting.members:
+            if all(member.role(split) != "training" for split in member.splits):
+                raise UsageError(
+                    f"{member.label} has no training split to mix. To validate on it, build it "
+                    "alone, name it under 'decontaminate', and give `verl-args` both releases."
+                )
+        return cls(recipe.mix, labels, recipe.rows, recipe.seed)
 
     def decide(self, pool: Pool) -> Decision:
         rows = pool.training.select("position", "member", "problem")
         available = np.bincount(rows["member"].to_numpy(), minlength=len(self.shares)).tolist()
+        if 0 in available:
+            raise DataError(
+                f"Nothing was published: no row of {self.labels[available.index(0)]} is left after "
+                "curation. If an earlier member has the same problems, leave one of the two out."
+            )
         wanted = self._quotas(available)
         for share, label, has, needs in zip(
             self.shares, self.labels, available, wanted, strict=True
         ):
-            if needs > has and not (share.repeat and has):
+            if needs > has and not share.repeat:
                 raise DataError(
                     f"Nothing was published: the mix needs {needs:,} rows of {label}, which has "
                     f"{has:,} after curation. Ask for fewer, or give it `repeat: true`."
@@ -76,6 +89,11 @@ class Sampling(Step):
                     for label, has, needs in zip(self.labels, available, wanted, strict=True)
                 ]
             },
+            warnings=tuple(
+                f"The mix has no row of {label}: its share comes to less than one."
+                for label, needs in zip(self.labels, wanted, strict=True)
+                if not needs
+            ),
             arrange=arrange,
         )
 
@@ -100,5 +118,4 @@ class Sampling(Step):
         left = shared - sum(quotas[n] for n in rest)
         for n in sorted(rest, key=lambda n: -(exact[n] % 1))[:left]:
             quotas[n] += 1
-        # A member that has nothing left is an error, not a member of no rows.
-        return [quotas[n] if available[n] else max(quotas[n], 1) for n in range(len(self.shares))]
+        return [quotas[n] for n in range(len(self.shares))]

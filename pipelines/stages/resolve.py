@@ -92,10 +92,12 @@ def open_members(recipe: Recipe, scratch: Path) -> tuple[Member, ...]:
     if not recipe.mix:
         return (open_dataset(recipe, recipe.name, recipe.store, scratch),)
     shared = {key: getattr(recipe, key) for key in recipe.given("sample", "system", "instruction")}
-    return tuple(
-        open_dataset(member.model_copy(update=shared), member.name, recipe.store, scratch)
-        for member in recipe.mix
-    )
+
+    def with_shared(member: Data) -> Data:
+        unset = shared.keys() - member.model_fields_set
+        return member.model_copy(update={key: shared[key] for key in unset})
+
+    return tuple(open_dataset(with_shared(m), m.name, recipe.store, scratch) for m in recipe.mix)
 
 
 def target(recipe: Recipe) -> tuple[Source | None, str]:

@@ -167,7 +167,9 @@ def _rows(release: Release, splits: set[str], keys: set[object]) -> Iterator[Row
 
 def _upstream(origin: str, inputs: Sequence[Input]) -> Upstream:
     dataset, config, split, row = origin.rsplit(":", 3)
-    pinned = next((i for i in inputs if (i.dataset, i.config) == (dataset, config)), None)
+    # A release in a mix often has its source's name, and is listed beside that source.
+    sources = (i for i in inputs if i.kind != "release")
+    pinned = next((i for i in sources if (i.dataset, i.config) == (dataset, config)), None)
     commit, location = (pinned.commit, pinned.location) if pinned else (None, None)
     return Upstream(
         dataset=dataset, config=config, split=split, row=int(row), commit=commit, location=location
