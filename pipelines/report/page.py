@@ -11,6 +11,7 @@ from importlib.resources import files
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
+from pipelines.report.findings import plot_findings
 from pipelines.report.plots import PLOTS
 from pipelines.report.sample import Sample
 from schemas.manifest import Manifest, Reason
@@ -26,6 +27,7 @@ _MEANINGS = {
     Reason.PASS_RATE: "The problem's pass rate is outside the wanted range.",
     Reason.NOT_SAMPLED: "The row is sound, but was not drawn.",
 }
+_WITH_PATHS = ("from", "mix", "rollouts", "tokenizer", "tools")
 # A browser would hide these, or let them reorder the text around them.
 _CONTROLS = re.compile(
     "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -41,7 +43,7 @@ def render(manifest: Manifest, samples: Mapping[str, Sample]) -> str:
         settings={
             key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             for key, value in manifest.recipe.items()
-            if key != "from" and value is not False and value not in (None, [], {})
+            if key not in _WITH_PATHS and value is not False and value not in (None, [], {})
         },
         plots={
             title: {
@@ -49,6 +51,7 @@ def render(manifest: Manifest, samples: Mapping[str, Sample]) -> str:
             }
             for title, plot in PLOTS.items()
         },
+        findings=plot_findings(manifest),
         meanings=_MEANINGS,
     )
 

@@ -44,19 +44,14 @@ class Call:
 def read_calls(path: Path) -> list[Call]:
     """From JSON, JSON Lines or CSV, with keys nested or dotted."""
     try:
-        records = [_flat(_from_mlflow(record)) for record in _records(decoded(path.read_bytes()))]
+        records = list(map(rollout_record, exported_records(decoded(path.read_bytes()))))
     except OSError as error:
         raise DataError(f"Can't read {path}: {error.strerror}.") from error
     except (ValueError, RecursionError) as error:
         raise DataError(
             f"{path} is not an export of Weave calls or MLflow traces: {error}."
         ) from error
-    # A rollout's inner calls, to the model and to tools, carry its attributes but not its row.
-    calls = [
-        _call(record)
-        for record in records
-        if record.keys() & (_OF_THE_ROW if record.get("parent_id") else {*_OF_THE_ROW, _SAMPLE})
-    ]
+    calls = [as_call(record) for record in records if record]
     if not calls:
         raise DataError(
             f"{path} holds no rollout: nothing in it has {_SAMPLE} or {_INFO}.row_id. Export the "
@@ -65,7 +60,15 @@ def read_calls(path: Path) -> list[Call]:
     return calls
 
 
-def _records(text: str) -> Iterator[object]:
+def rollout_record(record: object) -> Flat | None:
+    """An exported record with dotted keys, if it is a rollout."""
+    flat = _flat(_from_mlflow(record))
+    # A rollout's inner calls, to the model and to tools, carry its attributes but not its row.
+    marks = _OF_THE_ROW if flat.get("parent_id") else {*_OF_THE_ROW, _SAMPLE}
+    return flat if flat.keys() & marks else None
+
+
+def exported_records(text: str) -> Iterator[object]:
     if not text.lstrip().startswith(("{", "[")):
         yield from _table(text)
         return
@@ -135,7 +138,7 @@ def _flat(record: object, prefix: str = "", depth: int = 0) -> Flat:
     return flat
 
 
-def _call(record: Flat) -> Call:
+def as_call(record: Flat) -> Call:
     def text(key: str) -> str | None:
         return None if record.get(key) is None else str(record[key])
 

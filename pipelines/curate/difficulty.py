@@ -1,0 +1,104 @@
+"""Pass rates from earlier training runs: a band to keep, and an order from easy to hard."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+import polars as pl
+from pydantic import JsonValue
+
+from pipelines.curate.step import Decision, Pool, Setting, Step
+from pipelines.training.dumps import Dump, pin_dumps
+from pipelines.training.pass_rates import Fate, Tally, tally
+from pipelines.training.staged_rows import StagedRows
+from schemas.curation import Curation
+from schemas.manifest import Reason
+
+_TENTHS = 10
+_DOUBTS: dict[Fate, str] = {
+    "unmatched": "match no row: they are of other data, or of another wording of these prompts",
+    "ambiguous": "match several rows, which have the same text and ground truth",
+    "unscored": "have no score that means right or wrong, and no response that can be scored here",
+    "unreadable": "are not whole JSON, as when a job is still writing or was killed",
+}
+
+
+@dataclass(frozen=True)
+class Difficulty(Step):
+    name, reason, spares_held_out = "difficulty", Reason.PASS_RATE, True
+
+    dumps: Sequence[Dump]
+    asks: Curation
+
+    @classmethod
+    def asked(cls, setting: Setting) -> Self | None:
+        recipe = setting.recipe
+        return cls(pin_dumps(recipe.rollouts, setting.scratch), recipe) if recipe.rollouts else None
+
+    def pinned(self) -> dict[str, JsonValue]:
+        return {
+            "files": [{"path": d.name, "bytes": d.size, "sha256": d.sha256} for d in self.dumps]
+        }
+
+    def decide(self, pool: Pool) -> Decision:
+        rows = StagedRows(pool.parts)
+        is_training = np.ones(len(rows.problems), np.bool_)
+        is_training[pool.evaluation["position"].to_numpy()] = False
+        found = tally(self.dumps, rows, is_training)
+
+        positions = pool.training["position"].to_numpy()
+        positions = positions[found.rollouts[positions] >= self.asks.min_rollouts]
+        passes, rollouts = found.passes[positions], found.rollouts[positions]
+        rated = pl.DataFrame(
+            {"position": positions, "passes": passes, "of": rollouts, "rate": passes / rollouts}
+        )
+        low, high = self.asks.min_pass_rate, self.asks.max_pass_rate
+        side = (
+            pl.when(pl.col("rate") < low)
+            .then(pl.lit(f"below min_pass_rate {low:g}"))
+            .otherwise(pl.lit(f"above max_pass_rate {high:g}"))
+        )
+        return Decision(
+            rated.filter(~pl.col("rate").is_between(low, high)).select(
+                "position", detail=pl.format("passed {} of {} rollouts, {}", "passes", "of", side)
+            ),
+            facts={
+                "rollouts": {str(fate): count for fate, count in found.fates.items()},
+                "rows": {"rated": rated.height, "unknown": pool.training.height - rated.height},
+                "rows_by_tenth": np.bincount(
+                    passes * _TENTHS // rollouts, minlength=_TENTHS + 1
+                ).tolist(),
+                "band": [low, high],
+                "easy_first": self.asks.easy_first,
+            },
+            warnings=self._warnings(found, is_any_rated=not rated.is_empty()),
+            arrange=partial(_easy_first, rated) if self.asks.easy_first else None,
+        )
+
+    def _warnings(self, found: Tally, *, is_any_rated: bool) -> tuple[str, ...]:
+        total = sum(found.fates.values())
+        warnings = [
+            f"{count:,} of {total:,} rollouts were left out, because they {doubt}. "
+            f"The first is {found.examples[fate]}."
+            for fate, doubt in _DOUBTS.items()
+            if (count := found.fates[fate])
+        ]
+        if not is_any_rated:
+            warnings.append(
+                f"No training row has the {self.asks.min_rollouts:,} rollouts that min_rollouts "
+                "asks for, so pass rates changed nothing."
+            )
+        return tuple(warnings)
+
+
+def _easy_first(rated: pl.DataFrame, kept: pl.DataFrame) -> pl.DataFrame:
+    """Rows of one rate keep their order, which a mix has shuffled. Unknown rows come last."""
+    return (
+        kept.join(
+            rated.select("position", "rate"), on="position", how="left", maintain_order="left"
+        )
+        .sort("rate", descending=True, nulls_last=True, maintain_order=True)
+        .drop("rate")
+    )

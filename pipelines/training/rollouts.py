@@ -1,0 +1,135 @@
+"""Rollouts, from the dumps of verl's two trainers and from exported traces."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from pipelines.errors import DataError
+from pipelines.read.text import decoded, encoding_of
+from pipelines.training.calls import as_call, exported_records, rollout_record
+from pipelines.training.dumps import Dump
+
+# Between what the usual scorers give a wrong answer (-1, 0, or 0.1 for its format) and a right one.
+PASS_MARK = 0.5
+
+# V1 names each line `<sample>_<rollout>_<output>`.
+_V1_UID = re.compile(r"(.+_[0-9]+)_[0-9]+")
+# It fills a batch up with dummy samples, and dumps those too.
+_V1_PADDING = re.compile(r"pad[0-9a-f]{32}_")
+
+
+@dataclass(frozen=True)
+class Rollout:
+    row_id: str | None
+    prompt: str | None
+    """Decoded, with whatever the chat template put around the messages."""
+    ground_truth: str | None
+    score: float | None
+    is_validation: bool
+    session: str | None = None
+    """What the outputs of one V1 rollout have in common."""
+    call_id: str | None = None
+    response: str | None = None
+    """Only of a trace, which usually has no score."""
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    line: int
+
+
+def read_rollouts(dump: Dump) -> Iterator[Rollout | Unreadable]:
+    """In order. One that made several outputs is known by its first, and judged by its last."""
+    try:
+        for session, group in groupby(_entries(dump), key=_session):
+            if session is None:
+                yield from group
+                continue
+            outputs = [output for output in group if isinstance(output, Rollout)]
+            yield replace(outputs[0], score=outputs[-1].score)
+    except OSError as error:
+        raise DataError(f"Can't read {dump.name}: {error.strerror}.") from error
+
+
+def _session(entry: Rollout | Unreadable) -> str | None:
+    return entry.session if isinstance(entry, Rollout) else None
+
+
+def _entries(dump: Dump) -> Iterator[Rollout | Unreadable]:
+    for record in _lines(dump) if _has_a_record_a_line(dump) else _document(dump):
+        if isinstance(record, Unreadable):
+            yield record
+        elif isinstance(record, dict) and "input" in record and record.keys() & {"score", "acc"}:
+            if not _V1_PADDING.match(str(record.get("uid"))):
+                yield _dumped(record)
+        elif traced := _traced(record):
+            yield traced
+
+
+def _has_a_record_a_line(dump: Dump) -> bool:
+    with dump.path.open("rb") as file:
+        head = file.read(64)
+    is_named_so = dump.name.lower().endswith((".jsonl", ".ndjson"))
+    return is_named_so and encoding_of(head) == "utf-8-sig"
+
+
+def _lines(dump: Dump) -> Iterator[object]:
+    for number, line in enumerate(dump.lines(), start=1):
+        try:
+            if line.strip():
+                yield json.loads(line)
+        except (ValueError, RecursionError):
+            yield Unreadable(number)
+
+
+def _document(dump: Dump) -> Iterator[object]:
+    try:
+        yield from exported_records(decoded(b"".join(dump.lines())))
+    except (ValueError, RecursionError) as error:
+        raise DataError(f"Can't read rollouts from {dump.name}: {error}.") from error
+
+
+def _dumped(record: dict[str, object]) -> Rollout:
+    truth, session = record.get("gts"), _V1_UID.fullmatch(str(record.get("uid")))
+    # `score` may have a length penalty in it, and `acc` never has.
+    accuracy = _number(record.get("acc"))
+    return Rollout(
+        session=session[1] if session else None,
+        row_id=_text(record.get("row_id")),
+        prompt=_text(record["input"]),
+        ground_truth=truth if isinstance(truth, str) else json.dumps(truth, ensure_ascii=False),
+        score=_number(record.get("score")) if accuracy is None else accuracy,
+        # Both trainers add this key to validation dumps, and nothing else tells those apart.
+        is_validation="reward" in record,
+    )
+
+
+def _traced(record: object) -> Rollout | None:
+    if (flat := rollout_record(record)) is None:
+        return None
+    call = as_call(flat)
+    return Rollout(
+        call_id=call.id,
+        row_id=call.row_id,
+        prompt=_text(flat.get("output.prompt_text")),
+        ground_truth=call.ground_truth,
+        score=_number(flat.get("output.reward_score")),
+        response=call.response,
+        is_validation=bool(call.is_validation),
+    )
+
+
+def _text(value: object) -> str | None:
+    return value if isinstance(value, str) and value else None
+
+
+def _number(value: object) -> float | None:
+    """v0 writes numpy's scalars as text, so `acc` may be "True"."""
+    try:
+        number = float({"True": "1", "False": "0"}.get(str(value), str(value)))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
