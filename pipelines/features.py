@@ -25,8 +25,18 @@ def in_use(drafts: pl.DataFrame) -> dict[str, pl.Series]:
     if "images" in drafts.columns:
         uses["images"] = drafts["images"].list.len().fill_null(0) > 0
     if "agent_name" in drafts.columns:
-        uses["tools"] = drafts["agent_name"].fill_null(PLAIN_AGENT) != PLAIN_AGENT
+        has_agent = drafts["agent_name"].fill_null(PLAIN_AGENT) != PLAIN_AGENT
+        uses["tools"] = has_agent | (drafts["tools_kwargs"].fill_null("{}") != "{}")
     return uses
+
+
+def to_stage(drafts: pl.DataFrame) -> list[pl.Series]:
+    """The groups' columns. An image without a path gets an empty one, as no value is null."""
+    if "images" in drafts.columns:
+        image = pl.element().struct
+        whole = pl.struct(image["bytes"], image["path"].fill_null(""))
+        drafts = drafts.with_columns(pl.col("images").list.eval(whole))
+    return [drafts[column] for column in STAGED if column in drafts.columns]
 
 
 def image_faults(drafts: pl.DataFrame) -> pl.Series:
@@ -77,10 +87,8 @@ def published(
     if "images" in features:
         columns["images"] = filled("images", [])
     if "tools" in features:
-        columns["agent_name"], kwargs = (
-            filled("agent_name", PLAIN_AGENT),
-            filled("tools_kwargs", "{}"),
-        )
+        columns["agent_name"] = filled("agent_name", PLAIN_AGENT)
+        kwargs = filled("tools_kwargs", "{}")
         fields["need_tools_kwargs"] = pc.not_equal(kwargs, pa.scalar("{}"))
         fields["tools_kwargs"] = kwargs.cast(pa.json_())
     columns["extra_info"] = pa.StructArray.from_arrays(list(fields.values()), list(fields))

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from pipelines.digest import lottery, measure
-from pipelines.features import STAGED, image_faults, in_use
+from pipelines.features import image_faults, in_use, to_stage
 from pipelines.identity import identify
 from pipelines.members import HELD_OUT, Drafted, Member
 from pipelines.read.batch import MAX_ROW_BYTES, TOO_LARGE
@@ -37,21 +38,9 @@ def finish(member: Member, batch: Drafted, split: str, destination: str) -> Fini
         split=pl.when(is_held_out).then(pl.lit(HELD_OUT)).otherwise(pl.lit(destination)),
         first=batch.first,
     )
-    content, size = measure(rows.to_struct())
     uses = in_use(drafts)
-    for group, is_used in uses.items():
-        # A row that doesn't use a group has the same digest whether or not its batch does.
-        with_group, more = measure(drafts.select(pl.lit(content), *_GROUPS[group]).to_struct())
-        content, size = np.where(is_used.to_numpy(), with_group, content), size + more
-
-    faults = _contract_faults(member, batch.upstream, rows)
-    if "fault" in drafts.columns:
-        faults = drafts["fault"].fill_null(faults)
-    if "images" in uses:
-        faults = faults.fill_null(image_faults(drafts))
-    faults = faults.set(
-        faults.is_null() & pl.Series(size > MAX_ROW_BYTES), f"the row is {TOO_LARGE}"
-    )
+    content, size = _measured(rows, drafts, uses)
+    faults = _why_invalid(member, batch, rows, size)
     keys = identity.select(
         pl.exclude("row_id"),
         content=content,
@@ -63,8 +52,32 @@ def finish(member: Member, batch: Drafted, split: str, destination: str) -> Fini
     features = frozenset(
         group for group, used in uses.items() if (used & keys["fault"].is_null()).any()
     )
-    flat = [drafts[column] for column in STAGED if column in drafts.columns]
-    return Finished(rows.hstack(flat), keys, features)
+    return Finished(rows.hstack(to_stage(drafts)), keys, features)
+
+
+def _measured(
+    rows: pl.DataFrame, drafts: pl.DataFrame, uses: dict[str, pl.Series]
+) -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
+    """Each row's digest and size, with its optional groups."""
+    content, size = measure(rows.to_struct())
+    for group, is_used in uses.items():
+        # A row that doesn't use a group has the same digest whether or not its batch does.
+        with_group, more = measure(drafts.select(pl.lit(content), *_GROUPS[group]).to_struct())
+        content, size = np.where(is_used.to_numpy(), with_group, content), size + more
+    return content, size
+
+
+def _why_invalid(
+    member: Member, batch: Drafted, rows: pl.DataFrame, size: NDArray[np.int64]
+) -> pl.Series:
+    """A reader's or a source's own words come first, for they are nearest to the cause."""
+    drafts, faults = batch.drafts, _contract_faults(member, batch.upstream, rows)
+    if "fault" in drafts.columns:
+        faults = drafts["fault"].fill_null(faults)
+    if "images" in drafts.columns:
+        faults = faults.fill_null(image_faults(drafts))
+    is_too_large = faults.is_null() & pl.Series(size > MAX_ROW_BYTES)
+    return faults.set(is_too_large, f"the row is {TOO_LARGE}")
 
 
 def _held_out(member: Member, split: str, drafts: pl.DataFrame) -> pl.Series:

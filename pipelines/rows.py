@@ -8,6 +8,7 @@ import json
 import polars as pl
 
 from pipelines.prompts import asked_format, with_options
+from pipelines.read.columns import dtype_of
 from pipelines.source import ANY, IMAGES, MESSAGES, ColumnType, Source, Transform
 from rlprep_verl.registry import BUILT_IN, MODEL, answer_format
 
@@ -32,13 +33,12 @@ OPTIONAL: dict[str, ColumnType] = {
 
 
 def draft(source: Source, transform: Transform, upstream: pl.DataFrame) -> pl.DataFrame:
-    style = "model" if source.scorer == MODEL else "rule"
     columns = {
         "data_source": _or(transform.data_source, source.data_source or source.name),
         "ability": pl.lit(source.ability or usual_ability(source.scorer)),
-        "style": _or(transform.style, style),
+        "style": pl.lit("model") if source.scorer == MODEL else _or(transform.style, "rule"),
         "scorer": pl.lit(source.scorer),
-        "question": transform.question,
+        "question": transform.question.cast(pl.String),
         "ground_truth": transform.ground_truth.cast(pl.String),
         "solution": _or(transform.solution, "").fill_null(""),
         "meta": _meta(source, transform),
@@ -47,11 +47,8 @@ def draft(source: Source, transform: Transform, upstream: pl.DataFrame) -> pl.Da
     optional = {"options": transform.options, "images": transform.images, "fault": transform.fault}
     columns |= {name: value for name, value in optional.items() if value is not None}
     if transform.tools:
-        tools = (
-            pl.struct(create_kwargs=kwargs).alias(name) for name, kwargs in transform.tools.items()
-        )
         columns["agent_name"] = pl.lit(TOOL_AGENT)
-        columns["tools_kwargs"] = pl.struct(tools).struct.json_encode()
+        columns["tools_kwargs"] = _object([_tool(*each) for each in transform.tools.items()])
     return upstream.with_columns(**columns).select(list(columns))
 
 
@@ -67,19 +64,22 @@ def unusual_format(asked: str | None, data_source: str, scorer: str | None) -> s
 
 
 def _or(expression: pl.Expr | None, default: str) -> pl.Expr:
-    return pl.lit(default) if expression is None else expression
+    return pl.lit(default) if expression is None else expression.cast(pl.String)
 
 
 def _prompt(source: Source, transform: Transform) -> pl.Expr:
     if (messages := transform.messages) is None:
-        shown = transform.question if transform.shown is None else transform.shown
+        shown = (transform.question if transform.shown is None else transform.shown).cast(pl.String)
         if transform.shown is None and transform.options is not None:
             shown = with_options(shown, transform.options)
         if source.instruction:
             shown += (" " if transform.options is None else "\n\n") + source.instruction
         messages = pl.concat_list(pl.struct(role=pl.lit("user"), content=shown))
-    elif source.system is not None:
-        messages = messages.list.filter(pl.element().struct["role"].ne_missing("system"))
+    else:
+        role, content = pl.element().struct["role"], pl.element().struct["content"]
+        messages = messages.list.eval(pl.struct(role, content))  # In our order, whatever theirs.
+        if source.system is not None:
+            messages = messages.list.filter(role.ne_missing("system"))
     if not source.system:
         return messages
     return pl.concat_list(pl.struct(role=pl.lit("system"), content=pl.lit(source.system)), messages)
@@ -90,16 +90,33 @@ def _meta(source: Source, transform: Transform) -> pl.Expr:
     fields |= transform.meta
     wording = f"{source.system or ''}\n{source.instruction or ''}"
     asked = source.answer_format or asked_format(wording) or "statement"
-    if unusual := unusual_format(asked, source.data_source or source.name, source.scorer):
-        fields["answer_format"] = pl.lit(unusual)
-    members = [_member(source, key, value) for key, value in fields.items()]
+    # The format that a scorer assumes depends on `data_source`, which may vary from row to row.
+    varies = transform.data_source is not None and bool(transform.data_source.meta.root_names())
+    is_unusual = unusual_format(asked, source.data_source or source.name, source.scorer)
+    if is_unusual or (varies and source.scorer in BUILT_IN):
+        fields["answer_format"] = pl.lit(asked)
+    return _object([_member(source, key, value) for key, value in fields.items()])
+
+
+def _object(members: list[pl.Expr]) -> pl.Expr:
+    """JSON text from its `"key":value` texts. A struct could be neither empty nor hold raw JSON."""
     return "{" + pl.concat_str(members, separator=",") + "}" if members else pl.lit("{}")
 
 
 def _member(source: Source, key: str, value: pl.Expr) -> pl.Expr:
-    if value.meta.is_column() and source.columns.get(value.meta.output_name()) is ANY:
-        return f"{json.dumps(key, ensure_ascii=False)}:" + value.fill_null("null")
+    declared = source.columns.get(value.meta.output_name()) if value.meta.is_column() else None
+    if declared is not None and dtype_of(declared) is ANY:
+        return _key(key) + value.fill_null("null")
     return pl.struct(value.alias(key)).struct.json_encode().str.head(-1).str.slice(1)
+
+
+def _tool(name: str, kwargs: pl.Expr | None) -> pl.Expr:
+    encoded = pl.lit("{}") if kwargs is None else kwargs.struct.json_encode()
+    return _key(name) + _object([_key("create_kwargs") + encoded])
+
+
+def _key(name: str) -> str:
+    return f"{json.dumps(name, ensure_ascii=False)}:"
 
 
 def assemble(

@@ -12,6 +12,10 @@ from rlprep_verl.stock import stock_verl_scores
 _PLAIN_NUMBER = r"^-?[0-9]{1,100}(?:\.[0-9]{1,100})?$"
 _MARKERS = r"\\boxed|\\fbox|</think>"
 
+_CODE_SOURCES = ("codecontests", "apps", "codeforces", "taco")
+_FIRST_TEST = r'"inputs"\s*:\s*\[\s*[^\]\s]'
+_NO_TESTS = 'reward_model.ground_truth has no tests, as {"inputs": [...], "outputs": [...]}'
+
 
 def kind_of(reference: pl.Expr, scorer: str, asked: str) -> pl.Expr:
     """Equal for references that the scorer must treat alike, so that one can stand for the rest.
@@ -45,6 +49,9 @@ def unscorable(rows: pl.DataFrame, is_valid: pl.Series) -> pl.Series:
         elif scorer == STOCK and not stock_verl_scores(source):
             fault = f"neither rlprep nor verl has a scorer for {source!r}; name one with `scorer`"
             faults = faults.scatter(group["index"], fault)
+        elif scorer == STOCK and source in _CODE_SOURCES:
+            untested = group.filter(~pl.col("ground_truth").str.contains(_FIRST_TEST))
+            faults = faults.scatter(untested["index"], _NO_TESTS)
     return faults
 
 

@@ -1,6 +1,7 @@
 """How a dataset is declared. `pipelines/sources/` holds the built-in declarations.
 
-`Source`, `Transform`, `IfPresent` and `ANY` are public: users' own source files import them.
+`Source`, `Transform`, `IfPresent`, `ANY`, `IMAGES` and `MESSAGES` are public: users' own source
+files import them.
 """
 
 from collections.abc import Callable, Mapping
@@ -59,8 +60,8 @@ class Transform:
     """Where it differs from row to row."""
     style: pl.Expr | None = None
     """`reward_model.style`, where upstream has one that must be kept."""
-    tools: Mapping[str, pl.Expr] = field(default_factory=dict)
-    """For each tool that verl's tool agent may call, the struct that it is created with."""
+    tools: Mapping[str, pl.Expr | None] = field(default_factory=dict)
+    """For each tool that verl's tool agent may call, the struct that it is created with, if any."""
     meta: Mapping[str, pl.Expr] = field(default_factory=dict)
     """A column that was read as `ANY` stays the JSON that it was."""
     fault: pl.Expr | None = None

@@ -66,6 +66,11 @@ def _rules() -> tuple[Rule, ...]:
         ),
         Rule("prompt", "has no user message", prompt.eval(message["role"] == "user").list.any()),
         Rule("reward_model.style", empty, _has_text(reward["style"])),
+        Rule(
+            "reward_model.style",
+            "must be `model` for a reward model's rows, and for no others",
+            (reward["style"] == "model") == info["scorer"].eq_missing("model"),
+        ),
         Rule("data_source", empty, _has_text(pl.col("data_source"))),
         Rule("ability", empty, _has_text(pl.col("ability"))),
         Rule("extra_info.index", "is missing or negative", info["index"] >= 0),

@@ -2,7 +2,9 @@
 
 from flows.cli.options import JsonOption
 from flows.cli.terminal import say_json, say_table
+from pipelines.source import Source
 from pipelines.sources import all_sources
+from rlprep_verl.registry import MODEL
 from rlprep_verl.stock import stock_verl_scores
 
 
@@ -16,7 +18,7 @@ def sources(*, json: JsonOption = False) -> None:
                 "config": source.config,
                 "splits": dict(source.splits),
                 "scorer": source.scorer,
-                "stock_verl_scores": stock_verl_scores(source.name),
+                "stock_verl_scores": _stock_verl_scores(source),
             }
             for source in all_sources()
         ]
@@ -25,7 +27,14 @@ def sources(*, json: JsonOption = False) -> None:
     say_table(
         ("name", "splits", "stock verl scores it", "about"),
         (
-            (s.name, ", ".join(s.splits), "yes" if stock_verl_scores(s.name) else "no", s.about)
+            (s.name, ", ".join(s.splits), "yes" if _stock_verl_scores(s) else "no", s.about)
             for s in all_sources()
         ),
     )
+
+
+def _stock_verl_scores(source: Source) -> bool:
+    """Whether it scores every row. Where `data_source` varies, it has no key for some."""
+    varies = getattr(source.transform, "data_source", None) is not None
+    is_known = stock_verl_scores(source.data_source or source.name)
+    return is_known and not varies and source.scorer != MODEL

@@ -14,8 +14,11 @@ def _side(side: str) -> list[pl.Expr]:
 
 _inputs, _outputs = pl.concat_list(_side("input")), pl.concat_list(_side("output"))
 _is_paired = pl.all_horizontal(
-    given.list.drop_nulls().list.len() == expected.list.drop_nulls().list.len()
+    given.list.len() == expected.list.len()
     for given, expected in zip(_side("input"), _side("output"), strict=True)
+)
+_has_null = pl.any_horizontal(
+    side.list.eval(pl.element().is_null()).list.any() for side in (_inputs, _outputs)
 )
 
 SOURCE = Source(
@@ -31,7 +34,7 @@ SOURCE = Source(
         ground_truth=pl.struct(inputs=_inputs, outputs=_outputs).struct.json_encode(),
         fault=pl.when(_inputs.list.len() == 0)
         .then(pl.lit("reward_model.ground_truth has no tests"))
-        .when(~_is_paired)
+        .when(~_is_paired | _has_null)
         .then(pl.lit("reward_model.ground_truth has a test without its input or output")),
     ),
     instruction="Write a program that reads standard input, and end with it in a ```python block.",

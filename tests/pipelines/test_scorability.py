@@ -20,10 +20,10 @@ WORDS = (
 PIECES = [*WORDS.split(), *" \n\t"]
 
 
-def verdicts(scorer, references, metas=None, is_valid=None):
+def verdicts(scorer, references, metas=None, is_valid=None, data_source="acme/quiz"):
     rows = pl.DataFrame(
         {
-            "data_source": "acme/quiz",
+            "data_source": data_source,
             "reward_model": [{"ground_truth": reference} for reference in references],
             "extra_info": [
                 {"scorer": scorer, "meta": json.dumps(meta)}
@@ -81,7 +81,21 @@ def test_a_scorer_that_rewards_silence_is_caught(monkeypatch):
 
 def test_invalid_rows_and_other_peoples_scorers_are_not_tried():
     assert verdicts("number", ["many", "3"], is_valid=[False, True]) == [None, None]
-    assert verdicts("stock", ["many"]) == verdicts("my_own", ["many"]) == [None]
+    assert verdicts("stock", ["many"], data_source=GSM8K) == [None]
+    assert verdicts("my_own", ["many"]) == verdicts("model", [""]) == [None]
+
+
+def test_a_data_source_that_reaches_no_scorer_is_caught():
+    assert verdicts("stock", ["1"]) == [
+        "neither rlprep nor verl has a scorer for 'acme/quiz'; name one with `scorer`"
+    ]
+
+
+@pytest.mark.parametrize("tests", ['{"inputs": [ ], "outputs": []}', "{}", "print(1)"])
+def test_a_code_problem_needs_a_test(tests):
+    sound, fault = verdicts("stock", ['{"inputs":[""],"outputs":["1"]}', tests], data_source="taco")
+    assert sound is None
+    assert "has no tests" in fault
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -21,6 +21,8 @@ INFO = dict.fromkeys(EXTRA_INFO.names, "x") | {
 OPTIONS = "extra_info.meta.options needs 2 to 26 options, none missing or under a wrong label"
 LETTER = "reward_model.ground_truth is not the letter of an option that has text"
 CONTENT = "prompt has a message whose content is missing or empty"
+STYLE = "reward_model.style must be `model` for a reward model's rows, and for no others"
+NO_ANSWER = "reward_model.ground_truth was not found"
 ROLE = "prompt has a message whose role is not one of system, user, assistant, tool"
 
 
@@ -58,8 +60,11 @@ BREACHES = [
     ({"prompt": [USER, {"role": "human", "content": "Hm"}]}, ROLE),
     ({"prompt": [{"role": "system", "content": "Hm"}]}, "prompt has no user message"),
     ({"prompt": []}, "prompt has no user message"),
-    ({"style": "vibes"}, "reward_model.style is neither rule nor model"),
-    ({"style": None}, "reward_model.style is neither rule nor model"),
+    ({"style": " "}, "reward_model.style is missing or empty"),
+    ({"style": None}, "reward_model.style is missing or empty"),
+    ({"style": "model"}, STYLE),
+    ({"scorer": "model"}, STYLE),
+    ({"scorer": "model", "style": "model", "ground_truth": None}, NO_ANSWER),
     ({"data_source": None}, "data_source is missing or empty"),
     ({"ability": ""}, "ability is missing or empty"),
     ({"index": -1}, "extra_info.index is missing or negative"),
@@ -85,6 +90,14 @@ def test_a_cause_is_named_before_its_effect():
     assert complaints(row(question=None, prompt=None)) == [
         "extra_info.question is missing or empty"
     ]
+
+
+def test_a_reward_models_row_needs_no_answer():
+    assert complaints(row(scorer="model", style="model", ground_truth="")) == [None]
+
+
+def test_upstreams_own_name_for_a_rule_is_kept():
+    assert complaints(row(style="rule-lighteval/MATH_v2")) == [None]
 
 
 def test_only_a_choice_needs_options():

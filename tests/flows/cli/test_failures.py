@@ -98,7 +98,7 @@ def test_a_hung_s3_endpoint_is_asked_twice_and_no_more(fails, hub, monkeypatch):
 
 
 def test_a_bug_shows_its_traceback_only_when_asked(cli, fails, monkeypatch):
-    def bug(_):
+    def bug(*_):
         raise KeyError(f"https://user:{SECRET}@host")
 
     monkeypatch.setattr("pipelines.build.resolve", bug)

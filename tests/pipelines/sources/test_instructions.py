@@ -1,16 +1,14 @@
 """Each source's prompt asks for what its scorer reads. A new source inherits these tests."""
 
+import json
 import re
 
 import pytest
 
-from pipelines.build import build
-from pipelines.runner import ThreadRunner
 from pipelines.sources import all_sources
 from rlprep_verl import compute_score
 from rlprep_verl.registry import BUILT_IN
 from rlprep_verl.scorers.qa import targets
-from schemas.recipe import Recipe
 from tests.pipelines.building import published
 
 # What a model writes when its prompt says this. Kept apart from the scorers' own templates, or
@@ -18,8 +16,9 @@ from tests.pipelines.building import published
 OBEDIENCE = {
     r'after "####"': "#### {}",
     r"\\boxed\{\}": "So it is $\\boxed{{{}}}$.",
-    r"Answer: \$Answer": "Answer: {}",
+    r'after "Answer:"': "Answer: {}",
     r"<answer>": "<answer> {} </answer>",
+    r'end with "The answer is X"': "The answer is {}.",
     r"select the correct option": "The correct option is {}.",
 }
 
@@ -29,10 +28,8 @@ OBEDIENCE = {
     params=[source for source in all_sources() if source.scorer in BUILT_IN],
     ids=lambda source: source.name,
 )
-def rows(request, tmp_path_factory):
-    store = str(tmp_path_factory.mktemp("store"))
-    recipe = Recipe(dataset=request.param.name, sample=True, store=store)
-    release = build(recipe, ThreadRunner()).release
+def rows(request, sampled):
+    release = sampled(request.param.name)
     assert not any("unscorable" in split.rejected for split in release.manifest.splits.values())
     return [row for split in release.manifest.splits for row in published(release, split)]
 
@@ -60,3 +57,37 @@ def test_a_wrong_answer_and_an_empty_response_earn_nothing(rows):
     for row in rows:
         for response in obeying(row, "987654321"), "":
             assert score(row, response, strict=False)["score"] == 0
+
+
+DAPO = "BytedTsinghua-SIA/DAPO-Math-17k"
+
+
+@pytest.mark.parametrize("dataset", ["openai/gsm8k", "openai/aqua_rat", DAPO])
+def test_a_replaced_instruction_is_the_one_that_is_scored(sampled, dataset):
+    instruction = "Reply inside <answer> and </answer>."
+    usual = published(sampled(dataset))
+    reworded = published(sampled(dataset, system="Be brief.", instruction=instruction))
+    for old, row in zip(usual, reworded, strict=True):
+        system, user = row["prompt"]
+        assert system == {"role": "system", "content": "Be brief."}
+        assert user["content"].startswith(row["extra_info"]["question"])
+        assert user["content"].endswith(instruction)
+        assert row["extra_info"]["row_id"] == old["extra_info"]["row_id"]
+        truth = row["reward_model"]["ground_truth"]
+        assert score(row, obeying(row, truth), strict=True)["score"] == 1
+        assert score(row, f"#### {truth}", strict=True)["score"] == 0
+
+
+def test_a_system_prompt_leaves_upstreams_own_messages_alone(sampled):
+    old, new = published(sampled(DAPO))[0], published(sampled(DAPO, system="Be brief."))[0]
+    assert new["prompt"] == [{"role": "system", "content": "Be brief."}, *old["prompt"]]
+
+
+def test_empty_wording_leaves_the_bare_problem(sampled):
+    row = published(sampled("openai/gsm8k.tool", system="", instruction=""))[0]
+    assert row["prompt"] == [{"role": "user", "content": row["extra_info"]["question"]}]
+    assert json.loads(row["extra_info"]["meta"]) == {"answer_format": "statement"}
+
+
+def test_a_reward_model_overrides_upstreams_style(sampled):
+    assert published(sampled(DAPO, scorer="model"))[0]["reward_model"]["style"] == "model"
