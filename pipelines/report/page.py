@@ -28,6 +28,7 @@ _MEANINGS = {
     Reason.NOT_SAMPLED: "The row is sound, but was not drawn.",
 }
 _WITH_PATHS = ("from", "mix", "rollouts", "tokenizer", "tools")
+_FOR_ROLLOUTS = ("min_pass_rate", "max_pass_rate", "min_rollouts")
 # A browser would hide these, or let them reorder the text around them.
 _CONTROLS = re.compile(
     "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -37,13 +38,14 @@ _CONTROLS = re.compile(
 def render(manifest: Manifest, samples: Mapping[str, Sample]) -> str:
     measures = {split: samples[split].measures for split in manifest.splits}
     everything = pl.concat(measures.values())
+    hidden = _WITH_PATHS + (() if manifest.recipe.get("rollouts") else _FOR_ROLLOUTS)
     return _template().render(
         manifest=manifest,
         samples=samples,
         settings={
             key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             for key, value in manifest.recipe.items()
-            if key not in _WITH_PATHS and value is not False and value not in (None, [], {})
+            if key not in hidden and value is not False and value not in (None, [], {})
         },
         plots={
             title: {

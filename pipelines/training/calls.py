@@ -1,23 +1,22 @@
 """Rollouts, as Weave and MLflow export them."""
 
-import csv
 import io
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from pipelines.errors import DataError
 from pipelines.read.text import decoded
+from pipelines.training.exports import exported_records
 
 # A trace is decoded with its special tokens. verl's reward manager leaves them out.
 _SPECIAL_TOKEN = re.compile(r"<[|\uff5c][^<>\s]{1,40}[|\uff5c]>|</s>|<eos>|<end_of_turn>|<pad>")
 _INFO = "inputs.kwargs.extra_info"
 _SAMPLE = "attributes.sample_index"
 _OF_THE_ROW = {f"{_INFO}.index", f"{_INFO}.row_id"}
-_HEADER = re.compile(r"attributes|inputs", re.IGNORECASE)
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 _MAX_DEPTH = 6
 _EXACT_IN_A_FLOAT = 2**53
@@ -44,7 +43,8 @@ class Call:
 def read_calls(path: Path) -> list[Call]:
     """From JSON, JSON Lines or CSV, with keys nested or dotted."""
     try:
-        records = list(map(rollout_record, exported_records(decoded(path.read_bytes()))))
+        text = io.StringIO(decoded(path.read_bytes()), newline="")
+        records = list(map(rollout_record, exported_records(text)))
     except OSError as error:
         raise DataError(f"Can't read {path}: {error.strerror}.") from error
     except (ValueError, RecursionError) as error:
@@ -66,42 +66,6 @@ def rollout_record(record: object) -> Flat | None:
     # A rollout's inner calls, to the model and to tools, carry its attributes but not its row.
     marks = _OF_THE_ROW if flat.get("parent_id") else {*_OF_THE_ROW, _SAMPLE}
     return flat if flat.keys() & marks else None
-
-
-def exported_records(text: str) -> Iterator[object]:
-    if not text.lstrip().startswith(("{", "[")):
-        yield from _table(text)
-        return
-    decoder, place = json.JSONDecoder(strict=False), 0
-    # Files joined by `cat` may have a byte-order mark each.
-    while start := re.compile(r"[^\s\ufeff]").search(text, place):
-        document, place = decoder.raw_decode(text, start.start())
-        match document:
-            case list(records) | {"calls": list(records)} | {"traces": list(records)}:
-                yield from records
-            case _:
-                yield document
-
-
-def _table(text: str) -> Iterator[object]:
-    """Lines above the header are passed over. So are empty cells, which stand for null."""
-    csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    lines = io.StringIO(text, newline="").readlines()
-    start = next((n for n, line in enumerate(lines) if _HEADER.search(line)), len(lines))
-    heading = "".join(lines[start : start + 1])
-    if heading.lstrip().startswith(("{", "[", '"attributes":')):
-        raise ValueError("JSON follows other text; remove the lines before it")
-    separator = max(",;\t|", key=heading.count)
-    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
-    try:
-        header = next(reader, [])
-        for cells in reader:
-            if any(cells[len(header) :]):
-                raise csv.Error("more cells than the header")
-            if cells != header:
-                yield {name: cell for name, cell in zip(header, cells, strict=False) if cell}
-    except csv.Error as error:
-        raise ValueError(f"line {start + reader.line_num}: {error}") from error
 
 
 def _from_mlflow(record: object) -> object:

@@ -2,10 +2,13 @@
 
 import glob
 import hashlib
+import io
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any, BinaryIO
 
 from pipelines.errors import DataError
 from pipelines.read.files import Files, local_path
@@ -23,15 +26,30 @@ class Dump:
     size: int
     sha256: str
 
-    def lines(self) -> Iterator[bytes]:
-        digest, left = hashlib.sha256(), self.size
-        with self.path.open("rb") as file:
-            while line := file.readline(left):
-                digest.update(line)
-                left -= len(line)
-                yield line
-        if digest.hexdigest() != self.sha256:
-            raise DataError(f"{self.name} was overwritten during the build. Build again.")
+    @contextmanager
+    def open(self) -> Iterator[io.BufferedReader]:
+        """Reading to the end checks that these are the bytes that were pinned."""
+        try:
+            with self.path.open("rb") as file:
+                yield io.BufferedReader(_Pinned(self, file), _BLOCK_BYTES)
+        except OSError as error:
+            raise DataError(f"Can't read {self.name}: {error.strerror}.") from error
+
+
+class _Pinned(io.RawIOBase):
+    def __init__(self, dump: Dump, file: BinaryIO) -> None:
+        self._dump, self._file, self._digest = dump, file, hashlib.sha256()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._file.read(min(len(buffer), self._dump.size - self._file.tell()))
+        if not data and self._digest.hexdigest() != self._dump.sha256:
+            raise DataError(f"{self._dump.name} was overwritten during the build. Build again.")
+        self._digest.update(data)
+        buffer[: len(data)] = data
+        return len(data)
 
 
 def pin_dumps(places: Sequence[str], scratch: Path) -> tuple[Dump, ...]:

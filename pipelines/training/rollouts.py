@@ -1,5 +1,6 @@
 """Rollouts, from the dumps of verl's two trainers and from exported traces."""
 
+import io
 import json
 import math
 import re
@@ -8,9 +9,10 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from pipelines.errors import DataError
-from pipelines.read.text import decoded, encoding_of
-from pipelines.training.calls import as_call, exported_records, rollout_record
+from pipelines.read.text import encoding_of
+from pipelines.training.calls import as_call, rollout_record
 from pipelines.training.dumps import Dump
+from pipelines.training.exports import exported_records
 
 # Between what the usual scorers give a wrong answer (-1, 0, or 0.1 for its format) and a right one.
 PASS_MARK = 0.5
@@ -43,15 +45,12 @@ class Unreadable:
 
 def read_rollouts(dump: Dump) -> Iterator[Rollout | Unreadable]:
     """In order. One that made several outputs is known by its first, and judged by its last."""
-    try:
-        for session, group in groupby(_entries(dump), key=_session):
-            if session is None:
-                yield from group
-                continue
+    for session, group in groupby(_entries(dump), key=_session):
+        if session is None:
+            yield from group
+        else:
             outputs = [output for output in group if isinstance(output, Rollout)]
             yield replace(outputs[0], score=outputs[-1].score)
-    except OSError as error:
-        raise DataError(f"Can't read {dump.name}: {error.strerror}.") from error
 
 
 def _session(entry: Rollout | Unreadable) -> str | None:
@@ -59,7 +58,7 @@ def _session(entry: Rollout | Unreadable) -> str | None:
 
 
 def _entries(dump: Dump) -> Iterator[Rollout | Unreadable]:
-    for record in _lines(dump) if _has_a_record_a_line(dump) else _document(dump):
+    for record in _records(dump):
         if isinstance(record, Unreadable):
             yield record
         elif isinstance(record, dict) and "input" in record and record.keys() & {"score", "acc"}:
@@ -69,27 +68,23 @@ def _entries(dump: Dump) -> Iterator[Rollout | Unreadable]:
             yield traced
 
 
-def _has_a_record_a_line(dump: Dump) -> bool:
-    with dump.path.open("rb") as file:
-        head = file.read(64)
-    is_named_so = dump.name.lower().endswith((".jsonl", ".ndjson"))
-    return is_named_so and encoding_of(head) == "utf-8-sig"
-
-
-def _lines(dump: Dump) -> Iterator[object]:
-    for number, line in enumerate(dump.lines(), start=1):
+def _records(dump: Dump) -> Iterator[object]:
+    with dump.open() as file:
+        encoding = encoding_of(file.peek()[:64])
+        if dump.name.lower().endswith((".jsonl", ".ndjson")) and encoding == "utf-8-sig":
+            yield from (_parsed(line, n) for n, line in enumerate(file, start=1) if line.strip())
+            return
         try:
-            if line.strip():
-                yield json.loads(line)
-        except (ValueError, RecursionError):
-            yield Unreadable(number)
+            yield from exported_records(io.TextIOWrapper(file, encoding, newline=""))
+        except (ValueError, RecursionError) as error:
+            raise DataError(f"Can't read rollouts from {dump.name}: {error}.") from error
 
 
-def _document(dump: Dump) -> Iterator[object]:
+def _parsed(line: bytes, number: int) -> object:
     try:
-        yield from exported_records(decoded(b"".join(dump.lines())))
-    except (ValueError, RecursionError) as error:
-        raise DataError(f"Can't read rollouts from {dump.name}: {error}.") from error
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return Unreadable(number)
 
 
 def _dumped(record: dict[str, object]) -> Rollout:
