@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from pipelines.outcome import Outcome, Status
 from pipelines.training.overrides import path_warnings
 from rlprep_verl.stock import stock_verl_scores
-from schemas.manifest import Input, Reason, Role
+from schemas.manifest import Findings, Input, Reason, Role
 
 
 class SplitSummary(BaseModel):
@@ -33,7 +33,13 @@ class Summary(BaseModel):
     train_files: list[str]
     val_files: list[str]
     stock_verl_scores: bool
+    findings: Findings
     warnings: tuple[str, ...]
+
+    @property
+    def lengths(self) -> str | None:
+        longest = [f"{split} {n:,}" for split, n in self.findings.longest_prompts.items()]
+        return f"Longest prompt, in tokens: {', '.join(longest)}." if longest else None
 
     @property
     def scoring(self) -> str:
@@ -59,6 +65,8 @@ def summarise(outcome: Outcome) -> Summary:
         },
         train_files=release.train_files,
         val_files=release.val_files,
-        stock_verl_scores=all(map(stock_verl_scores, manifest.scorers)),
+        stock_verl_scores=all(map(stock_verl_scores, manifest.scorers))
+        and "model" not in manifest.scorer_names,
+        findings=outcome.findings or release.findings,
         warnings=outcome.warnings + path_warnings(release.manifest_url),
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pipelines.store.release import Release
-from schemas.manifest import Input
+from schemas.manifest import Findings, Input
 
 Status = Literal["published", "unchanged"]
 
@@ -16,3 +16,5 @@ class Outcome:
     inputs: tuple[Input, ...]
     """This build's. The manifest has those of the first build that gave the same rows."""
     warnings: tuple[str, ...] = ()
+    findings: Findings | None = None
+    """This build's, likewise. None if the release was only opened."""

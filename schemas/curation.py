@@ -1,9 +1,13 @@
 """The keys of the steps that a build takes only when asked."""
 
 from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
 
 from schemas.keys import Keys
-from schemas.values import Texts, anchored, is_file_name
+from schemas.template_options import TemplateOptions
+from schemas.values import Location, Texts, anchored, is_file_name, is_hub_id, locations
 
 
 class Curation(Keys):
@@ -13,6 +17,43 @@ class Curation(Keys):
     near_dedup: bool = False
     """Reject rows that are an earlier row's problem in other words, with the same answer."""
 
+    tokenizer: Location | None = None
+    """Count each prompt's tokens with this: a Hub model as OWNER/MODEL[@REVISION], or a folder."""
+
+    max_prompt_tokens: int | None = Field(default=None, gt=0, lt=1 << 31)
+    """Reject training rows whose prompt has more tokens than this."""
+
+    template_options: TemplateOptions = Field(default={})
+    """verl's data.apply_chat_template_kwargs, as in --template-options.enable_thinking=false."""
+
+    tools: Location | None = None
+    """Count these tools' schemas into every prompt: verl's tool config, or a JSON list."""
+
+    tokens_per_image: int | None = Field(default=None, gt=0, le=1 << 20)
+    """The most tokens that one image takes with your processor."""
+
+    rollouts: Annotated[Texts, AfterValidator(locations)] = ()
+    """verl's rollout dumps or exported Weave calls: a folder, file, glob or URL. Repeatable."""
+
+    min_pass_rate: float = Field(default=0, ge=0, le=1)
+    """Reject rows that passed a smaller share of their rollouts."""
+
+    max_pass_rate: float = Field(default=1, ge=0, le=1)
+    """Reject rows that passed a larger share of their rollouts."""
+
+    min_rollouts: int = Field(default=4, ge=1)
+    """A row with fewer rollouts has no pass rate, and stays."""
+
+    easy_first: bool = False
+    """Order the training rows by falling pass rate. Those with none come last."""
+
+    @model_validator(mode="after")
+    def _has_a_tokenizer(self) -> Self:
+        keys = self.given("max_prompt_tokens", "template_options", "tools", "tokens_per_image")
+        if keys and not self.tokenizer:
+            raise ValueError(f"{keys[0]!r} needs 'tokenizer'")
+        return self
+
     def anchored_paths(self, folder: Path) -> dict[str, object]:
         """The keys that hold paths, with relative ones taken from this folder."""
         paths: dict[str, object] = {}
@@ -21,4 +62,12 @@ class Curation(Keys):
                 anchored(name, folder) if is_file_name(name) else name
                 for name in self.decontaminate
             )
+        if self.rollouts:
+            paths["rollouts"] = anchored(self.rollouts, folder)
+        if self.tokenizer and not (
+            "@" in self.tokenizer and is_hub_id(self.tokenizer.split("@")[0])
+        ):
+            paths["tokenizer"] = anchored(self.tokenizer, folder)
+        if self.tools:
+            paths["tools"] = anchored(self.tools, folder, may_be_hub_id=False)
         return paths

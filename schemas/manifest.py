@@ -131,6 +131,7 @@ class BuildRecord(Document):
     version: str
     inputs: tuple[Input, ...]
     findings: Findings = Findings()
+    resolved_at: AwareDatetime | None = None
 
 
 class RefEntry(Document):

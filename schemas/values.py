@@ -8,6 +8,8 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator
 
+from schemas.names import split_name
+
 _DATA_SUFFIX = r"\.(?:parquet|jsonl?|ndjson|[ct]sv|txt|xlsx?|gz|bz2|xz|zst|zip|py|ya?ml)$"
 
 
@@ -21,6 +23,23 @@ def location(text: str) -> str:
             "put credentials in the environment"
         )
     return text
+
+
+def locations(texts: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(location, texts))
+
+
+def checked_places(value: Any) -> Any:
+    """Runs before pydantic, which would report one fault once for each shape that `from` takes."""
+    by_split = value if isinstance(value, dict) else {"train": value}
+    for split, places in by_split.items():
+        split_name(str(split))
+        several = places if isinstance(places, list | tuple) else [places]
+        if not several or not all(isinstance(place, str) for place in several):
+            raise ValueError("give a location, a list of them, or those of each split")
+        for place in several:
+            location(place)
+    return value
 
 
 def is_hub_id(text: str) -> bool:
@@ -60,6 +79,8 @@ def _several(value: object) -> object:
 
 
 Location = Annotated[str, AfterValidator(location)]
+Locations = Location | tuple[Location, ...]
+Places = Annotated[Locations | dict[str, Locations], BeforeValidator(checked_places)]
 Texts = Annotated[tuple[str, ...], BeforeValidator(_several)]
 
 

@@ -38,6 +38,8 @@ def print_summary(summary: Summary, *, json: bool) -> None:
         ("split", "read", "published", "rejected"),
         ((name, s.read, s.published, s.reasons or "-") for name, s in summary.splits.items()),
     )
+    if summary.lengths:
+        say(summary.lengths)
     say()
     say(("Give verl:", "bold"))
     for override in file_overrides(summary.train_files, summary.val_files):

@@ -5,6 +5,7 @@ from pipelines.curate.decontamination import Decontamination
 from pipelines.curate.difficulty import Difficulty
 from pipelines.curate.duplicates import Duplicates
 from pipelines.curate.leaks import Leaks
+from pipelines.curate.length import Length
 from pipelines.curate.near_duplicates import NearDuplicates
 from pipelines.curate.sampling import Sampling
 from pipelines.curate.step import Setting, Step
@@ -15,6 +16,7 @@ _IN_ORDER: tuple[type[Step], ...] = (
     Decontamination,
     Conflicts,
     Leaks,
+    Length,
     # After all that judges a row by itself, so that the copy which stays is a sound one.
     Duplicates,
     NearDuplicates,

@@ -6,6 +6,7 @@
     member      the number of its dataset in the mix
     split, row  where it is published, and its number upstream
     place       its split as a message names it
+    is_sound    whether it is neither invalid nor unscorable
     problem, answer, leak    64-bit hashes, from `pipelines.identity`
 
 and those that the steps' own `keys` add.

@@ -16,6 +16,11 @@ def _prompt_size(split: pl.DataFrame, everything: pl.DataFrame) -> Histogram:
     return histogram(split["prompt_chars"], scale=everything["prompt_chars"])
 
 
+def _prompt_tokens(split: pl.DataFrame, everything: pl.DataFrame) -> Histogram | None:
+    counted = split["tokens"].drop_nulls()
+    return histogram(counted, scale=everything["tokens"]) if len(counted) else None
+
+
 def _answers(split: pl.DataFrame, _: pl.DataFrame) -> Bars:
     counts = split.group_by("answer", "answer_hash").len()
     common = counts.sort("len", "answer", descending=[True, False]).head(_MOST_ANSWERS)
@@ -26,6 +31,7 @@ def _answers(split: pl.DataFrame, _: pl.DataFrame) -> Bars:
 
 
 PLOTS: dict[str, Plot] = {
+    "Prompt length, in tokens": _prompt_tokens,
     "Prompt size, in characters": _prompt_size,
     "Most common answers": _answers,
 }

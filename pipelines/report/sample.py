@@ -25,7 +25,7 @@ class Sample:
     """Of one split."""
 
     measures: pl.DataFrame
-    """What the plots need of evenly spaced rows: the columns of `_measures`."""
+    """What the plots need of evenly spaced rows: the columns of `_measures`, and `tokens`."""
     shown: list[dict[str, Any]]
     rejected: list[dict[str, Any]]
     """The first few of each reason."""
@@ -37,7 +37,9 @@ def sample(parts: Sequence[Part], kept: pl.DataFrame, rejected: pl.DataFrame) ->
     measured = _spread(kept, min(max(affordable, _SHOWN_ROWS), _MEASURED_ROWS))
     first = rejected.filter(pl.int_range(pl.len()).over("reason") < _SHOWN_ROWS)
     return Sample(
-        measures=pl.concat(map(_measures, _staged(parts, measured))),
+        measures=pl.concat(map(_measures, _staged(parts, measured))).with_columns(
+            tokens=measured.get_column("tokens", default=None)
+        ),
         shown=[
             row for rows in _staged(parts, _spread(kept, _SHOWN_ROWS)) for row in _excerpts(rows)
         ],

@@ -67,7 +67,12 @@ def commit(plan: Plan, manifest: Manifest, findings: Findings) -> Outcome:
         manifest = _winner(plan, manifest)
     shelf.check_present(manifest)
     if not plan.built_before:
-        record = BuildRecord(version=manifest.version, inputs=plan.inputs, findings=findings)
+        record = BuildRecord(
+            version=manifest.version,
+            inputs=plan.inputs,
+            findings=findings,
+            resolved_at=plan.resolved_at,
+        )
         shelf.record_build(plan.fingerprint, record)
 
     warnings = [*plan.warnings, *findings.warnings]
@@ -80,8 +85,11 @@ def commit(plan: Plan, manifest: Manifest, findings: Findings) -> Outcome:
         warnings.append(
             "This version keeps the shards of its first build, which had another limit."
         )
-    release = Release(shelf, manifest, latest is not None and latest.version == manifest.version)
-    return Outcome(release, "published" if is_new else "unchanged", plan.inputs, tuple(warnings))
+    is_latest = latest is not None and latest.version == manifest.version
+    release = Release(shelf, manifest, is_latest, plan.fingerprint)
+    return Outcome(
+        release, "published" if is_new else "unchanged", plan.inputs, tuple(warnings), findings
+    )
 
 
 def _winner(plan: Plan, lost: Manifest) -> Manifest:

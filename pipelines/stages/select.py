@@ -40,7 +40,7 @@ def select(plan: Plan, scans: Sequence[Scan]) -> Selection:
         .then(_code(Reason.INVALID))
         .otherwise(_code(Reason.UNSCORABLE)),
     )
-    keys = keys.drop("fault", "is_invalid")
+    keys = keys.with_columns(is_sound=pl.col("fault").is_null()).drop("fault", "is_invalid")
     check_invalid_share(plan, parts, keys, faulty)
 
     decisions = _curate(plan, parts, keys, faulty)

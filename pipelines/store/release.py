@@ -1,11 +1,14 @@
 """A committed version, as its readers see it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from pipelines.errors import DataError, UsageError, suggestion
+from pipelines.runner import with_retries
+from pipelines.store.findings import newest_findings
 from pipelines.store.objects import Objects, folders, open_objects
 from pipelines.store.shelf import MANIFEST, Shelf
-from schemas.manifest import Manifest
+from schemas.manifest import Findings, Manifest
 from schemas.names import LATEST, split_release
 
 
@@ -14,6 +17,13 @@ class Release:
     shelf: Shelf
     manifest: Manifest
     is_latest: bool
+    fingerprint: str | None = None
+    """Of the build that it was reached through, if any."""
+
+    @cached_property
+    def findings(self) -> Findings:
+        """A later build of the same rows may have measured what the manifest could not hold."""
+        return with_retries(lambda: newest_findings(self.shelf, self.manifest, self.fingerprint))
 
     @property
     def label(self) -> str:
@@ -48,6 +58,8 @@ class Release:
     def val_splits(self) -> list[str]:
         """A dataset with a validation split keeps its test split for the end."""
         held = [name for name, split in self.manifest.splits.items() if split.role == "evaluation"]
+        if self.manifest.recipe.get("mix"):  # Some of its members may have only a test split.
+            return held
         return [name for name in held if name in ("validation", "valid")] or held
 
 
@@ -56,7 +68,7 @@ def open_release(store: str | None, release: str) -> Release:
     name, pin = _parsed(release)
     shelf = Shelf(open_objects(store), name)
     latest = shelf.ref(LATEST)
-    manifest = shelf.manifest(pin)
+    manifest, entry = shelf.manifest(pin), None
     if manifest is None and (entry := latest if pin == LATEST else shelf.ref(pin)):
         manifest = shelf.manifest(entry.version)
         if manifest is None:
@@ -66,7 +78,8 @@ def open_release(store: str | None, release: str) -> Release:
             )
     if manifest is None:
         raise _not_found(shelf, pin)
-    return Release(shelf, manifest, latest is not None and latest.version == manifest.version)
+    is_latest = latest is not None and latest.version == manifest.version
+    return Release(shelf, manifest, is_latest, entry.fingerprint if entry else None)
 
 
 def open_shelves(store: str | None, name: str | None) -> list[Shelf]:

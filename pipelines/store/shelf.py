@@ -90,7 +90,7 @@ class Shelf:
 
     def built(self, fingerprint: str) -> tuple[Manifest, Findings] | None:
         """What an earlier build with this fingerprint gave."""
-        record = self._load(BuildRecord, f"{self.name}/builds/{fingerprint}.json")
+        record = self.build_record(fingerprint)
         manifest = self.whole(record.version) if record else None
         return (manifest, record.findings) if record and manifest else None
 
@@ -100,6 +100,14 @@ class Shelf:
         if manifest and {file.name for file in manifest.all_files} <= self._sizes(version).keys():
             return manifest
         return None
+
+    def build_record(self, fingerprint: str) -> BuildRecord | None:
+        return self._load(BuildRecord, f"{self.name}/builds/{fingerprint}.json")
+
+    def fingerprints(self) -> list[str]:
+        """Those of every build that is on record."""
+        names = self.objects.list(f"{self.name}/builds")
+        return sorted(name[:-5] for name in names if re.fullmatch(r"\w+\.json", name))
 
     def record_build(self, fingerprint: str, record: BuildRecord) -> None:
         self.objects.put_if_absent(f"{self.name}/builds/{fingerprint}.json", record.to_bytes())

@@ -7,6 +7,8 @@ from typing import Literal
 
 from pipelines.errors import DataError, UsageError
 from pipelines.store.release import Release
+from pipelines.training.hydra import quoted
+from pipelines.training.prompt_length import length_overrides
 from rlprep_verl.registry import BUILT_IN, MODEL, STOCK
 
 Backend = Literal["weave", "mlflow"]
@@ -51,6 +53,7 @@ def plan_launch(
     for name in sorted({name for name in names if names.count(name) > 1}):
         launch.notes.append(f"{name} is given in several versions, so the rows they share repeat.")
     _set_files(launch, releases)
+    _set_order(launch, releases)
     _set_prompt_length(launch, releases)
     _set_reward(launch, releases, strict=strict)
     if advantage_clip is not None:
@@ -65,7 +68,7 @@ def plan_launch(
 
 def file_overrides(train_files: Sequence[str], val_files: Sequence[str]) -> list[str]:
     lists = {"data.train_files": train_files, "data.val_files": val_files}
-    return [f"{key}=[{','.join(map(_quoted, files))}]" for key, files in lists.items() if files]
+    return [f"{key}=[{','.join(map(quoted, files))}]" for key, files in lists.items() if files]
 
 
 def path_warnings(path: str) -> tuple[str, ...]:
@@ -74,12 +77,6 @@ def path_warnings(path: str) -> tuple[str, ...]:
     if found := re.search(r"[\[*?]|::|\$\{", path):
         return (f"verl may misread a path that holds {found[0]!r}. Rename the folder.",)
     return ()
-
-
-def _quoted(text: str) -> str:
-    # In quotes, Hydra takes backslashes literally unless a quote follows. `${` would interpolate.
-    text = re.sub(r"(\\*)(\"|\$\{)", lambda found: f"{found[1] * 2}\\{found[2]}", text)
-    return f'"{text}"'
 
 
 def _set_files(launch: Launch, releases: Sequence[Release]) -> None:
@@ -106,6 +103,19 @@ def _set_files(launch: Launch, releases: Sequence[Release]) -> None:
     launch.notes += path_warnings(train_files[0])
 
 
+def _set_order(launch: Launch, releases: Sequence[Release]) -> None:
+    training = [release for release in releases if release.train_files]
+    for release in training:
+        if release.findings.curation.get("difficulty", {}).get("easy_first"):
+            launch.set({"data.shuffle": "false"})
+            launch.notes.append(
+                f"{release.label} runs from easy to hard, so shuffling is switched off."
+                + " The releases then come one after another: mix them for one order."
+                * (len(training) > 1)
+            )
+            return
+
+
 def _check_alike(releases: Sequence[Release]) -> None:
     with_tools = [release for release in releases if "tools" in release.manifest.features]
     if others := [release for release in releases if with_tools and release not in with_tools]:
@@ -117,15 +127,9 @@ def _check_alike(releases: Sequence[Release]) -> None:
 
 
 def _set_prompt_length(launch: Launch, releases: Sequence[Release]) -> None:
-    splits = [split for release in releases for split in release.manifest.splits.values()]
-    longest = [n for r in releases for n in r.manifest.findings.longest_prompts.values()]
-    if len(longest) == len(splits):
-        launch.set({"data.max_prompt_length": max(longest)})
-    else:
-        launch.notes.append(
-            "Not every prompt's length was counted, so set data.max_prompt_length yourself: verl "
-            "cuts longer prompts with only a warning."
-        )
+    values, notes = length_overrides(releases)
+    launch.set(values)
+    launch.notes += notes
 
 
 def _set_reward(launch: Launch, releases: Sequence[Release], *, strict: bool) -> None:

@@ -1,4 +1,4 @@
-"""A loopback stand-in for the read-only dataset routes of the Hugging Face Hub.
+"""A loopback stand-in for the read-only dataset and model routes of the Hugging Face Hub.
 
 Each folder `<root>/<owner>/<name>/` is a repository; `hub_repository` describes its content.
 """
@@ -20,10 +20,10 @@ from tests.support.ports import LOOPBACK
 
 _REPO = r"(?P<repo>\w[\w.-]*/\w[\w.-]*)"
 _REVISION = r"(?P<revision>[^/]+)"
-INFO = re.compile(rf"/api/datasets/{_REPO}(?:/revision/{_REVISION})?")
+INFO = re.compile(rf"/api/(?:datasets|models)/{_REPO}(?:/revision/{_REVISION})?")
 TREE = re.compile(rf"/api/datasets/{_REPO}/tree/{_REVISION}(?:/(?P<path>.*))?")
 PATHS_INFO = re.compile(rf"/api/datasets/{_REPO}/paths-info/{_REVISION}")
-RESOLVE = re.compile(rf"/datasets/{_REPO}/resolve/{_REVISION}/(?P<path>.+)")
+RESOLVE = re.compile(rf"(?:/datasets)?/{_REPO}/resolve/{_REVISION}/(?P<path>.+)")
 RANGE = re.compile(r"bytes=(\d+)-(\d*)")
 
 Headers = dict[str, str]

@@ -1,0 +1,185 @@
+"""Prompts that are longer than the trainer's limit, counted as verl counts them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import polars as pl
+from pydantic import JsonValue
+
+from pipelines.curate.step import Decision, Pool, Setting, Step
+from pipelines.errors import UsageError
+from pipelines.features import in_use
+from pipelines.tokens.pin import TokenizerFiles, pin_tokenizer
+from schemas.curation import Curation
+from schemas.manifest import Reason
+
+if TYPE_CHECKING:
+    from pipelines.tokens.count import Counter
+
+_PERCENTILES = (50, 90, 99)
+_NAMED_ROWS = 20
+_TOKENS, _FAULT = pl.col("tokens"), pl.col("template_fault")
+
+
+@dataclass
+class Length(Step):
+    name, reason = "length", Reason.TOO_LONG
+    spares_held_out = True
+
+    options: Curation
+    files: TokenizerFiles
+    tools: list[JsonValue] | None
+
+    @classmethod
+    def asked(cls, setting: Setting) -> Self | None:
+        recipe = setting.recipe
+        if recipe.tokenizer is None:
+            return None
+        from pipelines.tokens.tools import read_tools
+
+        tools = read_tools(recipe.tools) if recipe.tools else None
+        return cls(recipe, pin_tokenizer(recipe.tokenizer), tools)
+
+    def pinned(self) -> dict[str, JsonValue]:
+        return {
+            "tokenizer": self.files.pinned(),
+            "template_options": self.options.template_options,
+            "tools": self.tools,
+            "tokens_per_image": self.options.tokens_per_image,
+            "max_prompt_tokens": self.options.max_prompt_tokens,
+        }
+
+    def load(self) -> None:
+        _ = self._counter
+
+    @cached_property
+    def _counter(self) -> "Counter":
+        from pipelines.tokens.count import Counter  # Most builds need no tokenizer and no Jinja.
+
+        return Counter(self.files, self.options.template_options, self.tools)
+
+    def keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
+        uses, nothing = in_use(drafts), pl.repeat(False, drafts.height, eager=True)
+        has_images = uses.get("images", nothing)
+        is_limited = is_training and self.options.max_prompt_tokens
+        if is_limited and has_images.any() and not self.options.tokens_per_image:
+            raise UsageError(
+                "These rows have images, whose tokens depend on the model's processor, so "
+                "--max-prompt-tokens can't be applied. Give --tokens-per-image: the most that one "
+                "image takes with your processor's settings."
+            )
+        tokens, faults = self._counter.count(drafts["prompt"])
+        if len(places := (has_images & tokens.is_not_null()).arg_true()):
+            tokens = tokens.scatter(places, self._with_images(drafts[places], tokens[places]))
+        return {
+            "tokens": tokens,
+            "template_fault": faults.cast(pl.Categorical),
+            "has_tools": uses.get("tools", nothing),
+        }
+
+    def _with_images(self, drafts: pl.DataFrame, as_text: pl.Series) -> pl.Series | None:
+        """An upper bound: whatever stands for an image in the text is counted as well."""
+        if not (each := self.options.tokens_per_image):
+            return None
+        in_parts = self._counter.count_with_parts(drafts["prompt"])
+        images = drafts["images"].list.len()
+        return (
+            pl.select(pl.max_horizontal(as_text, in_parts.alias("parts"))).to_series()
+            + images * each
+        )
+
+    def decide(self, pool: Pool) -> Decision:
+        limit = self.options.max_prompt_tokens
+        is_over = limit < _TOKENS if limit else pl.lit(False)
+        is_refused = _FAULT.is_not_null() & bool(limit)
+        detail = pl.coalesce(
+            pl.format("the chat template fails on it, so verl can't use it: {}", _FAULT),
+            pl.format(f"{{}} tokens, and the limit is {limit}", _TOKENS),
+        )
+        evaluation = pool.evaluation.filter(pl.col("use") != "unpublished", "is_sound")
+        columns = ["split", "place", "row", "tokens", "template_fault", "has_tools"]
+        kept = pool.training.select(columns).filter(~(is_over | is_refused).fill_null(False))
+        kept = pl.concat([kept, evaluation.select(columns)])
+        measured = pl.concat(keys.select(columns) for keys in (pool.training, evaluation))
+        over = evaluation.filter(is_over)
+        return Decision(
+            pool.training.filter(is_over | is_refused).select("position", detail=detail),
+            facts={
+                "lengths": {name: _distribution(rows) for name, rows in _by_split(measured)},
+                "evaluation_over_limit": {name: _longest(rows) for name, rows in _by_split(over)},
+            },
+            warnings=(*_overlong(over, limit), *_uncounted(kept), *self._doubts(kept)),
+        )
+
+    def _doubts(self, kept: pl.DataFrame) -> Iterator[str]:
+        if self.tools is None and (rows := kept["has_tools"].sum()):
+            yield (
+                f"{_rows(int(rows))} with tools had no tool schemas counted, so verl will find "
+                "longer prompts. Give verl's tool config with --tools."
+            )
+        if self._counter.template.has_read_clock:
+            yield (
+                "The chat template prints today's date, so on another day a prompt may be a few "
+                "tokens longer. Leave room in data.max_prompt_length."
+            )
+        if name := self._counter.encoder.unknown_class:
+            yield (
+                f"Tokens were counted without the code of the tokenizer's class {name}, "
+                "so verl's count may differ."
+            )
+
+
+def _by_split(keys: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
+    return ((str(name), rows) for (name,), rows in keys.group_by("split", maintain_order=True))
+
+
+def _distribution(keys: pl.DataFrame) -> JsonValue:
+    percentiles = {
+        f"p{p}": _TOKENS.quantile(p / 100, "equiprobable").cast(pl.Int64) for p in _PERCENTILES
+    }
+    return keys.select(
+        counted=_TOKENS.count(),
+        uncounted=_TOKENS.null_count(),
+        min=_TOKENS.min(),
+        mean=_TOKENS.mean().round(1),
+        **percentiles,
+        max=_TOKENS.max(),
+    ).row(0, named=True)
+
+
+def _longest(keys: pl.DataFrame) -> JsonValue:
+    rows = keys.sort("tokens", descending=True, maintain_order=True).head(_NAMED_ROWS)
+    return {"rows": keys.height, "longest": [*rows.select("place", "row", "tokens").to_dicts()]}
+
+
+def _overlong(over: pl.DataFrame, limit: int | None) -> Iterator[str]:
+    for split, keys in _by_split(over):
+        worst = keys.row(keys["tokens"].arg_max() or 0, named=True)
+        yield (
+            f"Evaluation split {split!r} keeps {_rows(keys.height)} over the limit of {limit:,} "
+            f"tokens, so that scores stay comparable. The longest is {worst['place']} row "
+            f"{worst['row']}, with {worst['tokens']:,}. `rlprep verl-args` makes room for it."
+        )
+
+
+def _uncounted(kept: pl.DataFrame) -> Iterator[str]:
+    for split, keys in _by_split(kept.filter(_TOKENS.is_null())):
+        refused = keys.filter(_FAULT.is_not_null())
+        if refused.height:
+            first = refused.row(0, named=True)
+            yield (
+                f"The chat template fails on {_rows(refused.height)} of split {split!r}, which "
+                f"verl can't use with this model. The first is {first['place']} row "
+                f"{first['row']}: {first['template_fault']}."
+            )
+        if images := keys.height - refused.height:
+            yield (
+                f"Split {split!r} has {_rows(images)} with images, so its longest prompt is "
+                "unknown. Give --tokens-per-image."
+            )
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} row{'s' * (count != 1)}"

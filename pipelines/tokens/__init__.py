@@ -1,0 +1,1 @@
+"""Counting the tokens of a prompt as verl does, without transformers."""

@@ -1,0 +1,126 @@
+"""A model's chat template, chosen and rendered as transformers does it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from pathlib import PurePosixPath
+from typing import Any, NoReturn
+
+from jinja2 import TemplateError, TemplateSyntaxError, nodes
+from jinja2.ext import Extension, loopcontrols
+from jinja2.parser import Parser
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from pipelines.errors import DataError, UsageError, first_line
+from pipelines.tokens.pin import TokenizerFiles
+
+Messages = Sequence[Mapping[str, Any]]
+
+
+class _Generation(Extension):
+    """`{% generation %}` marks the assistant's text for training, and prints it unchanged."""
+
+    tags = {"generation"}  # noqa: RUF012
+
+    def parse(self, parser: Parser) -> nodes.Node:
+        line = next(parser.stream).lineno
+        body = parser.parse_statements(("name:endgeneration",), drop_needle=True)
+        return nodes.Scope(body, lineno=line)
+
+
+class ChatEnvironment(ImmutableSandboxedEnvironment):
+    """A template comes from a stranger, so it runs in Jinja's sandbox."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            trim_blocks=True, lstrip_blocks=True, extensions=[_Generation, loopcontrols]
+        )
+        self.filters["tojson"] = _to_json
+        self.globals["raise_exception"] = _raise_exception
+
+
+class ChatTemplate:
+    """With all that is the same for every row: options, tools, special tokens and the time."""
+
+    def __init__(self, source: str, variables: Mapping[str, Any]) -> None:
+        self.source = source
+        self.variables = {
+            "tools": None,
+            "documents": None,
+            "strftime_now": self._strftime_now,
+            **variables,
+            "add_generation_prompt": True,
+        }
+        self.has_read_clock = False
+        self._now = datetime.now().astimezone().replace(tzinfo=None)
+        try:
+            self._template = ChatEnvironment().from_string(source)
+        except TemplateSyntaxError as error:
+            raise DataError(
+                f"The chat template has a fault on line {error.lineno}: {first_line(error)}."
+            ) from error
+
+    def render(self, messages: Messages) -> str:
+        return self._template.render(self.variables, messages=messages)
+
+    def _strftime_now(self, format: str) -> str:
+        self.has_read_clock = True
+        return self._now.strftime(format)
+
+
+def template_source(files: TokenizerFiles, chosen: str | None, *, has_tools: bool) -> str:
+    """`chosen` is the option `chat_template`: one of the model's by name, or a template itself."""
+    templates = _templates(files)
+    if chosen is not None and (chosen in templates or "{" in chosen):
+        return templates.get(chosen, chosen)
+    name = chosen or ("tool_use" if has_tools and "tool_use" in templates else "default")
+    if name in templates:
+        return templates[name]
+    if templates:
+        raise UsageError(
+            f"The tokenizer {files.name} has no chat template {name!r}. Set the template option "
+            f"'chat_template' to one of: {', '.join(sorted(templates))}."
+        )
+    raise UsageError(
+        f"The tokenizer {files.name} has no chat template, and verl needs one. Give the model "
+        "that you will train, or a template in the template option 'chat_template'."
+    )
+
+
+def _templates(files: TokenizerFiles) -> dict[str, str]:
+    # A model with this file has a processor, which verl then prefers for every row.
+    found = files.document("chat_template.json").get("chat_template")
+    found = found or {
+        PurePosixPath(path).stem if "/" in path else "default": files.text(path)
+        for path in files.contents
+        if path.endswith(".jinja")
+    }
+    found = found or files.document("tokenizer_config.json").get("chat_template") or {}
+    if isinstance(found, str):
+        return {"default": found}
+    try:
+        pairs = (
+            found.items()
+            if isinstance(found, dict)
+            else ((t["name"], t["template"]) for t in found)
+        )
+        return {str(name): str(source) for name, source in pairs}
+    except (KeyError, TypeError) as error:
+        raise files.unusable("its 'chat_template' is no text and no list of named ones") from error
+
+
+def _to_json(
+    value: object,
+    ensure_ascii: bool = False,
+    indent: int | None = None,
+    separators: tuple[str, str] | None = None,
+    sort_keys: bool = False,
+) -> str:
+    """Jinja's own filter would sort the keys and escape HTML."""
+    return json.dumps(
+        value, ensure_ascii=ensure_ascii, indent=indent, separators=separators, sort_keys=sort_keys
+    )
+
+
+def _raise_exception(message: str) -> NoReturn:
+    raise TemplateError(message)
