@@ -8,9 +8,10 @@ from pydantic import AfterValidator, Field, model_validator
 
 from schemas.curation import Curation
 from schemas.keys import Keys
-from schemas.names import release_name, split_name
+from schemas.names import release_name
 from schemas.values import (
     Location,
+    Places,
     Texts,
     anchored,
     encoding_name,
@@ -20,8 +21,6 @@ from schemas.values import (
 )
 
 AnswerFormat = Literal["hashes", "boxed", "answer_line", "answer_tags", "statement"]
-SplitName = Annotated[str, AfterValidator(split_name)]
-Locations = Location | tuple[Location, ...]
 
 _INPUT_KEYS = {"from", "revision", "sample"}
 _NO_DATA = "give 'dataset', for a built-in source, or 'from', for your own data"
@@ -88,7 +87,7 @@ class Data(InputOptions):
     dataset: str | None = None
     """A built-in source, such as openai/gsm8k, or the path of a source file."""
 
-    from_: Locations | dict[SplitName, Locations] | None = Field(default=None, alias="from")  # type: ignore[assignment]
+    from_: Places | None = Field(default=None, alias="from")  # type: ignore[assignment]
     """A Hub id, folder, file, glob or URL; or those of each split."""
 
     question: str | None = Field(default=None, min_length=1)
@@ -150,6 +149,8 @@ class Data(InputOptions):
             raise ValueError(f"{keys[0]!r} maps your own columns, so it can't go with 'dataset'")
         if not self.question and (keys := mapping + finders):
             raise ValueError(f"{keys[0]!r} needs the key 'question'")
+        if self.answer_is and not self.options:
+            raise ValueError("'answer_is' needs the key 'options'")
         return self
 
     def anchored(self, folder: Path) -> Self:
@@ -217,6 +218,15 @@ class Recipe(Data, Options):
             raise ValueError("if one member has a 'weight', each needs 'weight' or 'rows'")
         if self.rows and (counted >= self.rows if rest else counted != self.rows):
             raise ValueError(f"the members' own 'rows' add up to {counted:,}, of {self.rows:,}")
+        return self
+
+    @model_validator(mode="after")
+    def _has_rollouts_and_a_band(self) -> Self:
+        keys = self.given("min_pass_rate", "max_pass_rate", "min_rollouts", "easy_first")
+        if keys and not self.rollouts:
+            raise ValueError(f"{keys[0]!r} needs 'rollouts'")
+        if self.min_pass_rate > self.max_pass_rate:
+            raise ValueError("'min_pass_rate' is above 'max_pass_rate'")
         return self
 
     def anchored(self, folder: Path) -> Self:

@@ -5,33 +5,75 @@ from string import Formatter
 
 import polars as pl
 
-from pipelines.errors import UsageError, first_line
-from pipelines.extract import last_box, letter_at, place_of
+from pipelines.custom.mapped_answers import (
+    Answer,
+    accepted_answers,
+    chosen_letter,
+    found_in,
+    unquoted,
+)
+from pipelines.errors import UsageError
 from pipelines.prompts import CHOOSE, INSTRUCTIONS
+from pipelines.read.columns import RecipeColumns
+from pipelines.read.labels import LABEL, OPTION
 from pipelines.source import ANY, IMAGES, ColumnType, Source, Transform
 from rlprep_verl.registry import BUILT_IN, MODEL
-from schemas.choice import LETTERS
 from schemas.recipe import Data
 
 _IMAGE_TAG = "<image>"
 _RESERVED = ("options", "answer_format")
 
 
-class _Columns(dict[str, ColumnType]):
-    """Collects the columns that expressions ask for."""
+class _Columns(RecipeColumns):
+    """Collects the columns that expressions ask for. The first use of one decides its type."""
 
-    def use(self, name: str, dtype: ColumnType) -> pl.Expr:
+    def use(self, key: str, name: str, dtype: ColumnType) -> pl.Expr:
         self.setdefault(name, dtype)
-        # `pl.col` would take `^a$` and `*` for patterns.
-        return pl.selectors.by_name(name).as_expr() if re.search(r"^\^|\*", name) else pl.col(name)
+        self.named_by.setdefault(name, key)
+        if re.fullmatch(r"\^.*\$|\*", name):
+            raise UsageError(f"{key}: {name!r} looks like a pattern. Name each column in full.")
+        return pl.col(name)
 
-    def text(self, name: str) -> pl.Expr:
+    def text(self, key: str, name: str, dtype: ColumnType = pl.String) -> pl.Expr:
         """A cell without the padding and line ends that depend on how its file was saved."""
-        cell = self.use(name, pl.String).str.strip_chars()
+        cell = self.use(key, name, dtype).str.strip_chars()
         return cell.str.replace_all("\r\n", "\n", literal=True).replace("", None)
 
 
 def mapped_source(data: Data, name: str) -> Source:
+    scorer = _scorer(data)
+    if taken := sorted(set(data.meta) & set(_RESERVED)):
+        raise UsageError(f"meta: {taken[0]!r} is a key that scorers read, so no column may set it.")
+
+    columns = _Columns()
+    question = _question(str(data.question), columns)
+    options = _options(data, columns)
+    solution = _solution(data, columns)
+    answer = _answer(data, scorer, options, columns)
+    images, faults = None, [] if answer.fault is None else [answer.fault]
+    if data.images:
+        images = columns.use("images", data.images, IMAGES)
+        question, fault = _with_image_tags(question, images)
+        faults.append(fault)
+    transform = Transform(
+        question=question,
+        ground_truth=answer.ground_truth,
+        solution=solution,
+        options=options,
+        images=images,
+        meta={column: columns.use("meta", column, ANY) for column in data.meta},
+        fault=pl.coalesce(faults) if faults else None,
+    )
+    return Source(
+        name=name,
+        columns=columns,
+        transform=transform,
+        instruction=_instruction(data, scorer),
+        scorer=scorer,
+    )
+
+
+def _scorer(data: Data) -> str:
     scorer = data.scorer or ("choice" if data.options else None)
     if scorer is None:
         raise UsageError("The key 'scorer' is missing. Choose choice, number, math or qa.")
@@ -41,42 +83,7 @@ def mapped_source(data: Data, name: str) -> Source:
         raise UsageError(f"The key 'options' goes with the scorer `choice`, not `{scorer}`.")
     if not data.answer and scorer != MODEL:
         raise UsageError("The key 'answer' is missing. Name the column that holds the answer.")
-    if taken := set(data.meta) & set(_RESERVED):
-        raise UsageError(
-            f"meta: {taken.pop()!r} is a key that scorers read, so no column may set it."
-        )
-
-    columns = _Columns()
-    question, images = _question(str(data.question), columns), None
-    options = _options(data, columns)
-    solution = columns.text(data.solution) if data.solution else None
-    answer, fault = _answer(data, scorer, columns), None
-    if data.answer and data.given("answer_in_box", "answer_after", "answer_pattern"):
-        solution = answer if solution is None else solution
-        answer = _found_in(answer, data)
-    if options is not None:
-        answer, fault = _letter(answer, options, data.answer_is)
-    if data.images:
-        images = columns.use(data.images, IMAGES)
-        tags = images.list.eval(pl.element().is_null().replace_strict({}, default=_IMAGE_TAG))
-        is_untagged = ~question.str.contains(_IMAGE_TAG, literal=True) & (images.list.len() > 0)
-        question = pl.when(is_untagged).then(tags.list.join("") + question).otherwise(question)
-    meta = {column: columns.use(column, ANY) for column in data.meta}
-    return Source(
-        name=name,
-        columns=columns,
-        transform=Transform(
-            question=question,
-            ground_truth=answer,
-            solution=solution,
-            options=options,
-            images=images,
-            meta=meta,
-            fault=fault,
-        ),
-        instruction=_instruction(data, scorer),
-        scorer=scorer,
-    )
+    return scorer
 
 
 def _instruction(data: Data, scorer: str) -> str | None:
@@ -90,7 +97,7 @@ def _instruction(data: Data, scorer: str) -> str | None:
 
 def _question(template: str, columns: _Columns) -> pl.Expr:
     if "{" not in template:
-        return columns.text(template)
+        return columns.text("question", template)
     braces = "Write a column as {name}, and a brace of your own twice: {{ }}."
     try:
         pieces = list(Formatter().parse(template))
@@ -100,10 +107,11 @@ def _question(template: str, columns: _Columns) -> pl.Expr:
     for literal, column, spec, conversion in pieces:
         parts.append(pl.lit(literal))
         if column is not None:
-            name = column + f"!{conversion}" * bool(conversion) + f":{spec}" * bool(spec)
+            # Python would format with `!` and `:`. Here they are part of a column's name.
+            name = column + (f"!{conversion}" if conversion else "") + (f":{spec}" if spec else "")
             if not name:
                 raise UsageError(f"question: {{}} names no column. {braces}")
-            cells.append(columns.text(name))
+            cells.append(columns.text("question", name))
             parts.append(cells[-1])
     if not cells:
         raise UsageError(f"question: the template names no column. {braces}")
@@ -111,71 +119,55 @@ def _question(template: str, columns: _Columns) -> pl.Expr:
     return pl.concat_str(parts).str.strip_chars()
 
 
+def _with_image_tags(question: pl.Expr, images: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    """The question, with tags in front unless it places its own; and any fault."""
+    count = images.list.len().fill_null(0)
+    has_tags = question.str.contains(_IMAGE_TAG, literal=True)
+    tags = pl.lit(_IMAGE_TAG).repeat_by(count).list.join("")
+    fault = pl.lit(f"images: none, but the question has an {_IMAGE_TAG} tag")
+    return (
+        pl.when(has_tags).then(question).otherwise(tags + question),
+        pl.when(has_tags & (count == 0)).then(fault),
+    )
+
+
 def _options(data: Data, columns: _Columns) -> pl.Expr | None:
-    if len(data.options) == 1:
-        listed = columns.use(data.options[0], pl.List(pl.String))
-        options = listed.list.eval(pl.element().str.strip_chars().replace("", None))
-    elif data.options:
-        options = pl.concat_list(map(columns.text, data.options))
-    else:
+    if not data.options:
         return None
+    if len(set(data.options)) < len(data.options):
+        raise UsageError("options: one column stands twice.")
+    if len(data.options) == 1:
+        listed = columns.use("options", data.options[0], pl.List(pl.String))
+        options = listed.list.eval(pl.element().str.strip_chars().replace("", None))
+    else:
+        options = pl.concat_list(columns.text("options", name) for name in data.options)
     # A row may leave its last options empty. A gap would shift the letters, and stays a fault.
     is_followed = pl.element().is_not_null().cum_sum(reverse=True) > 0
     return options.list.eval(pl.element().filter(is_followed))
 
 
-def _answer(data: Data, scorer: str, columns: _Columns) -> pl.Expr:
+def _is_worked(data: Data) -> bool:
+    return bool(data.answer_in_box or data.answer_after or data.answer_pattern)
+
+
+def _solution(data: Data, columns: _Columns) -> pl.Expr | None:
+    if data.solution:
+        return columns.text("solution", data.solution)
+    return columns.text("answer", data.answer) if data.answer and _is_worked(data) else None
+
+
+def _answer(data: Data, scorer: str, options: pl.Expr | None, columns: _Columns) -> Answer:
     if not data.answer:
-        return pl.lit("")
-    takes_any = scorer not in ("choice", "number", "math")
-    if (
-        not takes_any
-        or data.answer in columns
-        or data.given("answer_in_box", "answer_after", "answer_pattern")
-    ):
-        return columns.text(data.answer)
-    value = columns.use(data.answer, ANY)
-    is_text = value.str.starts_with('"')
-    text = pl.coalesce(
-        pl.when(is_text).then(value).str.json_decode(pl.String), value
-    ).str.strip_chars()
-    if scorer != "qa":
-        return text
-    # Several answers are a list, also where a CSV cell spells one.
-    is_list = text.str.contains(r'(?s)^\[\s*".*"\s*\]$') | value.str.starts_with("[")
-    return pl.when(is_list).then('{"target":' + text + "}").otherwise(text)
-
-
-def _found_in(text: pl.Expr, data: Data) -> pl.Expr:
-    if data.answer_in_box:
-        return last_box(text)
-    if data.answer_after:
-        tail = text.str.split(data.answer_after).list.slice(1).list.last()
-        return tail.str.extract(r"^\s*([^\n]*)").str.strip_chars()
-    pattern = str(data.answer_pattern)
-    try:
-        groups = pl.select(pl.lit("").str.extract_groups(pattern)).to_series().struct.fields
-    except pl.exceptions.PolarsError as error:
-        cause = str(error).rpartition("error: ")[2]
-        raise UsageError(
-            f"answer_pattern is no usable pattern: {first_line(Exception(cause))}."
-        ) from None
-    last = text.str.extract_all(pattern).list.last()
-    return last.str.extract(pattern, 1 if groups else 0).str.strip_chars()
-
-
-def _letter(answer: pl.Expr, options: pl.Expr, kind: str | None) -> tuple[pl.Expr, pl.Expr | None]:
-    """The right option's letter, and where it takes a guess, the reason why a row has none."""
-    number = answer.str.extract(r"^([0-9]{1,3})(?:\.0)?$").cast(pl.Int64)
-    typed = answer.str.extract(r"^\(?([A-Za-z])[).]?$").str.to_uppercase()
-    by_text = letter_at(place_of(answer, options))
-    if kind:
-        readings = {"letter": typed, "index": letter_at(number), "position": letter_at(number - 1)}
-        return readings.get(kind, by_text).fill_null(answer), None
-    by_letter = pl.when(pl.lit(LETTERS).str.find(typed, literal=True) < options.list.len()).then(
-        typed
-    )
-    is_unclear = (by_letter != by_text) | (number <= options.list.len())
-    advice = " could name several options: set answer_is to letter, index, position or text"
-    fault = pl.when(is_unclear).then("the answer '" + answer + "'" + advice)
-    return pl.coalesce(by_letter, by_text, answer), fault
+        return Answer(pl.lit(""))
+    is_text = options is not None or scorer in ("number", "math") or _is_worked(data)
+    if not is_text and data.answer not in columns:
+        value = columns.use("answer", data.answer, ANY)
+        return accepted_answers(value) if scorer == "qa" else Answer(unquoted(value))
+    dtype: ColumnType = LABEL
+    if data.answer_is == "index":
+        dtype = pl.String  # A class label is an index already, whatever its name.
+    elif options is not None and data.answer_is in (None, "letter"):
+        dtype = OPTION
+    text = columns.text("answer", data.answer, dtype)
+    text = found_in(text, data) if _is_worked(data) else text
+    return Answer(text) if options is None else chosen_letter(text, options, data.answer_is)

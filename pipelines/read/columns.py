@@ -9,6 +9,19 @@ from pipelines.errors import DataError, suggestion
 from pipelines.source import Columns, ColumnType, IfPresent
 
 
+class RecipeColumns(dict[str, ColumnType]):
+    """Columns that a recipe names. Where one is missing, its key may be at fault."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.named_by: dict[str, str] = {}
+
+
+def reads_whole_rows(columns: Columns) -> bool:
+    """Whether the rows go to a function: a user's own, or the one for verl's format."""
+    return not isinstance(columns, RecipeColumns) and list(columns) in ([], ["prompt"])
+
+
 def dtype_of(wanted: ColumnType | IfPresent) -> ColumnType:
     return wanted.dtype if isinstance(wanted, IfPresent) else wanted
 
@@ -26,8 +39,8 @@ def locate(name: str, found: Collection[str]) -> tuple[str, ...] | None:
         raise DataError(f"it has several columns called {name!r}")
     if alike:
         return (alike[0],)
-    outer, dot, field = name.rpartition(".")
-    return (*path, field) if dot and (path := locate(outer, found)) else None
+    outer, _, field = name.rpartition(".")
+    return (*path, field) if outer and field and (path := locate(outer, found)) else None
 
 
 def missing_from(found: Collection[str], columns: Columns) -> list[str]:
@@ -36,10 +49,26 @@ def missing_from(found: Collection[str], columns: Columns) -> list[str]:
 
 
 def require_columns(found: Collection[str], columns: Columns) -> None:
-    if not (missing := missing_from(found, columns)):
-        return
-    name, listed = missing[0], ", ".join(other[:40] for other in list(found)[:30]) or "none"
+    if missing := missing_from(found, columns):
+        raise no_column(missing[0], found, columns)
+
+
+def no_column(name: str, found: Collection[str], columns: Columns) -> DataError:
+    key = columns.named_by.get(name) if isinstance(columns, RecipeColumns) else None
     hint = suggestion(name, [other for other in found if other not in columns])
-    if list(columns) == ["prompt"]:
+    if reads_whole_rows(columns):
         hint = " Unless its rows are in verl's format, give the keys 'question' and 'answer'."
-    raise DataError(f"it has no column {name!r}.{hint} Its columns are: {listed}")
+    elif key in ("options", "meta") and "," in name:
+        hint = f" Write several as [{name}]."
+    named = f", which the key {key!r} names" if key else ""
+    listed = ", ".join(other[:40] for other in list(found)[:30]) or "none"
+    return DataError(f"it has no column {name!r}{named}.{hint} Its columns are: {listed}")
+
+
+def require_fields(
+    name: str, path: tuple[str, ...], fields: Collection[str], columns: Columns
+) -> None:
+    """For a name that reaches into a struct, which has these fields."""
+    if path[-1] not in fields and not isinstance(columns[name], IfPresent):
+        outer = ".".join(path[:-1])
+        raise no_column(name, [f"{outer}.{field}" for field in fields] or [outer], columns)

@@ -4,6 +4,7 @@ A file's first bytes say what it is, because names are often wrong.
 """
 
 import bz2
+import codecs
 import gzip
 import io
 import json
@@ -60,23 +61,33 @@ def readable(path: Path, name: str, reading: Reading, scratch: Path) -> tuple[Pa
         from pipelines.read.workbook import workbook_rows  # Slow to import, and seldom needed.
 
         return _as_json_lines(workbook_rows(path, reading.columns, reading.sheet), scratch), jsonl
-    encoding = reading.encoding or encoding_of(head)
+    encoding = encoding_of(head)
+    if reading.encoding and encoding == "utf-8-sig" and not head.startswith(codecs.BOM_UTF8):
+        encoding = reading.encoding
+    try:
+        return _from_text(path, head, suffix, encoding, reading.columns, scratch), jsonl
+    except UnicodeError as error:
+        raise DataError(f"it is not {encoding}: {first_line(error)}") from error
+
+
+def _from_text(
+    path: Path, head: bytes, suffix: str, encoding: str, columns: Columns, scratch: Path
+) -> Path:
     start = head.decode(encoding, "replace").lstrip("\ufeff \t\r\n")
-    if "\0" in start[:200] and suffix not in _JSON:
+    if "\0" in start.partition("\n")[0] and suffix not in _JSON:
         raise DataError(f"it is not a {KINDS} file")
     is_json = suffix in _JSON or (suffix not in (".csv", ".tsv") and start.startswith(("{", "[")))
     # Undecodable bytes become lone surrogates, so that they spoil one row and not the file.
     with path.open(encoding=encoding, errors="surrogateescape", newline="") as text:
-        if is_json and is_json_lines(text, reading.columns):
-            if encoding.startswith("utf-8") and b"\r" not in head.replace(b"\r\n", b"")[:-1]:
-                return path, jsonl
-            lines = (line.rstrip("\r\n").encode(errors="surrogatepass") for line in text)
-            return _as_json_lines(lines, scratch), jsonl
-        rows = json_rows(text) if is_json else delimited_rows(text, reading.columns, suffix)
-        try:
-            return _as_json_lines(rows, scratch), jsonl
-        except UnicodeError as error:
-            raise DataError(f"it is not {encoding}: {first_line(error)}") from error
+        if not is_json:
+            return _as_json_lines(delimited_rows(text, columns, suffix), scratch)
+        if not is_json_lines(text, columns):
+            return _as_json_lines(json_rows(text), scratch)
+        has_bare_returns = b"\r" in head.replace(b"\r\n", b"")[:-1]
+        if encoding.startswith("utf-8") and not has_bare_returns:
+            return path
+        lines = (line.rstrip("\r\n").encode(errors="surrogatepass") for line in text)
+        return _as_json_lines(lines, scratch)
 
 
 def _as_json_lines(rows: Iterable[Record | str | bytes], scratch: Path) -> Path:

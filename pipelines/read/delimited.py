@@ -13,12 +13,11 @@ from pipelines.errors import DataError
 from pipelines.read.batch import MAX_ROW_BYTES, TOO_LARGE
 from pipelines.read.columns import require_columns
 from pipelines.read.table import HEADER_WITHIN, Header, find_header, wanted_places
+from pipelines.read.text import ENCODING_ADVICE
 from pipelines.source import Columns, Record
 
-_SEPARATORS = ",\t;|"
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # How a spreadsheet is told not to retype `007`.
-_ENCODING_ADVICE = "Save it as UTF-8, or name its encoding in the recipe, as in `encoding: cp1252`"
 
 csv.field_size_limit(MAX_ROW_BYTES)
 
@@ -26,31 +25,32 @@ csv.field_size_limit(MAX_ROW_BYTES)
 def delimited_rows(text: TextIO, columns: Columns, suffix: str) -> Iterator[Record | str]:
     lines = _lines(text)
     head = list(islice(lines, HEADER_WITHIN))
-    separators = sorted(_SEPARATORS, key=lambda each: (each == "\t") != (suffix == ".tsv"))
+    separators = "\t,;|" if suffix == ".tsv" else ",;|\t"  # The first wins a tie.
     candidates = [(h, s) for s in separators if (h := find_header(_split(head, s), columns))]
     if not candidates:
         return
     header, separator = max(candidates, key=lambda candidate: candidate[0].fit)
     if _UNDECODED.search(head[header.place]):
-        raise DataError(f"its header is not UTF-8. {_ENCODING_ADVICE}")
+        raise DataError(f"its header is not UTF-8. {ENCODING_ADVICE}")
     require_columns([name for name in header.names if name], columns)
-    places = wanted_places(header, columns, everything=list(columns) in ([], ["prompt"]))
+    places = wanted_places(header, columns)
     # Spaces after separators hide a cell's opening quote. Only a header that has them shows it.
     dialect = {"delimiter": separator, "skipinitialspace": f"{separator} " in head[header.place]}
-    body = enumerate(chain(head[header.place + 1 :], lines), start=header.place + 2)
+    end = header.place + _first_row(head[header.place :], separator)[1]
+    body = enumerate(chain(head[end:], lines), start=end + 1)
     undecoded, has_utf8 = [], False
     for number, cells in _rows(body, dialect, header):
         if isinstance(cells, str):
             yield f"line {number} {cells}"
         elif _UNDECODED.search(joined := "".join(cells)):
             undecoded.append(number)
-            yield f"line {number} is not UTF-8. {_ENCODING_ADVICE}"
+            yield f"line {number} is not UTF-8. {ENCODING_ADVICE}"
         else:
             has_utf8 = has_utf8 or not joined.isascii()
             yield {name: _cell(cells[place]) for place, name in places.items()}
     # One such line may be damaged. Several, with no sound accent anywhere, are another encoding.
     if len(undecoded) > 1 and not has_utf8:
-        raise DataError(f"it is not UTF-8, from line {undecoded[0]} on. {_ENCODING_ADVICE}")
+        raise DataError(f"it is not UTF-8, from line {undecoded[0]} on. {ENCODING_ADVICE}")
 
 
 def _lines(text: TextIO) -> Iterator[str]:
@@ -61,13 +61,19 @@ def _lines(text: TextIO) -> Iterator[str]:
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:
-    rows = []
-    for line in lines:
-        rows.append([line])
+    """The row that would start on each line."""
+    return [_first_row(lines[place:], separator)[0] for place in range(len(lines))]
+
+
+def _first_row(lines: list[str], separator: str) -> tuple[list[str], int]:
+    """Its cells, and how many lines they take: a header's cell may be wrapped."""
+    bare = (line.lstrip("\ufeff") for line in lines)
+    # Only strictly quoted cells may span lines, or a title with a stray quote would.
+    for is_strict, source in (True, bare), (False, [lines[0].lstrip("\ufeff")]):
+        reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=is_strict)
         with suppress(csv.Error):
-            reader = csv.reader([line.lstrip("\ufeff")], delimiter=separator, skipinitialspace=True)
-            rows[-1] = next(reader, [])
-    return rows
+            return next(reader, []), reader.line_num
+    return lines[:1], 1
 
 
 def _rows(

@@ -8,11 +8,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from pipelines.errors import DataError, PassingError, ServiceError, first_line
+from pipelines.errors import DataError, PassingError, ServiceError, first_line, suggestion
 from pipelines.read.folder import Folder
 from pipelines.read.formats import KINDS
 from pipelines.read.layout import USUAL_SPLITS, data_files, split_in
-from pipelines.read.repo import sha256_of
 from schemas.manifest import InputFile
 
 Places = str | tuple[str, ...]
@@ -39,6 +38,7 @@ class Files:
         self, places: Places | Mapping[str, Places], scratch: Path, splits: Collection[str] = ()
     ) -> None:
         self._scratch = scratch
+        self._is_copy = bool(splits)
         self._local: dict[str, tuple[Folder, str]] = {}
         self.sizes: dict[str, int] = {}
         groups = places if isinstance(places, Mapping) else {"": places}
@@ -58,7 +58,8 @@ class Files:
             )
 
     def sha256(self, path: str) -> str:
-        return sha256_of(self.open(path))
+        folder, name = self._local[path]
+        return folder.sha256(name)
 
     def open(self, path: str) -> Path:
         folder, name = self._local[path]
@@ -85,6 +86,10 @@ class Files:
 
     def _add(self, place: str) -> list[str]:
         path = local_path(place)
+        if path and not (self._is_copy or path.exists() or glob.has_magic(place)):
+            beside = data_files([other.name for other in path.parent.glob("*")])
+            hint = suggestion(path.name, beside)
+            raise DataError(f"{path}, which the key 'from' names, does not exist.{hint}")
         copies = (
             dict(self._downloads(place)) if path is None else {str(p): p for p in _matches(path)}
         )

@@ -11,12 +11,16 @@ import polars as pl
 
 from pipelines.errors import DataError
 from pipelines.read.batch import BATCH_BYTES, MAX_ROW_BYTES, TOO_LARGE, Batch, Span
-from pipelines.read.columns import dtype_of, locate, missing_from, require_columns
+from pipelines.read.columns import dtype_of, locate, missing_from, require_columns, require_fields
+from pipelines.read.labels import stored_as
+from pipelines.read.text import ENCODING_ADVICE
 from pipelines.read.values import conformed, spelled
-from pipelines.source import ANY, Columns, Record
+from pipelines.source import Columns, Record
 
 FAULT = b"\0\0fault "
 """Begins the line of a row that a converter could not read. The reason follows."""
+
+_NOT_UTF8 = "the line is not UTF-8"
 
 _native = json.JSONDecoder()
 _locate = lru_cache(maxsize=4096)(locate)
@@ -26,6 +30,10 @@ def cut(path: Path, columns: Columns) -> list[Span]:
     spans: list[Span] = []
     with path.open("rb") as file:
         _require_keys(_lines(file), columns)
+        for name in columns:
+            if "." in name:
+                file.seek(0)
+                _require_field(_lines(file), name, columns)
         start, size, rows = file.seek(0), 0, 0
         for line in _lines(file):
             size, rows = size + len(line), rows + _is_row(line)
@@ -47,7 +55,7 @@ def read(path: Path, span: Span, columns: Columns) -> Iterator[Batch]:
         except (ValueError, DataError) as error:
             rows.append({})
             faults.append(str(error))
-    schema = {name: pl.String if dtype is ANY else dtype for name, dtype in types.items()}
+    schema = {name: stored_as(dtype) for name, dtype in types.items()}
     yield Batch(pl.DataFrame(rows, schema=schema), pl.Series(faults, dtype=pl.String))
 
 
@@ -64,8 +72,11 @@ def records(path: Path, span: Span) -> Iterator[list[Record | str]]:
 def _get(record: Record, name: str) -> object:
     if name in record:
         return record[name]
-    value: object = record
-    for key in _locate(name, tuple(record)) or (name,):
+    return _at(record, _locate(name, tuple(record)) or (name,))
+
+
+def _at(value: object, path: tuple[str, ...]) -> object:
+    for key in path:
         value = value.get(key) if isinstance(value, Mapping) else None
     return value
 
@@ -104,8 +115,29 @@ def _require_keys(lines: Iterable[bytes], columns: Columns) -> None:
                 return
     if keys:
         require_columns(list(keys), columns)
+    elif str(fault) == _NOT_UTF8:
+        raise DataError(f"it is not UTF-8. {ENCODING_ADVICE}")
     elif fault:
         raise DataError(f"it is not JSON Lines, with one object on each line ({fault})")
+
+
+def _require_field(lines: Iterable[bytes], name: str, columns: Columns) -> None:
+    """For a name with dots, some row must have its last field, unless all before that is null."""
+    fields: dict[str, None] = {}
+    reached = None
+    for line in filter(_is_row, lines):
+        try:
+            record = _record(line, spelled)
+        except ValueError:
+            continue
+        path = _locate(name, tuple(record))
+        if path and (outer := _at(record, path[:-1])) is not None:
+            reached = path
+            fields |= dict.fromkeys(outer) if isinstance(outer, Mapping) else {}
+            if path[-1] in fields:
+                return
+    if reached:
+        require_fields(name, reached, fields, columns)
 
 
 def _record(line: bytes, decoder: json.JSONDecoder) -> Record:
@@ -114,7 +146,7 @@ def _record(line: bytes, decoder: json.JSONDecoder) -> Record:
     try:
         record = decoder.decode(line.removeprefix(codecs.BOM_UTF8).decode())
     except UnicodeDecodeError:
-        raise ValueError("the line is not UTF-8") from None
+        raise ValueError(_NOT_UTF8) from None
     except json.JSONDecodeError as error:
         cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
         raise ValueError(f"the line is not JSON: {cause}") from None

@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipelines.errors import DataError, first_line, suggestion
+from pipelines.errors import DataError, first_line
 from pipelines.read.batch import BATCH_BYTES, BATCH_ROWS, CHUNK_BYTES, Batch, Span
-from pipelines.read.columns import dtype_of, locate, require_columns
+from pipelines.read.columns import dtype_of, locate, require_columns, require_fields
+from pipelines.read.labels import class_names, labelled, stored_as
 from pipelines.read.values import as_json
 from pipelines.runs import bounded_runs
-from pipelines.source import ANY, Columns, ColumnType, IfPresent, Record
+from pipelines.source import ANY, Columns, ColumnType, Record
 
 _READ_BUFFER_BYTES = 1 << 20
 
@@ -31,12 +33,19 @@ def cut(path: Path, columns: Columns) -> list[Span]:
 def read(path: Path, span: Span, columns: Columns) -> Iterator[Batch]:
     with _opened(path) as file:
         paths = {name: locate(name, file.schema_arrow.names) for name in columns}
-        for table in _tables(file, span, list({path[0]: None for path in paths.values() if path})):
+        outer = {name: path[0] for name, path in paths.items() if path}
+        labels = {name: class_names(file.schema_arrow.metadata, outer[name]) for name in outer}
+        for table in _tables(file, span, list(dict.fromkeys(outer.values()))):
             frame = pl.DataFrame(table).rechunk()
-            yield Batch(pl.DataFrame([_column(frame, n, paths[n], columns[n]) for n in columns]))
+            rows = []
+            for name, wanted in columns.items():
+                values = _values(frame, name, paths[name], columns)
+                values = labelled(values, labels.get(name, []), dtype_of(wanted))
+                rows.append(_column(values, name, dtype_of(wanted)))
+            yield Batch(pl.DataFrame(rows))
 
 
-def records(path: Path, span: Span) -> Iterator[list[Record | str]]:
+def records(path: Path | IO[bytes], span: Span) -> Iterator[list[Record | str]]:
     with _opened(path) as file:
         for table in _tables(file, span, file.schema_arrow.names):
             yield [*table.to_pylist(maps_as_pydicts="lossy")]
@@ -62,25 +71,33 @@ def _tables(file: pq.ParquetFile, span: Span, columns: list[str]) -> Iterator[pa
         yield pa.Table.from_batches(held)
 
 
-def _column(
-    frame: pl.DataFrame, name: str, path: tuple[str, ...] | None, wanted: ColumnType | IfPresent
+def _values(
+    frame: pl.DataFrame, name: str, path: tuple[str, ...] | None, columns: Columns
 ) -> pl.Series:
-    values = frame.get_column(path[0]) if path else None
-    for field in path[1:] if path else ():
-        fields = values.struct.fields if values is not None and values.dtype == pl.Struct else []
-        if field not in fields and not isinstance(wanted, IfPresent):
-            raise DataError(f"it has no column {name!r}.{suggestion(field, fields)}".rstrip("."))
-        values = (
-            values.struct.unnest().get_column(field)
-            if values is not None and field in fields
-            else None
-        )
-    dtype = dtype_of(wanted)
-    if values is None:
-        values = pl.repeat(None, frame.height, eager=True)
+    """All null, for a column that may be absent and is."""
+    absent = pl.repeat(None, frame.height, eager=True)
+    if not path:
+        return absent
+    values = frame.get_column(path[0])
+    for depth, field in enumerate(path[1:], start=2):
+        if values.dtype == pl.Null:  # A writer that saw only nulls could give it no fields.
+            return absent
+        fields = values.struct.fields if values.dtype == pl.Struct else []
+        require_fields(name, path[:depth], fields, columns)
+        values = values.struct.unnest().get_column(field) if field in fields else absent
+    return values
+
+
+def _column(values: pl.Series, name: str, dtype: ColumnType) -> pl.Series:
     if dtype is ANY:
-        texts = [None if value is None else as_json(value, name) for value in values.to_list()]
+        if values.dtype == pl.Float32:  # Widened directly, 0.1 would be 0.10000000149.
+            values = values.cast(pl.String).cast(pl.Float64)
+        try:
+            texts = [None if value is None else as_json(value, name) for value in values.to_list()]
+        except ValueError as error:
+            raise DataError(f"its column {error}") from None
         return pl.Series(name, texts, pl.String)
+    dtype = stored_as(dtype)
     complaint = DataError(f"its column {name!r} holds {values.dtype}, not {dtype}")
     try:
         typed = _typed(pl.first(), values.dtype, dtype)
@@ -101,31 +118,26 @@ def _typed(values: pl.Expr, found: ColumnType, wanted: ColumnType) -> pl.Expr | 
         case pl.List(inner=item), pl.List(inner=wanted_item):
             typed = _typed(pl.element(), item, wanted_item)
             return None if typed is None else values.list.eval(typed)
-        case pl.Struct(), pl.List(inner=pl.Struct()):  # One image, where a list is wanted.
+        case pl.Binary, pl.Struct() as image if "bytes" in image.to_schema():
+            return _typed(pl.struct(bytes=values), pl.Struct({"bytes": pl.Binary}), wanted)
+        case pl.Struct() | pl.Binary, pl.List(inner=pl.Struct()):  # One image, not a list of them.
             return _typed(pl.concat_list(values).list.drop_nulls(), pl.List(found), wanted)
         case pl.Struct() as ours, pl.Struct(fields=fields):
-            types = ours.to_schema()
-            typed_fields = [
-                _typed(
-                    values.struct[f.name] if f.name in types else pl.lit(None),
-                    types.get(f.name, pl.Null),
-                    f.dtype,
-                )
-                for f in fields
-            ]
-            named = [
-                each.alias(f.name)
-                for each, f in zip(typed_fields, fields, strict=True)
-                if each is not None
-            ]
-            return pl.struct(named) if len(named) == len(fields) else None
+            types, named = ours.to_schema(), []
+            for field in fields:
+                value = values.struct[field.name] if field.name in types else pl.lit(None)
+                typed = _typed(value, types.get(field.name, pl.Null), field.dtype)
+                if typed is None:
+                    return None
+                named.append(typed.alias(field.name))
+            return pl.struct(named)
     if found.is_nested() or wanted.is_nested():
         return None
     return (values.fill_nan(None) if found.is_float() else values).cast(wanted)
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[pq.ParquetFile]:
+def _opened(path: Path | IO[bytes]) -> Iterator[pq.ParquetFile]:
     try:
         # With a buffer, a column is streamed. Without, it is loaded whole for its row group.
         with pq.ParquetFile(

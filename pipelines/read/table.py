@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pipelines.errors import DataError
-from pipelines.read.columns import locate, missing_from
+from pipelines.read.columns import locate, missing_from, reads_whole_rows
 from pipelines.source import Columns
 
 HEADER_WITHIN = 50
@@ -43,8 +43,8 @@ def find_header(rows: Sequence[Sequence[str]], columns: Columns) -> Header | Non
     return next(header for header in headers if header.fit[1] >= usual)
 
 
-def wanted_places(header: Header, columns: Columns, *, everything: bool) -> dict[int, str]:
+def wanted_places(header: Header, columns: Columns) -> dict[int, str]:
     """The cells to keep, with their names."""
     paths = (locate(name, header.names) for name in columns)
-    kept = set(header.names) if everything else {path[0] for path in paths if path}
+    kept = set(header.names) if reads_whole_rows(columns) else {path[0] for path in paths if path}
     return {place: name for place, name in enumerate(header.names) if name and name in kept}

@@ -2,6 +2,8 @@
 
 import codecs
 
+ENCODING_ADVICE = "Save it as UTF-8, or name its encoding in the recipe, as in `encoding: cp1252`"
+
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),

@@ -14,6 +14,7 @@ from typing import Any
 
 import polars as pl
 
+from pipelines.read.labels import stored_as
 from pipelines.source import ANY
 
 MAX_DEPTH = 64
@@ -69,10 +70,12 @@ def as_json(value: object, name: str, depth: int = 0) -> str:
     return _quoted(as_text(value, name))
 
 
-def conformed(value: object, name: str, dtype: object) -> Any:
+def conformed(value: object, name: str, dtype: Any) -> Any:
     if (value := _plain(value)) is None:
         return None
-    match dtype:
+    if dtype is ANY:
+        return as_json(value, name)
+    match stored_as(dtype):
         case pl.String:
             return as_text(value, name)
         case pl.List(inner=inner):
@@ -88,7 +91,7 @@ def conformed(value: object, name: str, dtype: object) -> Any:
                 return base64.b64decode(value, validate=True)
             except ValueError:
                 raise ValueError(f"{name!r} is not base64") from None
-    return as_json(value, name) if dtype is ANY else _scalar(value, name, dtype)
+    return _scalar(value, name, dtype)
 
 
 def _scalar(value: object, name: str, dtype: Any) -> object:
@@ -105,11 +108,13 @@ def _scalar(value: object, name: str, dtype: Any) -> object:
     raise ValueError(f"{name!r} is not {dtype}")
 
 
-def _items(value: object, name: str, inner: object) -> list[Any] | tuple[Any, ...]:
+def _items(value: object, name: str, inner: Any) -> list[Any] | tuple[Any, ...]:
     if isinstance(value, str) and value.lstrip().startswith("["):
         value = _spelled_list(value)
     if isinstance(value, Mapping) and inner == pl.Struct:
         return [value]  # One image, where a list of them is wanted.
+    if isinstance(value, str) and inner == pl.Struct and "bytes" in inner.to_schema():
+        raise ValueError(f'{name!r} is text, where an image is wanted as {{"bytes": BASE64}}')
     if not isinstance(value, list | tuple):
         raise ValueError(f"{name!r} is not a list")
     return value
@@ -119,13 +124,13 @@ def _spelled_list(text: str) -> object:
     """A list in a CSV cell: as JSON, or as pandas writes one."""
     try:
         return spelled.decode(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         pass
     try:
         # NumPy prints `['a' 'b']`, which Python would read as one text.
         is_joined = any(joint in text for joint in ("' '", "'\n", "\" '", "' \""))
         return None if is_joined or len(text) > 100_000 else ast.literal_eval(text.strip())
-    except (ValueError, SyntaxError, MemoryError, TypeError):
+    except (ValueError, SyntaxError, MemoryError, TypeError, RecursionError):
         return None
 
 

@@ -12,11 +12,12 @@ from typing import Any
 import openpyxl
 
 from pipelines.errors import DataError, first_line, suggestion
-from pipelines.read.columns import missing_from, require_columns
+from pipelines.read.columns import locate, missing_from, require_columns
 from pipelines.read.table import HEADER_WITHIN, Header, find_header, wanted_places
 from pipelines.source import ANY, Columns, Record
 
 _EXACT_DIGITS = 15
+_RECALCULATE = "Open the file in a spreadsheet, and save it"
 _NUMBER_FORMAT = re.compile(r"(0+)(?:\.(0+))?(%?)")
 _ESCAPE = re.compile(r"_x(00[01][0-9A-F])_")
 
@@ -29,7 +30,8 @@ def workbook_rows(path: Path, columns: Columns, name: str | None) -> Iterator[Re
         try:
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
             sheet, header = _sheet(book.worksheets, columns, name)
-            yield from _rows(sheet, header, columns)
+            formulas = openpyxl.load_workbook(file, read_only=True)[sheet.title]
+            yield from _rows(sheet, formulas, header, columns)
         except DataError:
             raise
         except Exception as error:  # The zip, XML and spreadsheet layers each have their own.
@@ -60,11 +62,19 @@ def _sheet(sheets: list[Any], columns: Columns, name: str | None) -> tuple[Any, 
     return sheet, header
 
 
-def _rows(sheet: Any, header: Header, columns: Columns) -> Iterator[Record | str]:
-    places = wanted_places(header, columns, everything=list(columns) in ([], ["prompt"]))
-    text_columns = {name: dtype for name, dtype in columns.items() if dtype is not ANY}
-    exact = wanted_places(header, text_columns, everything=False)
-    for number, cells in islice(enumerate(sheet.iter_rows(), start=1), header.place + 1, None):
+def _rows(sheet: Any, formulas: Any, header: Header, columns: Columns) -> Iterator[Record | str]:
+    """`formulas` is the same sheet as typed. Without it, one with no saved value looks empty."""
+    formulas.reset_dimensions()
+    places = wanted_places(header, columns)
+    texts_wanted = (locate(name, header.names) for name in columns if columns[name] is not ANY)
+    exact = {path[0] for path in texts_wanted if path}
+    rows = enumerate(zip(sheet.iter_rows(), formulas.iter_rows(), strict=True), start=1)
+    for number, (cells, typed) in islice(rows, header.place + 1, None):
+        if unsaved := [
+            cells[p] for p in places if p < len(cells) and _is_unsaved(cells[p], typed[p])
+        ]:
+            yield f"cell {unsaved[0].coordinate} is a formula with no value. {_RECALCULATE}"
+            continue
         texts = ["" if cell.value is None else str(cell.value) for cell in cells]
         if not "".join(texts).strip():
             continue
@@ -73,11 +83,15 @@ def _rows(sheet: Any, header: Header, columns: Columns) -> Iterator[Record | str
             continue
         try:
             yield {
-                name: _text(cells[place], exact=place in exact) if place < len(cells) else None
+                name: _text(cells[place], exact=name in exact) if place < len(cells) else None
                 for place, name in places.items()
             }
         except ValueError as error:
             yield str(error)
+
+
+def _is_unsaved(cell: Any, typed: Any) -> bool:
+    return bool(typed.data_type == "f" and cell.value is None and cell.data_type == "n")
 
 
 def _text(cell: Any, *, exact: bool) -> str | None:
@@ -96,6 +110,10 @@ def _text(cell: Any, *, exact: bool) -> str | None:
                 raise ValueError(
                     f"cell {cell.coordinate} has lost digits beyond the 15th. {advice}"
                 )
+            if exact and value % 1 and "?/" in cell.number_format:
+                raise ValueError(
+                    f"cell {cell.coordinate} is a decimal shown as a fraction. {advice}"
+                )
             return _as_shown(Decimal(f"{value:.{_EXACT_DIGITS}g}"), cell.number_format)
         case date() | time() | timedelta() if exact:
             raise ValueError(
@@ -111,9 +129,5 @@ def _as_shown(number: Decimal, number_format: str) -> str:
     number = (number * 100 if percent else number).normalize()
     whole, _, fraction = f"{abs(number):f}".partition(".")
     fraction = fraction.ljust(len(decimals), "0")
-    return (
-        "-" * (number < 0)
-        + whole.zfill(len(whole_digits))
-        + f".{fraction}" * bool(fraction)
-        + percent
-    )
+    sign, point = "-" if number < 0 else "", "." if fraction else ""
+    return f"{sign}{whole.zfill(len(whole_digits))}{point}{fraction}{percent}"

@@ -37,3 +37,24 @@ def test_a_secret_in_a_url_is_refused_without_being_quoted(url):
     with pytest.raises(ValidationError, match="no password and no query") as caught:
         Recipe(dataset="a/b", store=url)
     assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize("places", [[], [["a"]], {"train": None}, {"../x": "a"}, {"test": [" "]}])
+def test_a_bad_from_is_one_fault_whatever_its_shape(places):
+    with pytest.raises(ValidationError) as caught:
+        Recipe.model_validate({"from": places})
+    assert [error["loc"] for error in caught.value.errors()] == [("from",)]
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"answer": "a"}, "'answer' needs the key 'question'"),
+        ({"question": "q", "answer_is": "index"}, "'answer_is' needs the key 'options'"),
+        ({"question": "q", "dataset": "a/b"}, "'question' maps your own columns"),
+        ({"question": "q", "answer_in_box": True, "answer_after": "="}, "each find the answer"),
+    ],
+)
+def test_a_key_that_would_have_no_effect_is_refused(keys, message):
+    with pytest.raises(ValidationError, match=message):
+        Recipe(from_="own.csv", **keys)

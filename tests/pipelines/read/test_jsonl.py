@@ -27,8 +27,18 @@ def questions(release):
         b"\xef\xbb\xbf" + ONE + b"\n" + TWO + b"\n",
         b"\xef\xbb\xbf" + ONE + b"\n\xef\xbb\xbf" + TWO + b"\n",
         b"\n" + ONE + b"\n \t\r\n\n  " + TWO + b" \n\n",
+        b"[" + ONE + b"," + TWO + b"]",
+        (ONE + b"\n" + TWO).decode().encode("utf-16"),
     ],
-    ids=["no last newline", "crlf", "bom", "joined files with boms", "blank lines"],
+    ids=[
+        "no last newline",
+        "crlf",
+        "bom",
+        "joined files with boms",
+        "blank lines",
+        "array",
+        "utf-16",
+    ],
 )
 def test_the_ways_to_save_a_file_give_the_same_rows(repo, content):
     release = built(holding(repo, content))
@@ -70,18 +80,10 @@ def test_a_batch_may_hold_only_bad_or_blank_lines_even_the_first(repo, monkeypat
     assert indexes(built(holding(repo, content), max_invalid=1)) == [2, 4]
 
 
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (b"[" + ONE + b"]", "the line is not a JSON object"),
-        (b"question,answer\nQ,1\n", "the line is not JSON: Expecting value at column 1"),
-        (ONE.decode().encode("utf-16"), "the line is not UTF-8"),
-    ],
-    ids=["array", "csv", "utf-16"],
-)
-def test_another_format_is_refused_as_a_whole(repo, content, cause):
-    assert refusal(holding(repo, content)) == (
-        f"{CANT_READ}it is not JSON Lines, with one object on each line ({cause})."
+def test_another_format_is_refused_as_a_whole(repo):
+    assert refusal(holding(repo, b"question,answer\nQ,1\n")) == (
+        f"{CANT_READ}it is not JSON Lines, with one object on each line "
+        "(the line is not JSON: Expecting value at column 1)."
     )
 
 

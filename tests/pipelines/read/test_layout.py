@@ -1,9 +1,10 @@
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from pipelines.errors import DataError
-from pipelines.read.pin import pin
+from pipelines.members import open_member
 from pipelines.sources import find_source
 from schemas.recipe import Recipe
 from tests.pipelines.building import GSM8K, built, indexes, refusal
@@ -18,9 +19,14 @@ def touch(repo, paths):
         (repo / path).touch()
 
 
-def layout(repo, source=SOURCE, splits=("train", "test"), **options):
-    _, pinned, _ = pin(source, Recipe(dataset=GSM8K, from_=str(repo), **options), splits)
-    return " ".join(f"{file.split}={file.path}" for file in pinned.files)
+def pinned(repo, source=SOURCE, **options):
+    # Nothing local is copied, so no scratch folder is written to.
+    return open_member(source, Recipe(dataset=GSM8K, from_=str(repo), **options), Path(repo))
+
+
+def layout(repo, source=SOURCE, **options):
+    files = pinned(repo, source, **options).input.files
+    return " ".join(f"{file.split}={file.path}" for file in files)
 
 
 @pytest.mark.parametrize(
@@ -81,7 +87,7 @@ def test_another_config_is_read_or_suggested(repo, has_card):
 def test_a_split_that_is_not_asked_for_keeps_its_files(repo):
     touch(repo, "dev.jsonl validation.jsonl")
     source = replace(SOURCE, splits={"dev": "evaluation", "validation": "evaluation"})
-    assert layout(repo, source, ["validation"]) == "validation=validation.jsonl"
+    assert layout(repo, source, split=["validation"]) == "validation=validation.jsonl"
 
 
 def test_different_files_in_two_formats_are_not_silently_halved(repo):
@@ -110,8 +116,9 @@ def test_a_broken_card_is_named(repo, header, cause):
     ("paths", "message"),
     [
         (
-            "train.csv",
-            "REPO has no .parquet or .jsonl files for the splits test, train of config 'main'.",
+            "train.txt",
+            "REPO has no parquet, JSON, CSV or xlsx files for the splits train, test "
+            "of config 'main'.",
         ),
         (
             "gsm8k.py",
@@ -153,7 +160,7 @@ def test_a_broken_link_to_data_is_named(repo):
 
 def test_a_file_that_changes_after_it_was_pinned_is_noticed(repo):
     touch(repo, "train.jsonl")
-    folder, pinned, _ = pin(SOURCE, Recipe(dataset=GSM8K, from_=str(repo)), ["train"])
+    member = pinned(repo)
     (repo / "train.jsonl").write_text("{}")
     with pytest.raises(DataError, match=r"train\.jsonl changed during the build"):
-        folder.verify(pinned.files[0])
+        member.repo.verify(member.input.files[0])

@@ -26,9 +26,9 @@ def file(repo):
         lambda data: data[: len(data) // 2],
         lambda data: data[:4] + b"\xff" * 60 + data[64:],
         lambda data: data.replace(b"question", b"questio\xff"),
-        lambda data: b"<html>Sign in</html>",
+        lambda data: b"Sign in",
     ],
-    ids=["empty", "truncated", "page", "column name", "html"],
+    ids=["empty", "truncated", "page", "column name", "text"],
 )
 def test_a_damaged_file_is_named(repo, file, damage):
     file.write_bytes(damage(file.read_bytes()))
@@ -65,11 +65,16 @@ def test_an_lfs_pointer_names_the_remedy(repo, file):
     assert refusal(repo) == f"{CANT_READ}it is a Git LFS pointer, not the data. Run `git lfs pull`."
 
 
+def test_a_web_page_is_called_one(repo, file):
+    file.write_text("<html>Sign in</html>")
+    assert refusal(repo) == f"{CANT_READ}it is a web page, not the data."
+
+
 def test_a_missing_column_gets_a_suggestion(repo, file):
-    write_parquet(file, [{"Question": "Q", "answer": "#### 1"}])
+    write_parquet(file, [{"Questions": "Q", "answer": "#### 1"}])
     assert refusal(repo) == (
-        f"{CANT_READ}it has no column 'question'. Did you mean Question? "
-        "Its columns are: Question, answer."
+        f"{CANT_READ}it has no column 'question'. Did you mean Questions? "
+        "Its columns are: Questions, answer."
     )
 
 
