@@ -7,12 +7,11 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from flows.cli.options import Flag, JsonOption, complaints, whole_release
+from flows.cli.options import Flag, JsonOption, recipe_for, whole_release
 from flows.cli.terminal import progress, say
 from flows.launch import Engine, launch
 from pipelines.errors import UsageError
-from pipelines.recipes import is_recipe_file, load_recipe
-from schemas.recipe import Options, Recipe
+from schemas.recipe import Options
 
 
 def build(
@@ -47,13 +46,7 @@ def build(
         if "from" in given:
             raise UsageError("--local_dataset_path is another name for --from. Give one.")
         given["from"] = local_dataset_path
-    try:
-        if is_recipe_file(dataset):
-            recipe = load_recipe(Path(dataset).expanduser(), given)
-        else:
-            recipe = Recipe(dataset=dataset, **given)
-    except ValueError as error:
-        raise UsageError(complaints(error)) from None
+    recipe = recipe_for(dataset, given)
     engine: Engine | None = "prefect" if prefect else "direct" if direct else None
     # A source file may print, and stdout is for the result.
     with progress() as report, redirect_stdout(sys.stderr):

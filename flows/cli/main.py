@@ -17,6 +17,9 @@ FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
 _COMMANDS = {
     "build": ("build:build", "Build a dataset and publish it as a release."),
     "sources": ("sources:sources", "List the built-in datasets."),
+    "new": ("new:app", "Write a recipe, a source file or a scorer to start from."),
+    "preview": ("preview:preview", "Show a few finished rows, without publishing."),
+    "check": ("check:check", "Examine any verl parquet files before a run."),
     "show": ("show:show", "Describe a release, and say how to give it to verl."),
     "rejected": ("rejected:rejected", "List the rows that a release left out, and why."),
     "list": ("manage:list_", "List a store's releases, or the versions of one."),
@@ -55,8 +58,9 @@ def _app() -> App:
 
 def run(arguments: Sequence[str]) -> int:
     try:
-        _app()(arguments, exit_on_error=False, print_error=False)
+        result = _app()(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
+        return result if isinstance(result, int) else 0
     except BrokenPipeError:  # The reader has seen enough, as `head` does.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (Exception, KeyboardInterrupt) as error:

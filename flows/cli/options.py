@@ -1,9 +1,15 @@
 """Options that several commands share, and the words for a wrong one."""
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 from pydantic import ValidationError
+
+from pipelines.errors import UsageError
+from pipelines.recipes import is_recipe_file, load_recipe
+from schemas.recipe import Recipe
 
 if TYPE_CHECKING:
     from pipelines.store.release import Release
@@ -15,6 +21,16 @@ StoreOption = Annotated[
 ]
 Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
 JsonOption = Annotated[Flag, Parameter(help="Print one JSON object on stdout.")]
+
+
+def recipe_for(dataset: str, options: Mapping[str, object]) -> Recipe:
+    """What a command's DATASET argument and its options ask for."""
+    try:
+        if is_recipe_file(dataset):
+            return load_recipe(Path(dataset).expanduser(), options)
+        return Recipe.model_validate({"dataset": dataset, **options})
+    except ValueError as error:
+        raise UsageError(complaints(error)) from None
 
 
 def whole_release(store: str | None, release: str) -> "Release":

@@ -1,0 +1,107 @@
+"""`rlprep new dataset` and `rlprep new reward`."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from cyclopts import App
+
+from flows.cli.options import Flag, JsonOption, complaints
+from flows.cli.terminal import say, say_json
+from pipelines.errors import UsageError
+from pipelines.runner import with_retries
+from pipelines.scaffold.guess import guess
+from pipelines.scaffold.look import look_at
+from pipelines.scaffold.recipe_text import recipe_text
+from pipelines.scaffold.reward import reward_files
+from pipelines.scaffold.saving import save_new
+from pipelines.scaffold.source_text import source_text
+from schemas.recipe import Data
+
+app = App(name="new")
+
+
+@app.command
+def dataset(
+    id_or_file: str,
+    /,
+    *,
+    code: Flag = False,
+    output: Path | None = None,
+    config: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    json: JsonOption = False,
+) -> None:
+    """Look at a dataset's columns, and write a recipe for it.
+
+    Parameters
+    ----------
+    id_or_file
+        A Hub id, or a file, folder, glob or URL.
+    code
+        Write a Python source file instead.
+    output
+        The file to write. By default, one named after the dataset, in this folder.
+    config
+        The Hub dataset's config.
+    encoding
+        Of a text file that is neither UTF-8 nor UTF-16, such as cp1252.
+    sheet
+        The sheet of an xlsx file.
+    """
+    suffixes = (".py",) if code else (".yaml", ".yml")
+    if output and output.suffix not in suffixes:
+        raise UsageError(f"--output must end in {suffixes[0]}, for `build` goes by that.")
+    if code and (encoding or sheet):
+        raise UsageError("Only a recipe can hold --encoding and --sheet. Leave out --code.")
+    # A folder such as data/quiz has the shape of a Hub id.
+    place = str(Path(id_or_file).absolute()) if Path(id_or_file).exists() else id_or_file
+    given = {"from": place, "config": config, "encoding": encoding, "sheet": sheet}
+    try:
+        data = Data.model_validate({key: v for key, v in given.items() if v is not None})
+    except ValueError as error:
+        raise UsageError(complaints(error)) from None
+    look = with_retries(lambda: look_at(data))
+    guessed = guess(look)
+    path = (output or Path(look.name.rpartition("/")[2] + suffixes[0])).expanduser()
+    text = source_text(look, guessed) if code else recipe_text(look, guessed, path.parent)
+    save_new({path: text})
+    reads = ["--from", place] if code and not look.is_on_hub else []
+    commands = [["rlprep", command, str(path), *reads] for command in ("preview", "build")]
+    _tell([path], guessed.open, commands, json=json)
+
+
+@app.command
+def reward(name: str, /, *, output: Path | None = None, json: JsonOption = False) -> None:
+    """Write a scorer, as a package with its test.
+
+    Parameters
+    ----------
+    name
+        What recipes will call it.
+    output
+        The package's folder. By default, NAME.
+    """
+    folder = (output or Path(name)).expanduser()
+    files = {folder / file: text for file, text in reward_files(name).items()}
+    save_new(files)
+    # pip takes a bare name for a package on PyPI.
+    place = str(folder.absolute())
+    _tell(list(files), {}, [["pytest", place], ["pip", "install", place]], json=json)
+
+
+def _tell(
+    files: Sequence[Path], to_fill: Mapping[str, str], commands: list[list[str]], *, json: bool
+) -> None:
+    lines = list(map(shlex.join, commands))
+    if json:
+        say_json({"files": list(map(str, files)), "fill_in": to_fill, "next": lines})
+        return
+    for file in files:
+        say(f"Wrote {file}")
+    for key, advice in to_fill.items():
+        say((f"Fill in {key}. ", "yellow"), advice)
+    say("Then:" if to_fill else "Next:")
+    for line in lines:
+        say(f"  {line}")

@@ -1,0 +1,82 @@
+"""`rlprep preview`."""
+
+import sys
+from contextlib import redirect_stdout
+from dataclasses import asdict
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from flows.cli.options import JsonOption, StoreOption, recipe_for
+from flows.cli.terminal import say, say_json
+from pipelines import preview as previewing
+from pipelines.runner import with_retries
+from schemas.recipe import InputOptions
+
+_MAX_CHARS = 1200
+_LABELS = {
+    "scores": ("scores", "green"),
+    "not_scored": ("kept, not scored", "yellow"),
+    "invalid": ("rejected as invalid", "red"),
+    "unscorable": ("rejected as unscorable", "red"),
+}
+
+
+def preview(
+    dataset: str,
+    /,
+    *,
+    options: Annotated[InputOptions | None, Parameter(name="*")] = None,
+    rows: Annotated[int, Parameter(validator=validators.Number(gte=1))] = 3,
+    store: StoreOption = None,
+    json: JsonOption = False,
+) -> None:
+    """
+    Parameters
+    ----------
+    dataset
+        A built-in source, such as openai/gsm8k, a RECIPE.yaml or a SOURCE.py.
+    rows
+        How many rows to show of each split.
+    """
+    given = options.model_dump(exclude_unset=True) if options else {}
+    recipe = recipe_for(dataset, given | ({"store": store} if store else {}))
+    # A source file may print, and stdout is for the result.
+    with redirect_stdout(sys.stderr):
+        result = with_retries(lambda: previewing.preview(recipe, rows))
+    for warning in result.warnings:
+        say(("warning: ", "yellow"), warning, stderr=True)
+    if json:
+        say_json(asdict(result))
+        return
+    for sample in result.samples:
+        if not sample.rows:
+            say((f"{sample.dataset} {sample.split}", "bold"), " has no rows.\n")
+        for shown in sample.rows:
+            title = f"{sample.dataset} {sample.split} row {shown.number}  "
+            say((title, "bold"), _LABELS[shown.status], f": {shown.detail}")
+            _print_row(shown)
+    say("Nothing was published. A build also looks for duplicates and leaks.")
+
+
+def _print_row(shown: previewing.Shown) -> None:
+    row = shown.row
+    fields = [
+        *((message["role"], message["content"]) for message in row["prompt"] or () if message),
+        ("ground_truth", row["reward_model"]["ground_truth"]),
+        ("data_source", row["data_source"]),
+        ("meta", row["extra_info"]["meta"]),
+        ("images", len(row.get("images") or ()) or None),
+        ("tools_kwargs", row.get("tools_kwargs")),
+    ]
+    for name, value in fields:
+        if value not in (None, "{}"):
+            say((f"  {name!s:<14}", "dim"), _shortened(str(value)).replace("\n", "\n" + " " * 16))
+    say()
+
+
+def _shortened(text: str) -> str:
+    """Keeps the end, where the instruction stands."""
+    half = _MAX_CHARS // 2
+    left_out = len(text) - _MAX_CHARS
+    return text if left_out <= 0 else f"{text[:half]} [{left_out:,} characters] {text[-half:]}"

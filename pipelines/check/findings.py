@@ -1,0 +1,49 @@
+"""What a check reports."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+Stage = Literal["load", "read", "rollout", "reward"]
+"""Where verl fails: as it opens the files, takes a row, generates from it, or scores that."""
+
+EXAMPLES = 5
+REBUILD = "Convert the file with rlprep: `rlprep new dataset FILE` writes the recipe."
+
+
+@dataclass(frozen=True)
+class Fault:
+    code: str
+    breaks: Stage | None
+    """None for what is only unusual."""
+    column: str | None
+    message: str
+    remedy: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    file: str
+    fault: Fault
+    count: int = 0
+    """The rows that have the fault, or 0 if it is the whole file's."""
+    rows: tuple[int, ...] = ()
+    """The first of them, counted from 0."""
+
+
+@dataclass
+class Tally:
+    """Folds one file's rows into a finding for each kind of fault, in its first row's words."""
+
+    file: str
+    _found: dict[tuple[object, ...], Finding] = field(default_factory=dict)
+
+    def add(self, fault: Fault, row: int) -> None:
+        kind = (fault.code, fault.column, fault.breaks)
+        seen = self._found.get(kind) or Finding(self.file, fault)
+        if row not in seen.rows:
+            rows = (*seen.rows, row)[:EXAMPLES]
+            self._found[kind] = replace(seen, count=seen.count + 1, rows=rows)
+
+    def __iter__(self) -> Iterator[Finding]:
+        return iter(self._found.values())

@@ -1,0 +1,54 @@
+"""The files that a path, glob or URL names, opened where they lie."""
+
+import glob
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+import fsspec
+
+from pipelines.errors import DataError, UsageError, first_line
+from pipelines.read.files import local_path
+from schemas.values import location
+
+_S3_PATIENCE = {"connect_timeout": 5, "read_timeout": 30, "retries": {"total_max_attempts": 2}}
+
+
+def expand(place: str) -> list[str]:
+    """A glob's files. Anything else stays as typed, so that its own check can say what is wrong."""
+    try:
+        location(place)
+    except ValueError as error:
+        raise UsageError(f"Can't check that file: {error}.") from None
+    if place.endswith((".json", ".jsonl")):
+        raise UsageError(f"Only parquet is checked. For {place}, try `rlprep new dataset`.")
+    if not glob.has_magic(place):
+        return [place]
+    try:
+        system, path = _system(place)
+        found = sorted(system.glob(path))
+    except Exception:  # Opening it fails alike, and becomes the finding.
+        return [place]
+    return [p if local_path(place) else system.unstrip_protocol(p) for p in found] or [place]
+
+
+@contextmanager
+def opened(place: str) -> Iterator[IO[bytes]]:
+    try:
+        system, path = _system(place)
+        file = system.open(path, "rb")
+    except Exception as error:  # Each file system has its own exceptions.
+        is_absent = isinstance(error, FileNotFoundError) and "Connect" not in repr(error.__cause__)
+        cause = f"it can't be opened ({first_line(error.__cause__ or error)})"
+        raise DataError("it does not exist" if is_absent else cause) from error
+    with file:
+        yield file
+
+
+def _system(place: str) -> tuple[Any, str]:
+    if path := local_path(place):
+        return fsspec.filesystem("file"), str(path)
+    options = {"config_kwargs": _S3_PATIENCE} if place.startswith("s3") else {}
+    system, remote = fsspec.url_to_fs(place, skip_instance_cache=True, **options)
+    system.retries = 2
+    return system, remote

@@ -1,0 +1,109 @@
+"""Which reward function can score a row. Only an empty response is scored, and no code is run."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from pipelines.check.findings import Fault, Stage
+from pipelines.check.rows import DROP, part
+from pipelines.custom.define import is_installed
+from pipelines.source import Record
+from rlprep_verl import ScorerError, compute_score
+from rlprep_verl.registry import BUILT_IN, MODEL, STOCK, scorer_for
+from rlprep_verl.stock import stock_verl_scores
+
+Reward = Literal["rlprep_verl", "stock", "custom"]
+"""The reward function that the run will use."""
+
+_SEARCH_SETS = ("nq", "triviaqa", "popqa", "hotpotqa", "2wikimultihopqa", "musique", "bamboogle")
+_SEARCH = {f"searchR1_{name}" for name in _SEARCH_SETS}
+_CODE = ("codecontests", "apps", "codeforces", "taco")
+_USE_OURS = (
+    "Install rlprep_verl on the trainer, and set reward.custom_reward_function.path="
+    "pkg://rlprep_verl reward.custom_reward_function.name=compute_score."
+)
+
+
+class Route(NamedTuple):
+    data_source: str
+    scored_by: Literal["stock", "rlprep_verl", "reward_model", "none"]
+    """`stock` is verl as it comes. `rlprep_verl` means that nothing else can."""
+    scorer: str
+    """The one that rlprep_verl would choose."""
+
+
+def route_of(row: Record) -> Route | None:
+    """None for a row that lacks what a scorer is chosen by."""
+    source, reward = row.get("data_source"), part(row, "reward_model")
+    if not isinstance(source, str):
+        return None
+    scorer = str(part(row, "extra_info").get("scorer") or scorer_for(source))
+    truth = reward.get("ground_truth")
+    if scorer == MODEL or (reward.get("style") == "model" and not _stock_takes(source, truth)):
+        return Route(source, "reward_model", MODEL)
+    if truth is None:
+        return None
+    if _stock_takes(source, truth):
+        return Route(source, "stock", scorer)
+    is_readable = scorer not in BUILT_IN or scorer == "qa" or not isinstance(truth, dict | list)
+    return Route(source, "rlprep_verl" if scorer != STOCK and is_readable else "none", scorer)
+
+
+def _stock_takes(source: str, truth: object) -> bool:
+    if source in _SEARCH:
+        return isinstance(truth, dict) and "target" in truth
+    return stock_verl_scores(source) and isinstance(truth, str | dict if source in _CODE else str)
+
+
+def route_faults(route: Route, reward: Reward) -> Iterator[Fault]:
+    source, name = route.data_source, repr(route.data_source[:100])
+    column, lack = "data_source", f"Stock verl has no scorer for {name}"
+    if stock_verl_scores(source) or source in _SEARCH:
+        wanted = "a struct with `target`" if source in _SEARCH else "text"
+        column, lack = "reward_model.ground_truth", f"verl's scorer for {name} needs {wanted} here"
+    if reward == "custom":
+        return
+    if route.scored_by == "none":
+        remedy = (
+            "Name a scorer: `rlprep new dataset FILE` writes a recipe for that, and `rlprep new "
+            "reward NAME` a scorer. If the run has its own function, check with --reward custom."
+        )
+        yield Fault("no_scorer", "reward", column, f"{lack}. rlprep_verl can't help.", remedy)
+    elif route.scored_by == "reward_model":
+        message = f"Rows of {name} are for a reward model. No rule scores them."
+        yield Fault("needs_reward_model", None, column, message, "Give the run a reward model.")
+    elif route.scored_by == "rlprep_verl":
+        stage: Stage | None = "reward" if reward == "stock" else None
+        message = f"{lack}. rlprep_verl scores it with {route.scorer!r}."
+        yield Fault("needs_rlprep_verl", stage, column, message, _USE_OURS)
+    if reward == "rlprep_verl" and not is_installed(route.scorer):
+        message = f"The scorer {route.scorer[:100]!r} is not installed here."
+        yield Fault(
+            "unknown_scorer", None, "extra_info.scorer", message, "Install it where verl runs."
+        )
+
+
+def refusals(row: Record, route: Route, reward: Reward) -> Iterator[Fault]:
+    """A reference that our scorer raises on, such as a letter that no option has."""
+    if reward != "rlprep_verl" or route.scorer not in BUILT_IN or route.scored_by == "none":
+        return
+    truth = row["reward_model"]["ground_truth"]
+    try:
+        compute_score(route.data_source, "", truth, part(row, "extra_info"))
+    except ScorerError as error:
+        stage: Stage | None = None if route.scored_by == "stock" else "reward"
+        message = f"rlprep_verl's {route.scorer} scorer refuses it: {str(error)[:200]}"
+        yield Fault("refused_truth", stage, "reward_model.ground_truth", message, DROP)
+
+
+def gives_dicts(route: Route) -> bool:
+    """DAPO's is the one stock scorer that gives a dict, and -1 for a wrong answer."""
+    source = route.data_source
+    return source in ("math", "math_dapo", "math_dapo_reasoning") or source.startswith("aime")
+
+
+def mixed_results(dicts: Route, floats: Route) -> Fault:
+    message = (
+        f"Stock verl scores {dicts.data_source[:100]!r} with a dict and -1 or 1, and "
+        f"{floats.data_source!r} with a number from 0 to 1. A batch that has both can crash."
+    )
+    return Fault("mixed_scorers", None, "data_source", message, _USE_OURS)

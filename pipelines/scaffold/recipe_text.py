@@ -1,0 +1,70 @@
+"""A guess as a commented recipe. Every text from the dataset is quoted, so it stays text."""
+
+import math
+import os
+from pathlib import Path
+
+import yaml
+
+from pipelines.read.files import local_path
+from pipelines.rejects import excerpt
+from pipelines.scaffold.guess import Guess, values
+from pipelines.scaffold.look import Look
+
+_LISTED = 40
+_ABOUT = {
+    "question": 'A column, or a template such as "{context} {question}".',
+    "options": "Several columns, or one that holds a list.",
+    "images": "A column of images.",
+    "answer": "The column that holds the answer.",
+    "answer_is": "How it names an option: letter, index (from 0), position (from 1) or text.",
+    "answer_after": "The answer is what follows the last such marker.",
+    "answer_in_box": "The answer is in the last \\boxed{}.",
+    "solution": "A worked answer, kept in extra_info.answer.",
+    "scorer": "choice, number, math, qa, or one of your own.",
+    "meta": "Columns to keep in extra_info.meta.",
+}
+
+
+def recipe_text(look: Look, guess: Guess, folder: Path) -> str:
+    """`folder` is where the recipe will lie."""
+    lines = [*column_comments(look), "", f"name: {_quoted(look.name)}"]
+    lines.append(f"from: {_quoted(relative_place(look, folder))}")
+    for key in look.data.given("revision", "config", "encoding", "sheet"):
+        lines.append(f"{key}: {_quoted(getattr(look.data, key))}")
+    if guess.is_verl:
+        lines += ["", "# The rows are in verl's format, so no column needs naming."]
+    for key, about in _ABOUT.items():
+        if key in guess.open:
+            lines += ["", f"# FILL IN. {guess.open[key]}", f"# {key}:"]
+        elif key in guess.keys:
+            lines += ["", f"# {about}", f"{key}: {_quoted(guess.keys[key])}"]
+    if look.splits == ("train",):
+        lines += ["", "# To hold out a test split:", "# test_share: 0.1"]
+    return "\n".join(lines) + "\n"
+
+
+def column_comments(look: Look) -> list[str]:
+    """`repr` spells out whatever could end a comment's line."""
+    lines = [f"# Splits: {', '.join(look.splits)}. The columns, each with its first value:"]
+    for column in look.columns[:_LISTED]:
+        first = next(iter(values(look, column)), "")
+        lines.append(f"#   {column[:60]!r}: {excerpt(str(first), 60)!r}")
+    return lines + ["#   and more"] * (len(look.columns) > _LISTED)
+
+
+def relative_place(look: Look, folder: Path) -> str:
+    """Relative where the data lies under the folder, so that the two can move together."""
+    place = str(look.data.from_)
+    if look.is_on_hub or not (path := local_path(place)):
+        return place
+    path, folder = Path(os.path.normpath(path)), folder.resolve()
+    return f"./{path.relative_to(folder)}" if path.is_relative_to(folder) else str(path)
+
+
+def _quoted(value: object) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_quoted, value))}]"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return yaml.safe_dump(value, default_style='"', allow_unicode=True, width=math.inf).strip()

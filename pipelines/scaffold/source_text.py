@@ -1,0 +1,142 @@
+"""A guess as a source file. Every text from the dataset goes in by `repr`, so it stays text."""
+
+from string import Formatter
+
+from pipelines.scaffold.guess import Guess
+from pipelines.scaffold.look import Look
+from pipelines.scaffold.recipe_text import column_comments
+
+_OPEN = "FILL_IN"
+_INSTRUCTIONS = {
+    "choice": "CHOOSE",
+    "number": 'INSTRUCTIONS["hashes"]',
+    "math": 'INSTRUCTIONS["boxed"]',
+    "qa": 'INSTRUCTIONS["answer_tags"]',
+}
+_ROW_FUNCTION = '''
+def process_fn(example, idx):
+    """The rows are in verl's format already. An exception rejects one row."""
+{body}
+    return example
+'''
+
+
+class _Code:
+    """Collects the columns and the imports that expressions need."""
+
+    def __init__(self) -> None:
+        self.columns: dict[str, str] = {}
+        self.imports: dict[str, set[str]] = {"source": {"Source", "Transform"}}
+
+    def name(self, module: str, name: str) -> str:
+        self.imports.setdefault(module, set()).add(name)
+        return name
+
+    def column(self, name: str, dtype: str = "pl.String") -> str:
+        self.columns.setdefault(name, dtype)
+        return f"pl.col({name!r})"
+
+
+def source_text(look: Look, guess: Guess) -> str:
+    head = ['"""A source for rlprep. Try it with `rlprep preview`."""', "", *column_comments(look)]
+    head += [f"# FILL IN {key}. {advice}" for key, advice in guess.open.items()]
+    body = _row_function(look, guess) if guess.is_verl else _declaration(look, guess)
+    return "\n".join([*head, body])
+
+
+def _row_function(look: Look, guess: Guess) -> str:
+    body = "    # Change the row here."
+    if guess.open:
+        body = '    example["extra_info"] = dict(example.get("extra_info") or {}, scorer=SCORER)'
+    names = [f"DATA_SOURCE = {look.name!r}"] * look.is_on_hub
+    names += [f"SCORER = {_OPEN}"] * bool(guess.open)
+    return "\n".join(["", *names, _ROW_FUNCTION.format(body=body)])
+
+
+def _declaration(look: Look, guess: Guess) -> str:
+    code, keys = _Code(), guess.keys
+    transform = _transform(code, guess)
+    scorer = keys.get("scorer")
+    instruction = _INSTRUCTIONS.get(scorer or "math", _OPEN)
+    code.name("prompts", instruction.partition("[")[0])
+    source = {
+        "name": repr(look.name),
+        **({"config": repr(look.data.config)} if look.data.config else {}),
+        "columns": _mapping(code.columns),
+        "transform": "TRANSFORM",
+        "instruction": instruction,
+        "scorer": repr(scorer) if scorer else _OPEN,
+    }
+    imports = (
+        f"from pipelines.{module} import {', '.join(sorted(names))}"
+        for module, names in sorted(code.imports.items())
+    )
+    calls = [_call("TRANSFORM = Transform", transform), _call("SOURCE = Source", source)]
+    return "\n".join(["", "import polars as pl", "", *imports, "", *calls])
+
+
+def _transform(code: _Code, guess: Guess) -> dict[str, str]:
+    keys = guess.keys
+    fields = {"question": _question(code, keys["question"]) if "question" in keys else _OPEN}
+    if len(options := keys.get("options", ())) == 1:
+        fields["options"] = code.column(options[0], "pl.List(pl.String)")
+    elif options:
+        fields["options"] = f"pl.concat_list({', '.join(map(code.column, options))})"
+    is_open = guess.open.keys() & {"answer", "answer_is"}
+    fields["ground_truth"] = _OPEN if is_open else _answer(code, guess, fields.get("options"))
+    if "images" in keys:
+        fields["images"] = images = code.column(keys["images"], code.name("source", "IMAGES"))
+        # verl wants one tag for each image.
+        question = f"({fields['question']}).str.replace_all('<image>', '')"
+        fields["question"] = (
+            f"pl.lit('<image>').repeat_by({images}.list.len()).list.join('') + {question}"
+        )
+    if "solution" in keys:
+        fields["solution"] = code.column(keys["solution"])
+    if "meta" in keys:
+        any_type = code.name("source", "ANY")
+        fields["meta"] = _mapping({name: code.column(name, any_type) for name in keys["meta"]})
+    return fields
+
+
+def _question(code: _Code, template: str) -> str:
+    if "{" not in template:
+        return code.column(template)
+    pieces = []
+    for literal, column, _, _ in Formatter().parse(template):
+        pieces += [repr(literal)] * bool(literal) + ([code.column(column)] if column else [])
+    return " + ".join(pieces)
+
+
+def _answer(code: _Code, guess: Guess, options: str | None) -> str:
+    keys = guess.keys
+    if guess.has_several_answers:
+        return (
+            f"""'{{"target":' + {code.column(keys["answer"], code.name("source", "ANY"))} + '}}'"""
+        )
+    answer = code.column(keys["answer"])
+    if keys.get("answer_in_box"):
+        return f"{code.name('extract', 'last_box')}({answer})"
+    if marker := keys.get("answer_after"):
+        answer += f".str.split({marker!r}).list.slice(1).list.last()"
+    answer += ".str.strip_chars()"
+    match keys.get("answer_is"):
+        case None:
+            return answer
+        case "letter":
+            return f"{answer}.str.strip_chars('().').str.to_uppercase()"
+        case "text":
+            place = f"{code.name('extract', 'place_of')}({answer}, {options})"
+        case kind:
+            place = f"{answer}.cast(pl.Int64, strict=False)" + " - 1" * (kind == "position")
+    return f"{code.name('extract', 'letter_at')}({place})"
+
+
+def _mapping(items: dict[str, str]) -> str:
+    return "{\n" + "".join(f"        {key!r}: {value},\n" for key, value in items.items()) + "    }"
+
+
+def _call(head: str, arguments: dict[str, str]) -> str:
+    return (
+        f"{head}(\n" + "".join(f"    {key}={value},\n" for key, value in arguments.items()) + ")\n"
+    )
