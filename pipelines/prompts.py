@@ -29,6 +29,10 @@ _MARKERS: dict[str, AnswerFormat] = {
     "<answer>": "answer_tags",
     "Answer:": "answer_line",
 }
+# In `#### <answer>` the tag is a placeholder, and a closing `Answer:` is only the model's cue.
+_NO_MARKER = re.compile(
+    r"(?:(?<=####)|(?<=Answer:)|(?<=\\boxed\{))\s*<answer>(?!.*</answer>)|Answer:\s*\Z"
+)
 _KNOWN = re.compile(
     "|".join([DAPO_WRAPPING, *(rf"\s*{re.escape(t)}$" for t in INSTRUCTIONS.values())])
 )
@@ -36,6 +40,7 @@ _KNOWN = re.compile(
 
 def asked_format(wording: str) -> AnswerFormat | None:
     """The format whose marker the wording names last."""
+    wording = _NO_MARKER.sub("", wording)
     marker = max(_MARKERS, key=wording.rfind)
     return _MARKERS[marker] if marker in wording else None
 

@@ -88,7 +88,9 @@ def _draft(source: Source, given: object) -> Record:
         asked = answer_format(own_source, str(own_scorer)) if is_implied else None
     else:
         draft["question"], meta = _found_problem(prompt, info, scorer)
-        asked = asked_format(_said(prompt).replace(draft["question"], ""))
+        # An instruction that we don't know is still part of the question.
+        said = _said(prompt)
+        asked = asked_format(said.replace(draft["question"], "")) or asked_format(said)
     if source.answer_format:
         meta.pop("answer_format", None)
     if unusual := unusual_format(source.answer_format or asked, data_source, scorer):

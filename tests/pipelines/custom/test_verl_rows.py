@@ -108,10 +108,19 @@ def test_a_new_data_source_keeps_the_scorer():
     assert (found["data_source"], found["scorer"]) == ("mine", "math")
 
 
-@pytest.mark.parametrize("instruction", ["hashes", "boxed"])
-def test_the_format_is_read_from_the_prompt(instruction):
-    found = draft(row(f"Why? {INSTRUCTIONS[instruction]}"))
-    assert found["meta"].get("answer_format", "hashes") == instruction
+@pytest.mark.parametrize(
+    ("instruction", "asked"),
+    [
+        *((INSTRUCTIONS[asked], asked) for asked in ("hashes", "boxed", "answer_line")),
+        ("End with `#### <answer>`.", "hashes"),
+        (r"End with \boxed{<answer>}.", "boxed"),
+        ("End with Answer: <answer>", "answer_line"),
+        ("End with Answer: <answer> X </answer>", "answer_tags"),
+        ("Use \\boxed{}.\nAnswer:", "boxed"),
+    ],
+)
+def test_the_format_is_read_from_the_prompt(instruction, asked):
+    assert draft(row(f"Why? {instruction}"))["meta"].get("answer_format", "hashes") == asked
 
 
 @pytest.mark.parametrize(
