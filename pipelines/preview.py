@@ -1,13 +1,14 @@
 """The first rows of a build, finished as it would finish them. Nothing is published."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from pipelines.custom.define import is_installed
 from pipelines.finishing import finish
 from pipelines.members import Drafted, Member
+from pipelines.read.chunks import number
 from pipelines.source import Record
 from pipelines.stages.resolve import MIXED, open_members
 from pipelines.staging import scratch_folder
@@ -58,24 +59,29 @@ def preview(recipe: Recipe, count: int) -> Preview:
 
 
 def _first_drafts(member: Member, split: str, count: int, scratch: Path) -> Iterator[Drafted]:
-    for chunk in member.chunks(scratch, [split]):
-        for batch in member.drafts(chunk):
-            yield Drafted(batch.first, batch.upstream.head(count), batch.drafts.head(count))
-            if (count := count - batch.drafts.height) <= 0:
-                return
+    """File by file, because a chunk of several small files would download them all."""
+    seen = 0
+    for file in (file for file in member.input.files if file.split == split):
+        for chunk in number([member.fetch(scratch, file)]):
+            for batch in member.drafts(replace(chunk, first_row=seen)):
+                yield Drafted(
+                    seen, batch.upstream.head(count - seen), batch.drafts.head(count - seen)
+                )
+                if (seen := seen + batch.drafts.height) >= count:
+                    return
 
 
 def _finished(member: Member, batch: Drafted, split: str, destination: str) -> Iterator[Shown]:
     finished = finish(member, batch, split, destination)
     verdicts = finished.keys.select("is_invalid", "fault").iter_rows()
     rows = zip(finished.rows.to_dicts(), verdicts, strict=True)
-    for number, (row, (is_invalid, fault)) in enumerate(rows, start=batch.first):
+    for place, (row, (is_invalid, fault)) in enumerate(rows, start=batch.first):
         if row.get("images"):
             row["images"] = [{"size": len((i or {}).get("bytes") or b"")} for i in row["images"]]
         if fault:
-            yield Shown(number, "invalid" if is_invalid else "unscorable", fault, row)
+            yield Shown(place, "invalid" if is_invalid else "unscorable", fault, row)
         else:
-            yield Shown(number, *_scoring(row), row)
+            yield Shown(place, *_scoring(row), row)
 
 
 def _scoring(row: Record) -> tuple[Status, str]:

@@ -5,6 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import polars as pl
+
+from pipelines.read.values import conformed
 from pipelines.scaffold.look import Look
 from rlprep_verl.registry import STOCK, scorer_for
 from rlprep_verl.stock import stock_verl_scores
@@ -31,6 +34,8 @@ class Guess:
     """For each key that the user must fill in, how."""
     is_verl: bool = False
     has_several_answers: bool = False
+    has_labelled_options: bool = False
+    """As in `A) 21`."""
 
 
 def guess(look: Look) -> Guess:
@@ -106,8 +111,16 @@ def _is_image(value: object) -> bool:
     return isinstance(first, dict) and isinstance(first.get("bytes"), bytes)
 
 
+def _listed(value: object) -> list[str]:
+    """A list of texts, also where a CSV cell spells one; or else nothing."""
+    try:
+        return list(conformed(value, "options", pl.List(pl.String)) or ())
+    except ValueError:
+        return []
+
+
 def _options(look: Look) -> list[str]:
-    if listed := _named(look, _OPTION_LISTS, lambda v: isinstance(v, list) or str(v)[0] == "["):
+    if listed := _named(look, _OPTION_LISTS, _listed):
         return [listed]
     if nested := _named(look, _OPTION_LISTS, lambda v: isinstance(v, dict) and "text" in v):
         return [f"{nested}.text"]
@@ -129,7 +142,7 @@ def _choice(look: Look, result: Guess) -> None:
     pairs = []
     for row in look.rows:
         cells = [_cell(row, column) for column in keys["options"]]
-        options = cells[0] if isinstance(cells[0], list) else cells
+        options = _listed(cells[0]) if len(cells) == 1 else cells
         if (answer := _cell(row, keys["answer"])) not in (None, ""):
             pairs.append((str(answer).strip(), [str(option).strip() for option in options]))
     readings: dict[str, Callable[[Any], object]] = {
@@ -144,6 +157,9 @@ def _choice(look: Look, result: Guess) -> None:
         fitting += ["position"] * all(0 < number <= count for number, count in numbers)
     if len(fitting) == 1:
         keys["answer_is"] = fitting[0]
+        result.has_labelled_options = fitting != ["text"] and _mostly(
+            pairs, lambda pair: re.match(r"(?s)\(?A[).].*\n\(?B[).]", "\n".join(pair[1]))
+        )
     else:
         result.open["answer_is"] = "Say letter, index (from 0), position (from 1) or text."
 

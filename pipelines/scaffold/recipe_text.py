@@ -39,6 +39,9 @@ def recipe_text(look: Look, guess: Guess, folder: Path) -> str:
             lines += ["", f"# FILL IN. {guess.open[key]}", f"# {key}:"]
         elif key in guess.keys:
             lines += ["", f"# {about}", f"{key}: {_quoted(guess.keys[key])}"]
+    if guess.has_labelled_options:
+        lines += ["", "# The options bring their own letters. If a preview shows them twice,"]
+        lines.append("# `rlprep new dataset --code` writes a source that removes them.")
     if look.splits == ("train",):
         lines += ["", "# To hold out a test split:", "# test_share: 0.1"]
     return "\n".join(lines) + "\n"

@@ -82,6 +82,8 @@ def _transform(code: _Code, guess: Guess) -> dict[str, str]:
         fields["options"] = code.column(options[0], "pl.List(pl.String)")
     elif options:
         fields["options"] = f"pl.concat_list({', '.join(map(code.column, options))})"
+    if guess.has_labelled_options:
+        fields["options"] = f"{code.name('extract', 'without_labels')}({fields['options']})"
     is_open = guess.open.keys() & {"answer", "answer_is"}
     fields["ground_truth"] = _OPEN if is_open else _answer(code, guess, fields.get("options"))
     if "images" in keys:

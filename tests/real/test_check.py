@@ -52,5 +52,14 @@ def test_the_verdict_is_verls(seen, lists, name):
             assert lacks_rule != real["stock_scores"]
 
 
+def test_files_are_read_from_s3(minio, use, tmp_path):
+    use(minio.env)
+    bucket = minio.bucket()
+    minio.fs.put_file(str(write_parquet(tmp_path / "a.parquet", [row()])), f"{bucket}/a.parquet")
+    report = check_files([f"{bucket}/*.parquet", f"{bucket}/gone.parquet"])
+    assert [(file.rows, file.loads) for file in report.files] == [(1, True), (0, False)]
+    assert "it does not exist" in report.findings[0].fault.message
+
+
 def test_the_guides_estimator_is_found_and_used_by_verl(seen):
     assert seen["advantages"] == pytest.approx([0.5**0.5, -0.25 * 0.5**0.5], abs=1e-4)

@@ -63,6 +63,17 @@ def test_a_hub_dataset_is_read_from_the_hub(cli, hub, kind):
     assert built(cli, "acme/sums", *kind)["data_source"] == "acme/sums"
 
 
+def test_a_list_in_a_csv_cell_is_taken_for_the_options(cli, tmp_path):
+    (tmp_path / "quiz.csv").write_text("question,choices,answer\nQ?,\"['yes', 'no']\",2\n")
+    assert built(cli, "quiz.csv")["reward_model"]["ground_truth"] == "B"
+
+
+def test_a_source_file_removes_the_options_own_letters(cli, tmp_path):
+    record = {"question": "Q?", "options": ["A)21", "B)22"], "correct": "B"}
+    first = built(cli, write_jsonl(tmp_path / "own.jsonl", [record]), "--code")
+    assert "A) 21\nB) 22" in first["prompt"][0]["content"]
+
+
 def test_a_spreadsheets_csv_builds_from_another_folder(cli, tmp_path):
     (tmp_path / "quiz.csv").write_text("Question;Answer;Level\nCafé?;1.0;easy\n", "cp1252")
     info = built(cli, "quiz.csv", "--encoding", "cp1252", "--output", "sub/q.yaml")["extra_info"]

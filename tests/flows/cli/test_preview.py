@@ -41,7 +41,8 @@ def test_only_the_files_with_those_rows_are_downloaded(cli, hub):
         write_parquet(repo / f"main/train-0000{number}-of-00003.parquet", gsm8k_rows(2, 2 * number))
     (sample,) = cli("preview", "openai/gsm8k", "--split", "train", "--json").json["samples"]
     assert [row["number"] for row in sample["rows"]] == [0, 1, 2]
-    assert sum(path.endswith(".parquet") for path in hub.downloads) == 2
+    fetched = [path for path in hub.downloads if path.endswith(".parquet")]
+    assert fetched == [f"main/train-0000{number}-of-00003.parquet" for number in range(2)]
 
 
 def test_each_member_of_a_mix_is_shown(cli, tmp_path):
