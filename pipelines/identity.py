@@ -13,6 +13,9 @@ from schemas.choice import option_under
 # ASCII's separators, which are not whitespace and so survive `squeezed`.
 _OPTION, _ANSWER, _IMAGE, _KEPT_GAP = "\x1f", "\x1e", "\x1d", "\x1c"
 
+MAY_COMPOSE = r"[^\x00-\u02ff\u2002-\u206f\u3001-\u3029\u4e00-\u9fff\uff00-\uffef]"
+"""A text without these, as most Latin and Chinese is, is in NFC already. Normalising is slow."""
+
 _ANSWER_NOISE = r"\\(?:left|right|displaystyle)\b|\\[!,;:]|\\?\$"
 _ANSWER_REWRITES = (
     (r"\\[dt]frac", r"\frac"),
@@ -50,10 +53,12 @@ def _with_gaps_marked(text: pl.Expr) -> pl.Expr:
 
 def squeezed(text: pl.Expr) -> pl.Expr:
     """The text in NFC and without whitespace, but for a mark where that parts two numbers."""
-    is_unusual = (text.str.len_bytes() != text.str.len_chars()) | text.str.contains(
-        r"[0-9]\s+[0-9]"
-    )
-    text = _where(is_unusual, lambda rare: _with_gaps_marked(rare.str.normalize("NFC")), text)
+    is_beyond_ascii = text.str.len_bytes() != text.str.len_chars()
+    may_compose = pl.when(is_beyond_ascii).then(text).str.contains(MAY_COMPOSE)
+    # NFC makes no digit and no gap, so the gaps can be looked for in the text as it is.
+    has_gap = text.str.contains(r"[0-9]\s+[0-9]")
+    text = _where(may_compose, lambda rare: rare.str.normalize("NFC"), text)
+    text = _where(has_gap, _with_gaps_marked, text)
     # Taking the spaces out first leaves the slower pattern little to match.
     return text.str.replace_all(" ", "", literal=True).str.replace_all(r"\s+", "")
 
@@ -67,10 +72,11 @@ def canonical_answers(answers: pl.Series) -> pl.Series:
         _rewritten(answer, _ANSWER_REWRITES),
         _where(answer.str.contains(_NUMBER), lambda n: _rewritten(n, _NUMBER_REWRITES), answer),
     )
-    frame = answers.to_frame()
-    for step in steps:
+    is_plain = answers.str.contains(r"^-?[1-9][0-9]*$").fill_null(True)
+    frame = answers.filter(~is_plain).to_frame()
+    for step in steps if frame.height else ():
         frame = frame.select(step)
-    return frame.to_series()
+    return answers.clone().scatter((~is_plain).arg_true(), frame.to_series())
 
 
 def identify(drafts: pl.DataFrame) -> pl.DataFrame:

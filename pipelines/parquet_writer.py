@@ -13,6 +13,7 @@ def parquet_writer(sink: pa.NativeFile | Path, schema: pa.Schema) -> pq.ParquetW
         schema,
         compression="zstd",
         compression_level=1,
+        data_page_size=128 << 10,  # Small enough to stay in the cache while it is compressed.
         use_dictionary=False,
         write_statistics=False,
     )

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from pipelines.curate.repeats import sharing
 from pipelines.curate.step import Decision, Pool, Step
 from schemas.manifest import Reason
 
@@ -10,15 +11,16 @@ class Conflicts(Step):
     name, reason = "conflicts", Reason.CONFLICT
 
     def decide(self, pool: Pool) -> Decision:
-        answers = (
-            pool.training.select("problem", "answer", "place", "row", first="position")
-            .filter(pl.col("problem").is_duplicated())
-            .unique(["problem", "answer"], keep="first", maintain_order=True)
+        rows = sharing(
+            pool.training.select("position", "problem", "answer", "place", "row"), "problem"
+        )
+        answers = rows.rename({"position": "first"}).unique(
+            ["problem", "answer"], keep="first", maintain_order=True
         )
         # Of a problem's first two answers, at least one differs from any row's own.
         rivals = answers.filter(pl.col("problem").is_duplicated()).group_by("problem").head(2)
         return Decision(
-            pool.training.select("position", "problem", "answer")
+            rows.select("position", "problem", "answer")
             .join(rivals, on="problem")
             .filter(pl.col("answer") != pl.col("answer_right"))
             .sort("position", "first")

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from pipelines.curate.repeats import sharing
 from pipelines.curate.step import Decision, Pool, Step
 from schemas.manifest import Reason
 
@@ -12,8 +13,7 @@ class Duplicates(Step):
     def decide(self, pool: Pool) -> Decision:
         problem = pl.col("problem")
         return Decision(
-            pool.training.select("position", "problem", "place", "row")
-            .filter(problem.is_duplicated())
+            sharing(pool.training.select("position", "problem", "place", "row"), "problem")
             .with_columns(pl.col("place", "row").first().over(problem))
             .filter(~problem.is_first_distinct())
             .select("position", detail=pl.format("repeats {} row {}", "place", "row"))

@@ -1,9 +1,11 @@
+import unicodedata
+
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipelines.identity import canonical_answers, identify
+from pipelines.identity import MAY_COMPOSE, canonical_answers, identify
 from tests.pipelines import reference
 from tests.pipelines.building import seeded
 
@@ -96,3 +98,13 @@ def test_row_ids_agree_with_plain_python(rows):
     assert identify(drafts.drop("options"))["row_id"].to_list() == [
         reference.row_id(question, "B") for question, _, _ in rows
     ]
+
+
+def test_text_that_skips_normalising_is_in_nfc_whatever_its_order():
+    plane = pl.Series([chr(code) for code in range(0x10000) if not 0xD800 <= code < 0xE000])
+    skipped = set(plane.filter(~plane.str.contains(MAY_COMPOSE)))
+    pairs = [parts for char in plane if len(parts := unicodedata.decomposition(char).split()) == 2]
+    joining = {chr(int(second, 16)) for first, second in pairs if not first.startswith("<")}
+    assert not skipped & joining
+    assert all(unicodedata.is_normalized("NFC", char) for char in skipped)
+    assert not any(map(unicodedata.combining, skipped))
