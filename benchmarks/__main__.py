@@ -1,62 +1,121 @@
-"""Build GSM8K-shaped rows with rlprep and with a per-row `datasets.map` script, in turn."""
+"""Run rlprep and its peers in turn, as whole processes with empty caches, and print the ratios."""
 
 import argparse
-import json
 import statistics
 import sys
 import tempfile
+from functools import cached_property
 from pathlib import Path
 
-import polars as pl
-
-from benchmarks.corpus import write_gsm8k_like
-from benchmarks.measure import PEERS, RLPREP, VERL_PYTHON, Run, measure
+from benchmarks.corpus import recut, write_dapo_like, write_gsm8k_like
+from benchmarks.measure import RLPREP, measure
+from benchmarks.sides import Side, digest, peer, rlprep
 from tests.support.environment import loopback_only
+from tests.support.parts import tool
+
+GSM8K, DAPO = "openai/gsm8k", "BytedTsinghua-SIA/DAPO-Math-17k"
+SHARED_FIELDS = ("split", "index", "question", "answer")
+PROMPT_TOKENS = "190"
 
 
-def with_rlprep(source: Path, target: Path) -> tuple[Run, list[str]]:
-    command = ["build", "openai/gsm8k", "--from", source, "--store", target, "--direct", "--json"]
-    run = measure(RLPREP, *command)
-    return run, json.loads(run.stdout)["train_files"]
+class Benchmarks:
+    def __init__(self, folder: Path, rows: int, repeats: int) -> None:
+        self.folder, self.count, self.repeats = folder, rows, repeats
 
+    @cached_property
+    def source(self) -> Path:
+        return write_gsm8k_like(self.folder / "gsm8k", self.count)
 
-def with_datasets(source: Path, target: Path) -> tuple[Run, list[str]]:
-    run = measure(VERL_PYTHON, PEERS / "datasets_map.py", source, target)
-    return run, [str(target / "train.parquet")]
+    def rows(self) -> None:
+        """GSM8K-shaped rows"""
+        self.compare(
+            {
+                "rlprep": rlprep(GSM8K, self.source),
+                "rlprep, as a flow on the embedded server": self.flow(),
+                "datasets.map": peer("datasets_map.py", self.source),
+                "datasets.map, num_proc=2": peer("datasets_map.py", self.source, "--num-proc", "2"),
+            }
+        )
 
+    def layouts(self) -> None:
+        """The same rows, cut in other ways"""
+        self.compare(
+            {
+                "row groups of 10,000": rlprep(GSM8K, self.source),
+                "one row group": rlprep(GSM8K, recut(self.source, self.folder / "one", 1)),
+                "2,000 files": rlprep(GSM8K, recut(self.source, self.folder / "many", 2000)),
+            }
+        )
 
-def what_verl_sees(files: list[str]) -> tuple[int, int]:
-    """The row count, and a digest of every value that both sides write. The index gives order."""
-    info = pl.col("extra_info").struct.field("split", "index", "question", "answer")
-    row = pl.struct("data_source", "prompt", "ability", "reward_model", info)
-    digest = row.struct.json_encode().hash().bitwise_xor()
-    return pl.scan_parquet(files).select(pl.len(), digest).collect(engine="streaming").row(0)
+    def length(self) -> None:
+        """The same rows, with a limit on prompt length"""
+        limit = ("--tokenizer", tool("tokenizer"), "--max-prompt-tokens", PROMPT_TOKENS)
+        self.compare(
+            {
+                "rlprep": rlprep(GSM8K, self.source, *limit),
+                "datasets.map, then verl's filter": peer("datasets_map.py", self.source, *limit),
+            }
+        )
+
+    def scale(self) -> None:
+        """Ten times as many rows"""
+        source = write_gsm8k_like(self.folder / "large", self.count * 10)
+        sides = {"rlprep": rlprep(GSM8K, source), "pyarrow rewrite": peer("rewrite.py", source)}
+        self.compare(sides, fields=())
+
+    def dapo(self) -> None:
+        """DAPO-shaped rows, each 100 times"""
+        source = write_dapo_like(self.folder / "dapo", 17_917 * self.count // 1_000_000, 100)
+        sides = {"rlprep": rlprep(DAPO, source), "datasets.filter": peer("seen_prompts.py", source)}
+        self.compare(sides, fields=())
+
+    def start(self) -> None:
+        """Runs with nothing to do"""
+        source = write_gsm8k_like(self.folder / "small", 7_473)
+        again = ("build", GSM8K, "--from", source, "--store", self.folder / "store", "--direct")
+        first = measure(RLPREP, *again).seconds
+        print(f"  {'a first build of 7,473 rows':<44}{first:7.2f} s")
+        for name, command in {"the same again": again, "rlprep --help": ("--help",)}.items():
+            seconds = statistics.median(measure(RLPREP, *command).seconds for _ in range(5))
+            print(f"  {name:<44}{seconds:7.2f} s")
+
+    def flow(self) -> Side:
+        # Only the first flow run on a machine creates Prefect's database.
+        measure(RLPREP, "build", GSM8K, "--sample", "--prefect", "--store", self.folder / "warm")
+        return rlprep(GSM8K, self.source, engine="--prefect")
+
+    def compare(self, sides: dict[str, Side], fields: tuple[str, ...] = SHARED_FIELDS) -> None:
+        """Each side's median time, also as a multiple of the first side's."""
+        runs, seen = {name: [] for name in sides}, set()
+        for _ in range(self.repeats):
+            for name, side in sides.items():
+                with tempfile.TemporaryDirectory() as target:
+                    run, rows = side(Path(target))
+                    runs[name].append(run)
+                    seen |= set() if rows is None else {digest(rows, *fields)}
+        if len(seen) != 1:
+            sys.exit(f"The sides did not publish the same rows: {seen}")
+        times = {name: statistics.median(run.seconds for run in runs[name]) for name in sides}
+        for name, seconds in times.items():
+            ratio, peak = seconds / next(iter(times.values())), max(r.peak_mb for r in runs[name])
+            print(f"  {name:<44}{seconds:7.1f} s{ratio:7.2f}x{peak:7.0f} MB")
+        print(f"  {seen.pop()[0]:,} training rows published", flush=True)
 
 
 def main() -> None:
+    names = ("start", "rows", "layouts", "dapo", "length", "scale")
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="*", metavar="NAME", help=f"some of: {', '.join(names)}")
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=1)
     arguments = parser.parse_args()
-    sides = {"datasets.map": with_datasets, "rlprep": with_rlprep}
-    runs = {name: [] for name in sides}
-    seen = set()
+    if unknown := set(arguments.only) - set(names):
+        parser.error(f"no benchmark is called {unknown.pop()}")
     with loopback_only(), tempfile.TemporaryDirectory() as folder:
-        source = write_gsm8k_like(Path(folder), arguments.rows)
-        size = sum(file.stat().st_size for file in source.rglob("*.parquet"))
-        print(f"{arguments.rows:,} rows in {size / 1e6:.0f} MB of parquet")
-        for _ in range(arguments.repeats):
-            for name, side in sides.items():
-                with tempfile.TemporaryDirectory() as target:
-                    run, files = side(source, Path(target))
-                    runs[name].append(run)
-                    seen.add(what_verl_sees(files))
-    if len(seen) != 1:
-        sys.exit("The two sides did not publish the same rows.")
-    medians = {name: statistics.median(run.seconds for run in runs[name]) for name in sides}
-    for name, seconds in medians.items():
-        print(f"{name:<14}{seconds:6.1f} s{max(run.peak_mb for run in runs[name]):7.0f} MB")
-    print(f"rlprep is {medians['datasets.map'] / medians['rlprep']:.1f} times as fast")
+        benchmarks = Benchmarks(Path(folder), arguments.rows, arguments.repeats)
+        for name in arguments.only or names:
+            print(getattr(benchmarks, name).__doc__, flush=True)
+            getattr(benchmarks, name)()
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Seeded rows with the shape, length and compressibility of GSM8K's, all distinct."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -53,4 +54,42 @@ def write_gsm8k_like(folder: Path, rows: int) -> Path:
             for first in range(start, stop, BLOCK_ROWS):
                 frame = block(random, pool, first, min(BLOCK_ROWS, stop - first))
                 writer.write_table(frame.to_arrow().cast(SCHEMA), ROW_GROUP_ROWS)
+    return folder
+
+
+def recut(source: Path, folder: Path, files: int) -> Path:
+    """The same training rows as this many files, each of one row group."""
+    table = pq.read_table(source / "main/train-00000-of-00001.parquet")
+    shutil.copytree(source, folder, ignore=shutil.ignore_patterns("train-*"))
+    size = -(-len(table) // files)
+    for number in range(files):
+        path = folder / f"main/train-{number:05}-of-{files:05}.parquet"
+        pq.write_table(table.slice(number * size, size), path, row_group_size=size)
+    return folder
+
+
+def write_dapo_like(folder: Path, problems: int, repeats: int) -> Path:
+    """Rows in verl's format and DAPO's wrapping, all of them `repeats` times over."""
+    random = np.random.default_rng(0)
+    rows = block(random, sentences(random), 0, problems)
+    content = pl.format(
+        "Solve the following math problem step by step. End with a line of the form Answer: "
+        "$Answer (without quotes), where $Answer is the answer to the problem.\n\n{}\n\n"
+        'Remember to put your answer on its own line after "Answer:".',
+        "question",
+    )
+    number = pl.col("answer").str.extract(r"#### (\d+)")
+    table = rows.select(
+        data_source=pl.lit("math_dapo"),
+        prompt=pl.concat_list(pl.struct(content=content, role=pl.lit("user"))),
+        ability=pl.lit("MATH"),
+        reward_model=pl.struct(ground_truth=number, style=pl.lit("rule")),
+        extra_info=pl.struct(index=pl.col("question").hash().cast(pl.String)),
+    ).to_arrow()
+    (folder / "data").mkdir(parents=True)
+    with pq.ParquetWriter(
+        folder / "data/train.parquet", table.schema, store_schema=False
+    ) as writer:
+        for _ in range(repeats):
+            writer.write_table(table)
     return folder

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import datasets
+import pyarrow.parquet as pq
 
 INSTRUCTION = 'Let\'s think step by step and output the final answer after "####".'
 FINAL_ANSWER = re.compile(r"#### (-?[0-9.,]+)")
@@ -26,6 +27,8 @@ def main():
     parser.add_argument("source", type=Path)
     parser.add_argument("target", type=Path)
     parser.add_argument("--num-proc", type=int)
+    parser.add_argument("--tokenizer", help="then keep the rows that verl's length filter keeps")
+    parser.add_argument("--max-prompt-tokens", type=int)
     arguments = parser.parse_args()
     datasets.disable_progress_bars()
     for split, rows in datasets.load_dataset(str(arguments.source / "main")).items():
@@ -36,6 +39,24 @@ def main():
             remove_columns=rows.column_names,
             num_proc=arguments.num_proc,
         ).to_parquet(arguments.target / f"{split}.parquet")
+    if arguments.tokenizer:
+        filter_as_verl(arguments.target, arguments.tokenizer, arguments.max_prompt_tokens)
+
+
+def filter_as_verl(folder, tokenizer, limit):
+    """verl filters as it loads, and saves nothing. So only the indexes are saved, to compare."""
+    from omegaconf import OmegaConf
+    from transformers import AutoTokenizer
+    from verl.utils.dataset.rl_dataset import RLHFDataset
+
+    settings = {
+        "max_prompt_length": limit,
+        "filter_overlong_prompts": True,
+        "filter_overlong_prompts_workers": 2,
+    }
+    files, loaded = [str(folder / "train.parquet")], AutoTokenizer.from_pretrained(tokenizer)
+    kept = RLHFDataset(files, loaded, OmegaConf.create(settings)).dataframe
+    pq.write_table(kept._indices.table, folder / "kept.parquet")
 
 
 if __name__ == "__main__":
