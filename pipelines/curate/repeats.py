@@ -5,7 +5,7 @@ import polars as pl
 
 
 def sharing(keys: pl.DataFrame, column: str) -> pl.DataFrame:
-    """Sorting a copy takes 8 bytes a row. A hash table of all keys would take several times that."""
+    """Sorting a copy takes 8 bytes a row. A hash table would take several times that."""
     values = np.sort(keys[column].to_numpy())
     is_repeat = values[1:] == values[:-1]
     is_repeat[1:] &= values[:-2] != values[1:-1]  # Each value once.
