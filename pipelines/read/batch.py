@@ -24,6 +24,8 @@ class Span:
     start: int
     stop: int
     rows: int
+    skip: int = 0
+    """Rows between the bounds that come before these."""
 
 
 @dataclass(frozen=True)

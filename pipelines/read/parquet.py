@@ -14,6 +14,7 @@ from pipelines.read.batch import BATCH_BYTES, BATCH_ROWS, CHUNK_BYTES, Batch, Sp
 from pipelines.read.columns import dtype_of, locate, require_columns, require_fields
 from pipelines.read.labels import class_names, labelled, stored_as
 from pipelines.read.values import as_json
+from pipelines.runner import worker_count
 from pipelines.runs import bounded_runs
 from pipelines.source import ANY, Columns, ColumnType, Record
 
@@ -24,10 +25,17 @@ def cut(path: Path, columns: Columns) -> list[Span]:
     with _opened(path) as file:
         require_columns(file.schema_arrow.names, columns)
         groups = [file.metadata.row_group(group) for group in range(file.num_row_groups)]
-    return [
-        Span(run.start, run.stop, sum(group.num_rows for group in groups[run]))
-        for run in bounded_runs([group.total_byte_size for group in groups], CHUNK_BYTES)
-    ]
+    spans, is_short_of_groups = [], len(groups) < 4 * worker_count()
+    for run in bounded_runs([group.total_byte_size for group in groups], CHUNK_BYTES):
+        rows = sum(group.num_rows for group in groups[run])
+        # A row group can't be entered midway. But reading is a small part of the work, so several
+        # workers share a large one, each reading past the rows of those before it.
+        shares = -(-groups[run.start].total_byte_size // CHUNK_BYTES) if is_short_of_groups else 1
+        size = max(-(-rows // max(min(shares, worker_count()), 1)), 1)
+        spans += [
+            Span(run.start, run.stop, min(size, rows - skip), skip) for skip in range(0, rows, size)
+        ]
+    return spans
 
 
 def read(path: Path, span: Span, columns: Columns) -> Iterator[Batch]:
@@ -56,19 +64,28 @@ def _tables(file: pq.ParquetFile, span: Span, columns: list[str]) -> Iterator[pa
 
     The file's own sizes don't tell: a large value that repeats is stored once.
     """
-    groups = list(range(span.start, span.stop))
     held: list[pa.RecordBatch] = []
-    for piece in file.iter_batches(1, groups, columns, use_threads=False):
+    for piece in _pieces(file, span, columns):
         # Parquet readers don't check that text is UTF-8, and polars trusts them.
         piece.validate(full=True)
         held.append(piece)
-        fitting = piece.num_rows * BATCH_BYTES // 4 // max(piece.nbytes, 1)
-        file.reader.set_batch_size(max(min(fitting, piece.num_rows * 8, BATCH_ROWS // 4), 1))
         if sum(p.nbytes for p in held) >= BATCH_BYTES or sum(map(len, held)) >= BATCH_ROWS:
             yield pa.Table.from_batches(held)
             held = []
     if held:
         yield pa.Table.from_batches(held)
+
+
+def _pieces(file: pq.ParquetFile, span: Span, columns: list[str]) -> Iterator[pa.RecordBatch]:
+    groups = list(range(span.start, span.stop))
+    place = -span.skip
+    for piece in file.iter_batches(1, groups, columns, use_threads=False):
+        fitting = piece.num_rows * BATCH_BYTES // 4 // max(piece.nbytes, 1)
+        file.reader.set_batch_size(max(min(fitting, piece.num_rows * 8, BATCH_ROWS // 4), 1))
+        if place + piece.num_rows > 0:
+            yield piece.slice(max(-place, 0), span.rows - max(place, 0))
+        if (place := place + piece.num_rows) >= span.rows:
+            return
 
 
 def _values(

@@ -42,3 +42,15 @@ def test_a_file_is_scanned_while_a_later_one_is_still_being_fetched(tmp_path, mo
     monkeypatch.setattr(scan, "stage", lambda *given: (scanning.set(), stage(*given))[1])
     publish(repo, tmp_path / "store")
     assert waited == [True]
+
+
+def test_workers_share_one_large_row_group_and_give_the_same_rows(tmp_path, monkeypatch):
+    repo = many_files(tmp_path / "repo", gsm8k_rows(101), 101)
+    whole, totals = built(repo), {}
+    monkeypatch.setattr("pipelines.read.parquet.CHUNK_BYTES", 100)
+    monkeypatch.setattr("pipelines.read.parquet.worker_count", lambda: 4)
+    shared = publish(
+        repo, tmp_path / "store", lambda stage, _, n: totals.update({stage: n})
+    ).release
+    assert totals["scan"] == 4
+    assert published(shared) == published(whole)
