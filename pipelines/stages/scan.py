@@ -29,6 +29,8 @@ class Scan:
     parts: list[Part]
     keys: pl.DataFrame
     """As `pipelines.curate.step` and `pipelines.finishing` describe them, with `use`."""
+    faults: pl.DataFrame
+    """`fault` and `is_invalid` of the rows that aren't sound, apart, to keep keys small."""
     features: frozenset[str]
     scorers: frozenset[tuple[str, str]]
     """The pairs of `data_source` and scorer among the sound rows."""
@@ -58,11 +60,13 @@ def scan(plan: Plan, scratch: Path, work: tuple[Member, Chunk]) -> Scan:
         own = {k: v for s in plan.steps for k, v in s.keys(batch.drafts, use == "training").items()}
         keys.append(
             finished.keys.with_columns(
+                is_sound=pl.col("fault").is_null(),
+                bytes=pl.col("bytes").clip(0, 2**31).cast(pl.UInt32),
                 member=pl.lit(plan.members.index(member), pl.UInt16),
                 use=pl.lit(use, USE),
                 split=pl.when("is_held_out").then(_label(HELD_OUT)).otherwise(_label(destination)),
                 place=_label(f"{member.label} {split}" if plan.recipe.mix else split),
-                row=pl.int_range(batch.first, batch.first + pl.len()),
+                row=pl.int_range(batch.first, batch.first + pl.len(), dtype=pl.UInt32),
                 **own,
             )
         )
@@ -74,7 +78,17 @@ def scan(plan: Plan, scratch: Path, work: tuple[Member, Chunk]) -> Scan:
                 finished.keys["fault"].is_null()
             )
             scorers |= set(sound.unique().iter_rows())
-    return Scan(member, split, parts, pl.concat(keys), frozenset(features), frozenset(scorers))
+    every = pl.concat(keys)
+    faults = every.filter(is_sound=False).select("fault", "is_invalid")
+    return Scan(
+        member,
+        split,
+        parts,
+        every.drop(faults.columns),
+        faults,
+        frozenset(features),
+        frozenset(scorers),
+    )
 
 
 def _label(text: str) -> pl.Expr:

@@ -16,6 +16,7 @@ from pipelines.staging import Part
 from schemas.manifest import Findings, Manifest, Reason
 
 _VERSION_LENGTH = 12
+_PUBLISHED = pl.selectors.matches("^(?:position|content|bytes|tokens)$")
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,15 @@ def select(plan: Plan, scans: Sequence[Scan]) -> Selection:
     _check_inputs(plan, scans)
     parts = [part for scan in scans for part in scan.parts]
     keys = pl.concat(scan.keys for scan in scans).with_row_index("position")
-    faulty = keys.filter(pl.col("fault").is_not_null(), pl.col("use") != "unpublished").select(
+    faults = pl.concat(scan.faults for scan in scans)
+    faulty = keys.select("position", "use", "is_sound").filter(is_sound=False).hstack(faults)
+    faulty = faulty.filter(pl.col("use") != "unpublished").select(
         "position",
         detail="fault",
         reason=pl.when("is_invalid")
         .then(_code(Reason.INVALID))
         .otherwise(_code(Reason.UNSCORABLE)),
     )
-    keys = keys.with_columns(is_sound=pl.col("fault").is_null()).drop("fault", "is_invalid")
     check_invalid_share(plan, parts, keys, faulty)
 
     decisions = _curate(plan, parts, keys, faulty)
@@ -54,14 +56,15 @@ def select(plan: Plan, scans: Sequence[Scan]) -> Selection:
     splits = {}
     for split, role in plan.roles.items():
         own = keys.filter(pl.col("split") == split, pl.col("use") != "unpublished")
-        kept = own.filter(~_among(rejected))
-        for decision in reversed(decisions) if role == "training" else ():
-            kept = decision.arrange(kept) if decision.arrange else kept
+        orders = [d.arrange for d in reversed(decisions) if d.arrange and role == "training"]
+        kept = (own if orders else own.select(_PUBLISHED)).filter(~_among(rejected))
+        for arrange in orders:
+            kept = arrange(kept)
         splits[split] = Verdicts(
-            kept.select("position", "content", "bytes", pl.selectors.matches("^tokens$")),
-            own.select("position", "row", "bytes").join(
-                rejected, on="position", maintain_order="left"
-            ),
+            kept.select(_PUBLISHED),
+            own.select("position", "row", "bytes")
+            .filter(_among(rejected))
+            .join(rejected, on="position", maintain_order="left"),
         )
         check_not_empty(plan, parts, split, splits[split])
 
@@ -87,11 +90,11 @@ def _check_inputs(plan: Plan, scans: Sequence[Scan]) -> None:
 def _curate(
     plan: Plan, parts: Sequence[Part], keys: pl.DataFrame, faulty: pl.DataFrame
 ) -> list[Decision]:
-    is_training = pl.col("use") == "training"
+    is_training, keys = keys["use"] == "training", keys.drop("content")
     evaluation, training = keys.filter(~is_training), keys.filter(is_training)
     decisions, last = [], faulty
     for step in plan.steps:
-        training = training.filter(~_among(last))
+        training = _without(training, last)
         pool = Pool(training, evaluation, parts)
         if step.spares_held_out and training["is_held_out"].any():
             held_out = pl.concat([evaluation, training.filter("is_held_out")])
@@ -99,6 +102,14 @@ def _curate(
         decisions.append(step.decide(pool))
         last = decisions[-1].rejected
     return decisions
+
+
+def _without(keys: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """Empties `keys` a column at a time, so that two filtered copies are never held at once."""
+    if rows.is_empty():
+        return keys
+    stays = keys.select(~_among(rows)).to_series()
+    return pl.DataFrame([keys.drop_in_place(name).filter(stays) for name in keys.columns])
 
 
 def _findings(plan: Plan, decisions: Sequence[Decision], splits: dict[str, Verdicts]) -> Findings:
