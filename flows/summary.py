@@ -4,8 +4,9 @@ from pydantic import BaseModel
 
 from pipelines.outcome import Outcome, Status
 from pipelines.training.overrides import path_warnings
+from rlprep_verl.registry import MODEL
 from rlprep_verl.stock import stock_verl_scores
-from schemas.manifest import Findings, Input, Reason, Role
+from schemas.manifest import Findings, Input, Manifest, Reason, Role
 
 
 class SplitSummary(BaseModel):
@@ -32,6 +33,7 @@ class Summary(BaseModel):
     splits: dict[str, SplitSummary]
     train_files: list[str]
     val_files: list[str]
+    scorers: list[str]
     stock_verl_scores: bool
     findings: Findings
     warnings: tuple[str, ...]
@@ -44,9 +46,20 @@ class Summary(BaseModel):
     @property
     def scoring(self) -> str:
         command = f"`rlprep verl-args {self.name}@{self.version}`"
+        if MODEL in self.scorers:
+            return f"These rows need a reward model. {command} switches it on."
         if self.stock_verl_scores:
             return f"Stock verl can score these rows. {command} adds our scorers."
         return f"Stock verl can't score these rows. {command} adds our scorers, which can."
+
+
+def _stock_verl_scores(manifest: Manifest) -> bool:
+    """Each of verl's scorers reads one format, which a user's wording may not ask for."""
+    is_reworded = any(
+        manifest.recipe.get(key) is not None for key in ("instruction", "answer_format")
+    )
+    has_keys = all(map(stock_verl_scores, manifest.scorers))
+    return has_keys and MODEL not in manifest.scorer_names and not is_reworded
 
 
 def summarise(outcome: Outcome) -> Summary:
@@ -65,8 +78,8 @@ def summarise(outcome: Outcome) -> Summary:
         },
         train_files=release.train_files,
         val_files=release.val_files,
-        stock_verl_scores=all(map(stock_verl_scores, manifest.scorers))
-        and "model" not in manifest.scorer_names,
+        scorers=manifest.scorer_names,
+        stock_verl_scores=_stock_verl_scores(manifest),
         findings=outcome.findings or release.findings,
         warnings=outcome.warnings + path_warnings(release.manifest_url),
     )

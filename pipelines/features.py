@@ -10,7 +10,6 @@ from typing import Any, cast
 
 import polars as pl
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from schemas.row import IMAGES, row_schema
 
@@ -82,14 +81,14 @@ def published(
 
     def filled(name: str, default: object) -> Any:
         defaults = pa.array([default] * len(staged), STAGED[name])
-        return pc.coalesce(columns[name], defaults) if name in columns else defaults
+        return columns[name].fill_null(defaults) if name in columns else defaults
 
     if "images" in features:
         columns["images"] = filled("images", [])
     if "tools" in features:
         columns["agent_name"] = filled("agent_name", PLAIN_AGENT)
         kwargs = filled("tools_kwargs", "{}")
-        fields["need_tools_kwargs"] = pc.not_equal(kwargs, pa.scalar("{}"))
+        fields["need_tools_kwargs"] = (pl.Series(kwargs) != "{}").to_arrow()
         fields["tools_kwargs"] = kwargs.cast(pa.json_())
     columns["extra_info"] = pa.StructArray.from_arrays(list(fields.values()), list(fields))
     schema = row_schema(features)

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict
 class Keys(BaseModel):
     model_config = ConfigDict(
         frozen=True,
+        defer_build=True,  # Most of these classes are only ever base classes.
         extra="forbid",
         hide_input_in_errors=True,
         use_attribute_docstrings=True,

@@ -52,11 +52,12 @@ def build(
     with progress() as report, redirect_stdout(sys.stderr):
         summary = launch(recipe, engine, report, lambda line: say((line, "dim"), stderr=True))
 
-    # Late, or they would delay an embedded server's start.
-    from flows.cli.pull import copy_to
+    # Late, or it would delay an embedded server's start.
     from flows.cli.show import print_summary
 
     if local_save_dir:
+        from flows.cli.pull import copy_to
+
         folder = local_save_dir.expanduser().absolute()
         release = whole_release(recipe.store, f"{summary.name}@{summary.version}")
         for path in sorted(

@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns a failure into a message and an exit status."""
 
+import gc
 import json
 import os
 import sys
@@ -91,9 +92,12 @@ def _explain(error: BaseException) -> tuple[str, int]:
 
 
 def main() -> None:
+    # Imports make a million objects that all stay alive, and collecting meanwhile is wasted time.
+    gc.set_threshold(200_000)
     status = run(sys.argv[1:])
     if status == INTERRUPTED:
         # A normal exit would wait for the workers. The store is safe from an end at any moment.
         sys.stdout.flush()
         os._exit(status)
+    gc.freeze()  # So is collecting them on the way out.
     sys.exit(status)

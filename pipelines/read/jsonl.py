@@ -14,7 +14,7 @@ from pipelines.read.batch import BATCH_BYTES, MAX_ROW_BYTES, TOO_LARGE, Batch, S
 from pipelines.read.columns import dtype_of, locate, missing_from, require_columns, require_fields
 from pipelines.read.labels import stored_as
 from pipelines.read.text import ENCODING_ADVICE
-from pipelines.read.values import conformed, spelled
+from pipelines.read.values import SpelledFloat, conformed, spelled
 from pipelines.source import Columns, Record
 
 FAULT = b"\0\0fault "
@@ -22,7 +22,7 @@ FAULT = b"\0\0fault "
 
 _NOT_UTF8 = "the line is not UTF-8"
 
-_native = json.JSONDecoder()
+_native = json.JSONDecoder(parse_float=SpelledFloat)
 _locate = lru_cache(maxsize=4096)(locate)
 
 

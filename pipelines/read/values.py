@@ -28,6 +28,19 @@ class Number(str):
     __slots__ = ()
 
 
+class SpelledFloat(float):
+    """A float to a user's code, which is still published as it was spelled."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def __str__(self) -> str:
+        return self._text
+
+    def __getnewargs__(self) -> tuple[str]:  # type: ignore[override]
+        return (self._text,)
+
+
 spelled = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=lambda _: None)
 
 

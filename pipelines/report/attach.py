@@ -1,6 +1,5 @@
 """Storing a version's report beside its shards."""
 
-from pipelines.report.page import render
 from pipelines.report.sample import sample
 from pipelines.stages.select import Selection
 from pipelines.store.shelf import Shelf
@@ -9,6 +8,8 @@ from schemas.manifest import Manifest
 
 def attach_report(shelf: Shelf, selection: Selection, manifest: Manifest) -> Manifest:
     """The manifest, with its report. The rows must still be staged."""
+    from pipelines.report.page import render  # Slow to import; an unchanged build skips it.
+
     samples = {
         split: sample(selection.parts, verdicts.kept, verdicts.rejected)
         for split, verdicts in selection.splits.items()

@@ -6,6 +6,9 @@ from pipelines.prompts import DAPO_WRAPPING
 from pipelines.source import MESSAGES, Source, Transform
 
 _content = pl.col("prompt").list.last().struct["content"]
+_problem = _content.str.replace_all(DAPO_WRAPPING, "")
+# Upstream once read the `\f` of `\frac` as a form feed. The prompt keeps that, as baselines saw it.
+_mended = _problem.str.replace_all(r"\f(rac|orall|box|lat)", r"\f${1}")
 
 SOURCE = Source(
     name="BytedTsinghua-SIA/DAPO-Math-17k",
@@ -20,10 +23,7 @@ SOURCE = Source(
         "extra_info.index": pl.String,
     },
     transform=Transform(
-        # Upstream once read `\frac` as a form feed. The prompt keeps that, as baselines saw it.
-        question=_content.str.replace_all(DAPO_WRAPPING, "").str.replace_all(
-            "\f", r"\f", literal=True
-        ),
+        question=_mended.str.replace_all("\f", "", literal=True),
         messages=pl.col("prompt"),
         ground_truth=pl.col("reward_model.ground_truth"),
         style=pl.col("reward_model.style"),

@@ -29,7 +29,7 @@ PUBLISHED = {
     MATH_500: {"test": 500},
     AIME_24: {"test": 30},
     AIME_25: {"test": 30},
-    DAPO: {"train": 16913},
+    DAPO: {"train": 16906},
     DEEPSCALER: {"train": 9847},
     AQUA: {"train": 2729, "validation": 254, "test": 254},
     MMLU: {"dev": 285, "validation": 1531, "test": 14042},
@@ -208,7 +208,7 @@ def test_dapo_keeps_its_prompts_and_loses_its_repeats(real, shared_data):
     assert "\f" not in questions
     assert "Remember to put your answer" not in questions
     assert any(abs(int(answer)) >= 2**63 for answer in truths(rows))
-    assert real(DAPO).manifest.splits["train"].rejected == {"duplicate": 974, "conflict": 30}
+    assert real(DAPO).manifest.splits["train"].rejected == {"duplicate": 981, "conflict": 30}
 
 
 def test_deepscaler_loses_empty_broken_and_conflicting_answers(real):
