@@ -1,9 +1,9 @@
 """Training rows that are copies of a benchmark's problems."""
 
-from collections.abc import Sequence
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
 from typing import Self
 
@@ -13,14 +13,11 @@ from pydantic import JsonValue
 from pipelines.curate.step import Decision, Pool, Setting, Step
 from pipelines.datasets import open_dataset
 from pipelines.errors import DataError
-from pipelines.likeness.index import Index
-from pipelines.likeness.problems import Problem, likeness, problems
-from pipelines.likeness.spelling import respelled, solid
+from pipelines.likeness.problems import Problem, problems
 from pipelines.members import Member
 from schemas.manifest import Reason
 from schemas.recipe import Data
-
-_LOOK_ALIKE = -1
+from schemas.values import is_file_name
 
 
 @dataclass
@@ -29,9 +26,9 @@ class Decontamination(Step):
 
     benchmarks: Sequence[Member]
     scratch: Path
-    _problems: list[Problem] = field(default_factory=list)
+    pins: list[JsonValue]
     _labels: list[str] = field(default_factory=list)
-    _index: Index | None = None
+    _search: Callable[[pl.DataFrame], pl.DataFrame] | None = None
 
     @classmethod
     def asked(cls, setting: Setting) -> Self | None:
@@ -40,72 +37,68 @@ class Decontamination(Step):
             open_dataset(Data(dataset=name), None, recipe.store, setting.scratch)
             for name in dict.fromkeys(recipe.decontaminate)
         ]
-        return cls(benchmarks, setting.scratch) if benchmarks else None
+        pins = [_pin(benchmark, setting.scratch) for benchmark in benchmarks]
+        return cls(benchmarks, setting.scratch, pins) if benchmarks else None
 
     def pinned(self) -> dict[str, JsonValue]:
-        keys = set(Data.model_fields) - {"dataset", "from_"}
-        return {
-            "benchmarks": [
-                benchmark.input.model_dump(mode="json")
-                | {
-                    "keys": benchmark.data.model_dump(
-                        mode="json", include=keys, exclude_defaults=True
-                    )
-                }
-                for benchmark in self.benchmarks
-            ]
-        }
+        return {"benchmarks": self.pins}
 
     def load(self) -> None:
-        found, labels = [], []
+        from pipelines.likeness.benchmark import Benchmark  # Other builds need no rapidfuzz.
+
+        labelled: list[tuple[str, Problem]] = []
         for benchmark in self.benchmarks:
-            for chunk in benchmark.chunks(self.scratch, _compared_splits(benchmark)):
-                for batch in benchmark.drafts(chunk):
-                    for row, problem in enumerate(problems(batch.drafts), start=batch.first):
-                        if problem.solid:
-                            found.append(problem)
-                            labels.append(f"{benchmark.label} {chunk.file.split} row {row}")
-            for file in benchmark.input.files:
-                if file.split in _compared_splits(benchmark):
-                    benchmark.repo.verify(file)
-            if not labels or not labels[-1].startswith(f"{benchmark.label} "):
+            if not (own := list(_labelled_problems(benchmark, self.scratch))):
                 raise DataError(f"{benchmark.label} has no problems to decontaminate against.")
-        self._problems, self._labels = found, labels
-        self._index = Index(pl.Series([problem.solid for problem in found]))
+            labelled += own
+        self._labels = [label for label, _ in labelled]
+        self._search = Benchmark([problem for _, problem in labelled]).search
 
     def keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
-        matches: list[int | None] = [None] * drafts.height
-        if is_training and self._index:
-            pairs = self._index.candidates(solid(respelled(drafts["question"])))
-            rows = problems(drafts[pairs["place"].unique(maintain_order=True)])
-            groups = groupby(pairs.iter_rows(), key=itemgetter(0))
-            for row, (place, its_pairs) in zip(rows, groups, strict=True):
-                matches[place] = self._match(row, [number for _, number in its_pairs])
-        return {"benchmark_row": pl.Series(matches, dtype=pl.Int32)}
-
-    def _match(self, row: Problem, numbers: list[int]) -> int | None:
-        match = None
-        for number in sorted(numbers, key=lambda n: self._problems[n].solid != row.solid):
-            if (found := likeness(self._problems[number], row)) == "copy":
-                return number
-            match = _LOOK_ALIKE if found else match
-        return match
+        if is_training and self._search:
+            return self._search(drafts).to_dict()
+        nothing = pl.DataFrame(schema={"copy_of": pl.UInt32, "is_look_alike": pl.Boolean})
+        return nothing.clear(drafts.height).to_dict()
 
     def decide(self, pool: Pool) -> Decision:
-        match = pl.col("benchmark_row")
-        found = pool.training.select("position", match).drop_nulls()
-        copies = found.filter(match != _LOOK_ALIKE)
+        copies = pool.training.select("position", "copy_of").drop_nulls()
+        labels = pl.Series(self._labels).gather(copies["copy_of"])
         return Decision(
-            copies.select(
-                "position", detail="is a copy of " + pl.lit(pl.Series(self._labels)).gather(match)
-            ),
+            copies.select("position", detail="is a copy of " + labels),
             facts={
-                "problems": len(self._problems),
-                "problems_found": copies["benchmark_row"].n_unique(),
+                "problems": len(self._labels),
+                "problems_found": copies["copy_of"].n_unique(),
                 "copies": copies.height,
-                "look_alikes": found.height - copies.height,
+                "look_alikes": int(pool.training["is_look_alike"].sum()),
             },
         )
+
+
+def _pin(benchmark: Member, scratch: Path) -> JsonValue:
+    """Its files, and the keys that say how to read them."""
+    reading = set(Data.model_fields) - {"dataset", "from_"}
+    keys = benchmark.data.model_dump(mode="json", include=reading, exclude_defaults=True)
+    pin = benchmark.input.model_dump(mode="json") | {"keys": keys}
+    if is_file_name(benchmark.data.dataset or ""):
+        # A user's code may depend on anything, so only its rows can show that nothing changed.
+        digest = hashlib.sha256()
+        for label, problem in _labelled_problems(benchmark, scratch):
+            values = vars(problem) | {"options": sorted(problem.options)}
+            digest.update(json.dumps([label, values]).encode())
+        pin["problems_sha256"] = digest.hexdigest()
+    return pin
+
+
+def _labelled_problems(benchmark: Member, scratch: Path) -> Iterator[tuple[str, Problem]]:
+    splits = _compared_splits(benchmark)
+    for chunk in benchmark.chunks(scratch, splits):
+        for batch in benchmark.drafts(chunk):
+            for row, problem in enumerate(problems(batch.drafts), start=batch.first):
+                if problem.words:
+                    yield f"{benchmark.label} {chunk.file.split} row {row}", problem
+    for file in benchmark.input.files:
+        if file.split in splits:
+            benchmark.repo.verify(file)
 
 
 def _compared_splits(benchmark: Member) -> list[str]:

@@ -1,41 +1,34 @@
-"""How one problem's tokens differ from another's, and whether that makes it another problem."""
+"""How one problem's tokens differ from another's."""
 
-import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from rapidfuzz.distance import OSA, Indel, LCSseq, Opcode
 
-_STOPS = frozenset(".?:")
-_MATHS = re.compile(
-    r"[0-9].*|[-+*/=<>^|%]|frac|sqrt|binom|pi|infty|ne|log|ln|lim|a?(?:rc)?(?:sin|cos|tan|cot|sec|csc)"
-    r"|[lr](?:floor|ceil)|zero|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen"
-    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million|half|twice|double|triple"
-    r"|third|fourth|fifth|quarter|[零两二三四五六七八九十百千万半]"
+from pipelines.likeness.words import (
+    OPERATORS,
+    STOPS,
+    is_content,
+    is_maths,
+    is_number,
+    is_pivot,
+    pivots,
 )
-_PIVOTAL = re.compile(
-    r"not|no|never|cannot|except|least|most|max\w*|min\w*|largest|smallest|greatest|more|less|fewer"
-    r"|greater|larger|smaller|odd|even|sum|product|difference|quotient|remainder|area|perimeter"
-    r"|volume|radius|diameter|circumference|positive|negative|nonnegative|prime|composite|distinct"
-    r"|mean|median|mode|before|after|first|second|last|true|false|incorrect|increase\w*|decrease\w*"
-    r"|without|inside|outside|x|y|z|[不大小奇偶和差积正负]"
-)
-_FILLERS = re.compile(
-    r"an?|the|of|to|in|is|are|be|s|that|this|its?|then|so|and|if|let|given|suppose|please|kindly"
-    r"|what|find|compute|calculate|determine|evaluate|solve|work|out|value|following|problem|question"
-    r"|answer|tell|me|us|you|can|do|does|will|would|now|here|step|by|[.?:!的了是请问求题目]"
-)
+
+# Among shorter words, one letter too often makes another word.
+_TYPO_LETTERS = 4
+# Each lost word is tried against each new one, so a longer rewritten stretch isn't searched.
+_TYPO_STRETCH = 8
 
 
 @dataclass(frozen=True)
 class Edits:
-    """What turns an original into another text. The ends of sentences don't count."""
+    """What turns an original into another text, but for stops, spacing and typing errors."""
 
-    length: int
-    """Of the original."""
+    original: list[str]
     removed: list[str]
     inserted: list[str]
     before: list[str]
@@ -44,53 +37,73 @@ class Edits:
 
     @property
     def kept_share(self) -> float:
-        return 1 - len(self.removed) / max(self.length, 1)
+        return 1 - len(self.removed) / max(len(self.original), 1)
 
     @property
     def changes_the_maths(self) -> bool:
         """A number or an operator differs, or a formula runs on beyond the original's."""
-        touching = self.before[-1:] + self.after[:1]
-        return any(map(is_maths, self.removed + self.inserted)) or any(
-            token in "+-*/=<>^" for token in touching
+        return (
+            any(map(is_maths, self.removed + self.inserted))
+            or _runs_into(self.original[:2], self.before[-1:])
+            or _runs_into(self.original[:-3:-1], self.after[:1])
         )
 
     @property
     def changes_a_pivot(self) -> bool:
         """As from `largest` to `smallest`. A word that only moved is no change."""
-        return any(map(_PIVOTAL.fullmatch, _unmatched(self.removed, self.inserted)))
+        return pivots(self.removed) != pivots(self.inserted)
 
     def reworded(self, *, with_ends: bool = False) -> int:
-        """How many words differ, not counting fillers and typing errors."""
+        """How many tokens were changed, dropped or added, not counting fillers."""
         inserted = self.inserted + (self.before + self.after if with_ends else [])
-        gone, new = (
-            [
-                word
-                for word in (Counter(one) - Counter(other)).elements()
-                if not _FILLERS.fullmatch(word)
-            ]
-            for one, other in ((self.removed, inserted), (inserted, self.removed))
-        )
-        typos = sum(any(_is_typo(word, other) for other in new) for word in gone[:20])
-        return max(max(len(gone), len(new)) - typos, 0)
-
-
-def is_maths(token: str) -> bool:
-    return _MATHS.fullmatch(token) is not None
+        lost, new = _surplus(self.removed, inserted), _surplus(inserted, self.removed)
+        return max(sum(map(is_content, lost)), sum(map(is_content, new)))
 
 
 def edits(original: Sequence[str], other: Sequence[str]) -> Edits:
-    ours = [token for token in original if token not in _STOPS]
-    places = [place for place, token in enumerate(other) if token not in _STOPS]
+    ours = [token for token in original if token not in STOPS]
+    places = [place for place, token in enumerate(other) if token not in STOPS]
     theirs = [other[place] for place in places]
-    start, stop = _window(ours, theirs)
     removed: list[str] = []
     inserted: list[str] = []
-    for gone, new in _differences(ours, theirs[start:stop]):
-        if "".join(gone) != "".join(new) or any(token[0].isdigit() for token in gone):  # Respaced.
-            removed += gone
-            inserted += new
+    verbatim = _verbatim(ours, theirs)
+    start, stop = verbatim or _window(ours, theirs)
+    if not verbatim:
+        for lost, new in _differences(ours, theirs[start:stop]):
+            if not is_respaced(lost, new):
+                _drop_typos(lost, new)
+                removed += lost
+                inserted += new
     first, last = (places[start], places[stop - 1] + 1) if stop > start else (0, 0)
-    return Edits(len(ours), removed, inserted, list(other[:first]), list(other[last:]))
+    return Edits(ours, removed, inserted, list(other[:first]), list(other[last:]))
+
+
+def is_respaced(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+    """`tri angle` is `triangle`, but `1 23` is not `12 3`."""
+    if "".join(ours) != "".join(theirs):
+        return False
+    return list(filter(is_number, ours)) == list(filter(is_number, theirs))
+
+
+def is_typo(word: str, other: str) -> bool:
+    """One slip apart. `eight` and `eighty` are too, but each of them means something."""
+    return (
+        max(len(word), len(other)) >= _TYPO_LETTERS
+        and (word + other).isalpha()
+        and OSA.distance(word, other) == 1
+        and not all(is_maths(each) or is_pivot(each) for each in (word, other))
+    )
+
+
+def _verbatim(ours: list[str], theirs: list[str]) -> tuple[int, int] | None:
+    """The stretch of theirs that is ours but for spacing, if there is one."""
+    text = "".join(ours)
+    offset = "".join(theirs).find(text)
+    if offset < 0:
+        return None
+    bounds = [0, *accumulate(map(len, theirs))]
+    start, stop = bisect_left(bounds, offset), bisect_left(bounds, offset + len(text))
+    return (start, stop) if is_respaced(ours, theirs[start:stop]) else None
 
 
 def _window(ours: list[str], theirs: list[str]) -> tuple[int, int]:
@@ -100,16 +113,26 @@ def _window(ours: list[str], theirs: list[str]) -> tuple[int, int]:
     ends: a lone common word that lies far from the rest.
     """
     most = LCSseq.similarity(ours, theirs)
-    places = range(len(theirs) + 1)
-    stop = bisect_left(places, True, key=lambda n: LCSseq.similarity(ours, theirs[:n]) == most)
-    start = (
-        bisect_left(places, True, key=lambda n: LCSseq.similarity(ours, theirs[n:stop]) < most) - 1
-    )
-    blocks = [b for b in Indel.opcodes(ours, theirs[start:stop]) if b.tag == "equal"]
+    if not most:
+        return 0, 0
+
+    def keeps_it_all(start: int, stop: int) -> bool:
+        return LCSseq.similarity(ours, theirs[start:stop]) == most
+
+    stop = bisect_left(range(len(theirs) + 1), True, most, key=lambda n: keeps_it_all(0, n))
+    start = bisect_left(range(stop - most + 1), True, key=lambda n: not keeps_it_all(n, stop)) - 1
+    blocks = [block for block in Indel.opcodes(ours, theirs[start:stop]) if block.tag == "equal"]
     for end, inner in (0, 1), (-1, -2):
         while len(blocks) > 1 and _is_stray(blocks[end], blocks[inner], ours):
             blocks.pop(end)
-    return (start + blocks[0].dest_start, start + blocks[-1].dest_end) if blocks else (0, 0)
+    start, stop = start + blocks[0].dest_start, start + blocks[-1].dest_end
+    # A mistyped first or last word matches nothing, yet belongs inside.
+    if blocks[0].src_start and start and is_typo(ours[blocks[0].src_start - 1], theirs[start - 1]):
+        start -= 1
+    last = blocks[-1].src_end
+    if last < len(ours) and stop < len(theirs) and is_typo(ours[last], theirs[stop]):
+        stop += 1
+    return start, stop
 
 
 def _is_stray(block: Opcode, inner: Opcode, ours: list[str]) -> bool:
@@ -127,10 +150,22 @@ def _differences(ours: list[str], theirs: list[str]) -> Iterator[tuple[list[str]
             yield ours[first.src_start : last.src_end], theirs[first.dest_start : last.dest_end]
 
 
-def _unmatched(ours: list[str], theirs: list[str]) -> list[str]:
-    one, other = Counter(ours), Counter(theirs)
-    return [*(one - other), *(other - one)]
+def _drop_typos(lost: list[str], new: list[str]) -> None:
+    if len(lost) > _TYPO_STRETCH:
+        return
+    for word in tuple(lost):
+        if typo := next((other for other in new if is_typo(word, other)), None):
+            lost.remove(word)
+            new.remove(typo)
 
 
-def _is_typo(word: str, other: str) -> bool:
-    return len(word) > 4 and OSA.distance(word, other) == 1
+def _surplus(tokens: list[str], others: list[str]) -> list[str]:
+    return list((Counter(tokens) - Counter(others)).elements()) if tokens and others else tokens
+
+
+def _runs_into(end: list[str], neighbour: list[str]) -> bool:
+    """An operator beside a formula is part of it. Beside prose it is a dash or a bullet."""
+    if not end or OPERATORS.isdisjoint(neighbour):
+        return False
+    is_variable = len(end[0]) == 1 and end[0].isascii() and any(map(is_maths, end[1:]))
+    return is_maths(end[0]) or is_variable

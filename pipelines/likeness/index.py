@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from pipelines.likeness.grams import grams
 
@@ -65,8 +66,8 @@ class Index:
         )
 
 
-def _top_bits(hashes: np.ndarray) -> np.ndarray:
-    return hashes >> np.uint64(64 - _FILTER_BITS)
+def _top_bits(hashes: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    return np.asarray(hashes >> np.uint64(64 - _FILTER_BITS))
 
 
 def _formula() -> pl.Expr:

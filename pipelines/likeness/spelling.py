@@ -2,8 +2,12 @@
 
 import polars as pl
 
-NUMBERING = r"(?i)^[\s*#]*(?:(?:problem|question|exercise|q)\s*#?[0-9]{1,4}[:).]|[0-9]{1,4}[).]\s)"
+_NUMBERING = r"(?i)^[\s*#]*(?:(?:problem|question|exercise|q)\s*#?[0-9]{1,4}[:).]|[0-9]{1,4}[).]\s)"
 _DIAGRAM = r"(?s)\[asy\].*?(?:\[/asy\]|$)"
+_ANSWER_FORM = (
+    r"(?:express|give|enter|write|state)\s+(?:your|the)\s+answers?\s+(?:as|in|to|with)\b"
+    r"(?:\.[0-9]|[^.?])*[.?]?"
+)
 
 _SYMBOLS = {
     "\N{MINUS SIGN}": "-",
@@ -26,6 +30,7 @@ _TYPESETTING = (
     "|emph|operatorname|boxed|[lc]?dots[bcm]?"
 )
 _LATEX = (
+    (r"([0-9])\\,([0-9]{3})", "${1},${2}"),
     (rf"\\(?:{_TYPESETTING})\b|\\(?:begin|end)\{{[a-z*]+\}}|\^\s*\{{?\\circ\}}?|\\[,;:!]", " "),
     (r"\\[dtc]?frac\s*([0-9])\s*([0-9])", r"\frac $1 $2 "),
     (r"\\[dtc](frac|binom)", r"\${1}"),
@@ -38,20 +43,26 @@ _LATEX = (
     (r"\\gt\b", ">"),
     (r"\\var(phi|epsilon|theta)", r"\${1}"),
 )
+# With any spacing, so that a list such as `10,100` reads the same as `10, 100`.
+_THOUSANDS = (r"([0-9])\s*(?:,|\{,\})\s*((?:[0-9]{3})+)\b", "${1}${2}")
 _PROSE = (
     (r"[_^]\{\}", ""),
-    (NUMBERING, ""),
-    (
-        r"(?:express|give|enter|write|state) (?:your|the) answers? (?:as|in|to|with)\b[^.?]*[.?]?",
-        "",
-    ),
-    (r"([0-9])(?:,\s{2,}|,|\{,\})([0-9]{3})\b", "${1}${2}"),
-    (r"([0-9])(?:,\s{2,}|,|\{,\})([0-9]{3})\b", "${1}${2}"),
-    (r"(\pL\pL)-(\pL\pL)", "${1} ${2}"),
+    (r"(^|\s)\*\*(\pL[^*]*)\*\*", "${1}${2} "),  # Markdown's bold is no product.
+    (_NUMBERING, ""),
+    (_ANSWER_FORM, ""),
+    # Matches can't overlap, so `1,000,000` takes two passes.
+    _THOUSANDS,
+    _THOUSANDS,
+    (r"([\s$({=+-])\.([0-9])", "${1}0.${2}"),
+    (r"([0-9)}]|\b[a-z])\s*!", "${1} factorial "),
+    # A hyphen is no minus.
+    (r"(\pL\pL)(?:-|\s+-\s+)(\pL\pL)", "${1} ${2}"),
+    (r"([0-9\pL]\$?)(?:-|\s+-\s+)([a-z]{4})", "${1} ${2}"),
 )
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
-_TOKEN = rf"[0-9]+(?:\.[0-9]+)?|[{_UNSPACED}]|[\pL&&[^{_UNSPACED}]]+|[-+*/=<>^|%!.?:]"
+_NUMBER = r"[0-9]+(?:\.[0-9]+)?"
+_TOKEN = rf"{_NUMBER}|[{_UNSPACED}]|[\pL&&[^{_UNSPACED}]]+|[-+*/=<>^|%.?:]"
 _NOT_CONTENT = r"[^\pL0-9+*/=<>^|%-]+"
 
 
@@ -60,7 +71,7 @@ def respelled(questions: pl.Series) -> pl.Series:
     text = _in_ascii_symbols(questions.fill_null(""))
     text = text.str.to_lowercase().str.replace_all(_DIAGRAM, " ")
     has_latex = text.str.contains("\\", literal=True)
-    latex = text.filter(has_latex).str.replace_all(r"\\[\]\[()]", " ")
+    latex = text.filter(has_latex).str.replace_all(r"\\[\]\[()]", "$$")
     for pattern, replacement in _LATEX:
         latex = latex.str.replace_all(pattern, replacement)
     text = text.scatter(has_latex.arg_true(), latex)
@@ -80,11 +91,22 @@ def solid(texts: pl.Series) -> pl.Series:
     return texts.str.replace_all(" ", "", literal=True).str.replace_all(_NOT_CONTENT, "")
 
 
-def tokens(texts: pl.Series) -> list[list[str]]:
-    """Respelled texts as numbers, words, Chinese characters, operators and full stops."""
-    return texts.str.extract_all(_TOKEN).to_list()
+def tokens(texts: pl.Series) -> pl.Series:
+    """Respelled texts as lists of numbers, words, Chinese characters, operators and stops."""
+    return texts.str.extract_all(_TOKEN)
 
 
-def drawn_numbers(questions: pl.Series) -> pl.Series:
-    """The digits of each problem's drawing, or null if it has none."""
-    return questions.str.extract(f"(?i){_DIAGRAM}", 0).str.replace_all("[^0-9]+", "")
+def digits(questions: pl.Series) -> pl.Series:
+    """All of a problem's digits, but for its number in a list."""
+    return _only_digits(questions.str.replace(_NUMBERING, ""))
+
+
+def asides(questions: pl.Series) -> pl.DataFrame:
+    """The digits of what `respelled` leaves out, or null where a problem has no such part."""
+    form = questions.str.extract(f"(?i){_ANSWER_FORM}", 0).str.extract_all(_NUMBER).list.join(" ")
+    drawing = _only_digits(questions.str.extract(f"(?i){_DIAGRAM}", 0))
+    return pl.DataFrame({"drawing": drawing, "answer_form": form.replace("", None)})
+
+
+def _only_digits(texts: pl.Series) -> pl.Series:
+    return texts.str.replace_all("[^0-9]+", "")

@@ -1,0 +1,67 @@
+"""The kinds of token: those that make a problem what it is, and those that any copy may vary.
+
+The words are English and Chinese. In another language only digits and operators are told apart.
+"""
+
+import re
+from functools import lru_cache
+
+STOPS = frozenset(".?:")
+OPERATORS = frozenset("+-*/=<>^")
+
+_MATHS = re.compile(
+    r"[0-9].*|[-+*/=<>^|%]|frac|sqrt|binom|factorial|pi|infty|ne|pm|log|ln|lim|[lr](?:floor|ceil)"
+    r"|(?:arc)?(?:sin|cos|tan|cot|sec|csc)|zero|two|three|four|five|six|seven|eight|nine|ten|eleven"
+    r"|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
+    r"|hundred|thousand|[mb]illion|dozen|half|twice|thrice|double|triple|third|quarter"
+    r"|(?:four|fif|six|seven|eigh|nin|ten)th|[零两二三四五六七八九十百千万半]"
+)
+_PIVOTS = re.compile(
+    r"not|no|never|cannot|except|least|most|(?:max|min)(?:im(?:um|al|ize))?|largest|smallest"
+    r"|greatest|more|less|fewer|greater|larger|smaller|odd|even|sum|product|difference|quotient"
+    r"|remainder|area|perimeter|volume|radius|diameter|circumference|positive|negative|nonnegative"
+    r"|prime|composite|distinct|mean|median|mode|before|after|first|second|last|true|false"
+    r"|incorrect|(?:in|de)creas(?:e[sd]?|ing)|without|inside|outside|[b-hj-rt-z]|[不大小奇偶和差积正负]"
+)
+_FILLERS = re.compile(
+    r"an?|the|of|to|in|is|are|be|s|that|this|its?|then|so|and|if|let|given|suppose|please|kindly"
+    r"|what|find|compute|calculate|determine|evaluate|solve|work|out|value|following|problem"
+    r"|question|answer|how|many|much|tell|me|you|can|do|does|will|would|now|t?here|step|by"
+    r"|[.?:的了是请问求题目]"
+)
+_SYNONYMS = {
+    **dict.fromkeys(("greatest", "maximum", "maximal", "max"), "largest"),
+    **dict.fromkeys(("least", "minimum", "minimal", "min"), "smallest"),
+    **dict.fromkeys(("greater", "larger"), "more"),
+    **dict.fromkeys(("fewer", "smaller"), "less"),
+}
+
+# Every token of every comparison is looked up, and a few thousand words make up most of them.
+_remembered = lru_cache(maxsize=1 << 16)
+
+
+def is_number(token: str) -> bool:
+    return token[0].isdigit()
+
+
+@_remembered
+def is_maths(token: str) -> bool:
+    """A number, in digits or in words, an operator or a function."""
+    return _MATHS.fullmatch(token) is not None
+
+
+@_remembered
+def is_pivot(token: str) -> bool:
+    """A word or a variable on which the answer turns, such as `largest`, `not` or `y`."""
+    return _PIVOTS.fullmatch(token) is not None
+
+
+def pivots(tokens: list[str]) -> list[str]:
+    """Those among the tokens, with one name for each meaning."""
+    return sorted(_SYNONYMS.get(token, token) for token in tokens if is_pivot(token))
+
+
+@_remembered
+def is_content(token: str) -> bool:
+    """Anything but a stop or a filler, such as `the`, `find` or `please`."""
+    return _FILLERS.fullmatch(token) is None

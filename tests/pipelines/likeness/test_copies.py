@@ -1,0 +1,141 @@
+"""The verdict on a row, through the index as in a build."""
+
+import polars as pl
+import pytest
+
+from pipelines.likeness.benchmark import Benchmark
+from pipelines.likeness.problems import problems
+
+TANK = "A tank holds 1,200,000 litres and loses 15 litres a day. What is left after 3 days?"
+ROOTS = r"Let $x$ satisfy $x^2 + \frac{1}{2} x \le (3 + 4)$. Find the largest value of $x$."
+SHORT = "What is $17 + 26$?"
+CHINESE = "已知一个长方形的长为 12 米、宽为 7 米。求这个长方形的面积。"
+FIGURE = "What is the area of the figure? [asy]draw((0,0)--(8,5));[/asy]"
+BASE = "Add the numbers 25 and 17 together. Give your answer in base 8."
+COINS = "A coin lands heads with probability 0.5 and is tossed 6 times. Find the expected heads."
+WORDS = "Who was the first person to walk across the northern desert without a guide?"
+FACTORS = "How many positive factors does 48 have?"
+PROBLEMS = [TANK, ROOTS, SHORT, CHINESE, FIGURE, BASE, COINS, WORDS, FACTORS]
+
+
+def drafts(questions, answer="5", **columns):
+    return pl.DataFrame({"question": questions, "ground_truth": answer, **columns})
+
+
+def verdict(benchmark, row):
+    return Benchmark(problems(benchmark)).search(row).row(0)
+
+
+@pytest.fixture(scope="module")
+def search():
+    benchmark = Benchmark(problems(drafts(PROBLEMS)))
+    return lambda question, answer: benchmark.search(drafts([question], answer)).row(0)
+
+
+@pytest.mark.parametrize("answer", ["5", "99"], ids=["same answer", "rewritten answer"])
+@pytest.mark.parametrize(
+    ("original", "copy"),
+    [
+        (TANK, TANK.upper().replace(" ", "\n ")),
+        (TANK, "Think hard. " + TANK.replace("tank holds", "ta nkhol ds")),
+        (TANK, TANK.replace("1,200,000", "1200000")),
+        (TANK, TANK.replace("1,200,000", r"$1,\!200{,}000$")),
+        (TANK, TANK.replace("holds", "contains")),
+        (TANK, TANK.replace("loses", "loses exactly")),
+        (TANK, TANK.replace("a day", "daily")),
+        (TANK, f"Worksheet 4 - {TANK} Use at most 200 words."),
+        (ROOTS, ROOTS.replace(r"\frac{1}{2}", r"\dfrac12").replace(r"\le", "≤")),
+        (ROOTS, ROOTS.replace("(3 + 4)", r"\left(3+4\right)").replace("$x$", r"\(x\)")),
+        (ROOTS, ROOTS.replace("largest", "lagrest")),
+        (ROOTS, ROOTS.replace("largest", "greatest")),
+        (SHORT, "Compute 17+26."),
+        (SHORT, f"**Question:** {SHORT}"),
+        (SHORT, f"{SHORT} (A) 43 (B) 33"),
+        (FACTORS, f"You have 10 minutes. {FACTORS}"),
+        (CHINESE, "请解答下面的题目。" + CHINESE.replace(" ", "").replace("求", "计算")),
+        (FIGURE, f"Look closely. {FIGURE}"),
+        (BASE, "Add the numbers 25 and 17 together."),
+        (COINS, COINS.replace("0.5", ".5")),
+        (WORDS, f"Answer briefly: {WORDS}"),
+    ],
+)
+def test_a_copy_is_traced_to_its_problem(search, original, copy, answer):
+    assert search(copy, answer) == (PROBLEMS.index(original), False)
+
+
+@pytest.mark.parametrize("answer", ["5", "99"], ids=["same answer", "other answer"])
+@pytest.mark.parametrize(
+    "look_alike",
+    [
+        TANK.replace("15", "16"),
+        TANK.replace("15", "1.5"),
+        TANK.replace("15", "1 5"),
+        TANK.replace("3 days", "four days"),
+        ROOTS.replace("x^2 +", "x^2 -"),
+        "What is $17 + 27$?",
+        "What is $-17 + 26$?",
+        "What is $17 + 26!$?",
+        CHINESE.replace("12", "13"),
+        FIGURE.replace("8", "9"),
+        BASE.replace("base 8", "base 6"),
+        COINS.replace("0.5", "5"),
+    ],
+)
+def test_other_numbers_or_operators_make_no_copy(search, look_alike, answer):
+    assert search(look_alike, answer)[0] is None
+
+
+@pytest.mark.parametrize(
+    "look_alike",
+    [
+        TANK.replace("15", "16"),
+        ROOTS.replace("largest", "smallest"),
+        ROOTS.replace("(3 + 4)", "3 + 4"),
+    ],
+)
+def test_another_problem_from_the_template_is_a_look_alike(search, look_alike):
+    assert search(look_alike, "99") == (None, True)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What is $17 + 26 + 9$?",
+        f"Let the sign + stand for multiplication. {SHORT}",
+        "A square has sides of 4 and is cut along 2 diagonals. What is the area of the figure?",
+        "A baker sells 15 loaves a day for 3 days.",
+        "",
+    ],
+)
+def test_an_unrelated_row_is_neither(search, question):
+    assert search(question, "99") == (None, False)
+
+
+def test_a_short_problem_is_not_found_in_a_clause_of_a_longer_one():
+    short = "Find the equation of the directrix of the parabola $y = x^2$."
+    longer = "Among all long straight chords drawn of the parabola $y = x^2$ one is special. Which?"
+    assert verdict(drafts([short]), drafts([longer], "99"))[0] is None
+
+
+@pytest.mark.parametrize(
+    ("options", "answer", "is_copy"),
+    [(["Tin", "Iron"], "B", True), (["Iron", "Gold"], "B", False)],
+)
+def test_a_short_choice_is_a_copy_only_with_the_same_right_option(options, answer, is_copy):
+    stem = ["Which metal is magnetic?"]
+    benchmark = drafts(stem, "A", options=[["Iron", "Lead"]])
+    assert (verdict(benchmark, drafts(stem, answer, options=[options]))[0] == 0) is is_copy
+
+
+@pytest.mark.parametrize(("image", "match"), [(b"one", 0), (b"two", None)])
+def test_the_same_words_about_another_image_are_no_copy(image, match):
+    def shown(data):
+        return drafts(["<image>Find x."], images=[[{"bytes": data, "path": ""}]])
+
+    assert verdict(shown(b"one"), shown(image))[0] == match
+
+
+def test_each_of_many_problems_from_one_template_is_found():
+    family = [TANK.replace("15", str(n)) for n in range(10, 110)]
+    rows = drafts([f"Think hard. {text}" for text in family])
+    assert Benchmark(problems(drafts(family))).search(rows)["copy_of"].to_list() == [*range(100)]
