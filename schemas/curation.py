@@ -1,9 +1,9 @@
 """The keys of the steps that a build takes only when asked."""
 
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field
 
 from schemas.keys import Keys
 from schemas.template_options import TemplateOptions
@@ -46,13 +46,6 @@ class Curation(Keys):
 
     easy_first: bool = False
     """Order the training rows by falling pass rate. Those with none come last."""
-
-    @model_validator(mode="after")
-    def _has_a_tokenizer(self) -> Self:
-        keys = self.given("max_prompt_tokens", "template_options", "tools", "tokens_per_image")
-        if keys and not self.tokenizer:
-            raise ValueError(f"{keys[0]!r} needs 'tokenizer'")
-        return self
 
     def anchored_paths(self, folder: Path) -> dict[str, object]:
         """The keys that hold paths, with relative ones taken from this folder."""

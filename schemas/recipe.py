@@ -212,6 +212,13 @@ class Recipe(Data, Options):
         return self
 
     @model_validator(mode="after")
+    def _has_a_tokenizer(self) -> Self:
+        keys = self.given("max_prompt_tokens", "template_options", "tools", "tokens_per_image")
+        if keys and not self.tokenizer:
+            raise ValueError(f"{keys[0]!r} needs 'tokenizer'")
+        return self
+
+    @model_validator(mode="after")
     def _sizes_add_up(self) -> Self:
         counted, rest = sum(m.rows or 0 for m in self.mix), [m for m in self.mix if not m.rows]
         if len({member.weight is None for member in rest}) > 1:
