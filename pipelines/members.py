@@ -83,7 +83,7 @@ class Member:
             first += drafts.height
 
     def chunks(self, scratch: Path, splits: Collection[str]) -> Iterator[Chunk]:
-        """Fetches a file only when its turn comes, for readers that work alone or stop early."""
+        """Fetches files only as their chunk is asked for, for readers that may stop early."""
         return number(self.fetch(scratch, f) for f in self.input.files if f.split in splits)
 
 

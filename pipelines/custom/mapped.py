@@ -13,6 +13,7 @@ from pipelines.custom.mapped_answers import (
     unquoted,
 )
 from pipelines.errors import UsageError
+from pipelines.extract import without_labels
 from pipelines.prompts import CHOOSE, INSTRUCTIONS
 from pipelines.read.columns import RecipeColumns
 from pipelines.read.labels import LABEL, OPTION
@@ -59,7 +60,7 @@ def mapped_source(data: Data, name: str) -> Source:
         question=question,
         ground_truth=answer.ground_truth,
         solution=solution,
-        options=options,
+        options=None if options is None else _unlabelled(options),
         images=images,
         meta={column: columns.use("meta", column, ANY) for column in data.meta},
         fault=pl.coalesce(faults) if faults else None,
@@ -144,6 +145,14 @@ def _options(data: Data, columns: _Columns) -> pl.Expr | None:
     # A row may leave its last options empty. A gap would shift the letters, and stays a fault.
     is_followed = pl.element().is_not_null().cum_sum(reverse=True) > 0
     return options.list.eval(pl.element().filter(is_followed))
+
+
+def _unlabelled(options: pl.Expr) -> pl.Expr:
+    """The prompt letters them itself. Only `A)` counts as a label: `A.` may be an initial."""
+    bare = without_labels(options)
+    has_labels = options.list.eval(pl.element().str.contains(r"^\(?[A-Za-z]\)")).list.all()
+    is_whole = bare.list.drop_nulls().list.len() == options.list.len()
+    return pl.when(has_labels & is_whole).then(bare).otherwise(options)
 
 
 def _is_worked(data: Data) -> bool:

@@ -140,3 +140,16 @@ def test_a_reward_model_needs_no_answer(holding):
 def test_a_narrow_float_gains_no_digits(tmp_path):
     table = pa.table({"q": ["Q"], "a": pa.array([0.1], pa.float32())})
     assert pairs(write_parquet(tmp_path / "own.parquet", table)) == [("Q", "0.1")]
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        (["A)21", "(b) 22"], ["21", "22"]),
+        (["A. Lincoln", "B. Franklin"], ["A. Lincoln", "B. Franklin"]),
+        (["B) first", "A) second"], ["B) first", "A) second"]),
+    ],
+)
+def test_options_that_bring_their_letters_are_not_lettered_twice(holding, given, kept):
+    (row,) = mapped(holding("B", o=given), **CHOICE)
+    assert (row.draft["options"], row.truth) == (kept, "B")
