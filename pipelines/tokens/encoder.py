@@ -65,6 +65,9 @@ class Encoder:
         )
         specials = {_text(token) for token in (*named.values(), *unnamed)}
         tokenizer.add_tokens(_added([*added, *missing], specials))
+        if name == "Qwen2Tokenizer":
+            # This class adds them once more as bare texts, which clears flags such as `lstrip`.
+            tokenizer.add_tokens(_added(sorted(specials), specials))
         self._compiled = tokenizer.compile()
         self._splits_special_tokens = bool(config.get("split_special_tokens"))
         self.special_tokens = {key: _text(token) for key, token in named.items()}

@@ -40,7 +40,7 @@ def load(folder, overrides):
         dataset = rl_dataset.RLHFDataset([*data.train_files, *data.val_files], tokenizer, data)
     return {
         "lengths": lengths,
-        "kept": [info["origin"] for info in dataset.dataframe.data["extra_info"].to_pylist()],
+        "kept": [info["origin"] for info in dataset.dataframe["extra_info"][:]],
         "tools": dataset.tool_schemas,
         "options": OmegaConf.to_container(data.apply_chat_template_kwargs, resolve=True),
     }

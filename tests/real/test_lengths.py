@@ -99,7 +99,7 @@ def family_folder(tokenizer: Path, folder: Path, name: str) -> Path:
         "config.json": {"model_type": model_type},
         "tokenizer.json": document | {"truncation": cut},
         "tokenizer_config.json": {"chat_template": "unused", "eos_token": "<|im_end|>", **config},
-        "special_tokens_map.json": {"eos_token": EXTRA},
+        "special_tokens_map.json": {"eos_token": EXTRA, "bos_token": "<s>"},
         "chat_template.jinja": template + "\r\n",
     }
     return write_files(folder, files)
@@ -136,16 +136,16 @@ def world(tmp_path_factory, tokenizer, shared_data, verl):
         "data.train_files=[]",
     ]
     variants = {"plain": {}, "tools": {"tools": read_tools(str(tools)), "enable_thinking": False}}
+    folders = {name: str(family_folder(tokenizer, folder / name, name)) for name in FAMILIES}
     counts = {
         f"{name} {variant}": {
-            "folder": str(tokenizer),
+            "folder": folders["qwen2"],
             "options": {"chat_template": templates[name], **options},
         }
         for name in TEMPLATES
         for variant, options in variants.items()
     }
-    for name in FAMILIES:
-        counts[name] = {"folder": str(family_folder(tokenizer, folder / name, name)), "options": {}}
+    counts |= {name: {"folder": path, "options": {}} for name, path in folders.items()}
     request = {"loads": loads, "counts": {k: v | {"prompts": PROMPTS} for k, v in counts.items()}}
     answer = verl(Path(__file__).with_name("lengths_in_verl.py"), request)
     return {"releases": releases, "cases": counts, "qwen": qwen, "tools": tools, **answer}
