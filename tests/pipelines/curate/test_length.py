@@ -126,6 +126,7 @@ def test_the_report_plots_tokens_and_names_no_local_path(counted, tmp_path):
     page = Path(counted(of_lengths(20, 30, 777)).report_url).read_text()
     assert "Prompt length, in tokens" in page
     assert "Median 30, from 20 to 777." in page
+    assert "<dd>tiny, <code>" in page
     assert str(tmp_path) not in page
 
 
