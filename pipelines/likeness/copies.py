@@ -1,16 +1,17 @@
 """Whether a row is a copy of a benchmark's problem, or only looks like it."""
 
 from enum import Enum, auto
-from itertools import takewhile
 
 from pipelines.likeness.edits import Edits, edits
 from pipelines.likeness.problems import Problem
-from pipelines.likeness.words import OPERATORS, STOPS, is_content, is_maths
+from pipelines.likeness.words import is_content, is_maths
 
 # How much of a problem a copy may reword, as a share of its tokens. The more else agrees, the more.
 _WITH_MATHS_AND_ANSWER = 0.35
 _WITH_MATHS_OR_ANSWER = 0.15
 _WITH_WORDS_ALONE = 0.04
+# In tokens, since a long passage leaves room for a whole other question about it.
+_MOST_WITH_ANOTHER_ANSWER = 4
 _LEAST_KEPT_SHARE = 0.5
 # A look-alike differs in no more than this share of its tokens, numbers included.
 _LOOK_ALIKE = 0.4
@@ -24,6 +25,8 @@ _SHORT_STEM = 24
 # The words that may share a short problem's sentence, as in `Quick contest question`.
 _LEAD_IN = 4
 _OPTIONS_START = frozenset(("a", "options", "choices"))
+# Not `-` or `*`, which are as often dashes and bullets.
+_FORMULA = frozenset((*"+/=<>^", "frac", "sqrt"))
 
 
 class Likeness(Enum):
@@ -47,17 +50,36 @@ def likeness(benchmark: Problem, row: Problem) -> Likeness | None:
 def _is_copy(benchmark: Problem, row: Problem, found: Edits) -> bool:
     if found.changes_the_maths or not benchmark.shows_the_same_as(row):
         return False
-    has_same_answer = benchmark.has_the_answer_of(row)
+    if not benchmark.has_the_answer_of(row):
+        return _is_copy_with_another_answer(benchmark, row, found)
     length = len(found.original)
-    if benchmark.has_maths and has_same_answer:
-        return found.reworded() <= max(length * _WITH_MATHS_AND_ANSWER, 1)
-    if found.changes_a_pivot or found.kept_share < _LEAST_KEPT_SHARE:
-        return False
     if benchmark.has_maths:
-        allowed = max(length * _WITH_MATHS_OR_ANSWER, 1)
-        return found.reworded() <= allowed and not _is_regrouped(benchmark, row)
-    share = _WITH_MATHS_OR_ANSWER if has_same_answer else _WITH_WORDS_ALONE
-    return found.reworded() <= length * share
+        return found.reworded() <= max(length * _WITH_MATHS_AND_ANSWER, 1)
+    return _keeps_the_meaning(found) and found.reworded() <= length * _WITH_MATHS_OR_ANSWER
+
+
+def _is_copy_with_another_answer(benchmark: Problem, row: Problem, found: Edits) -> bool:
+    """Its answer may have been rewritten, but any edit may also be why the answer differs."""
+    found = found.with_replaced_ends()
+    if not _keeps_the_meaning(found) or _is_set_up(found) or _is_regrouped(benchmark, row):
+        return False
+    if benchmark.options and row.options:
+        return not found.reworded()
+    if not benchmark.has_maths:
+        allowed = len(found.original) * _WITH_WORDS_ALONE
+    else:
+        allowed = max(len(found.original) * _WITH_MATHS_OR_ANSWER, 1)
+    return found.reworded() <= min(allowed, _MOST_WITH_ANOTHER_ANSWER)
+
+
+def _keeps_the_meaning(found: Edits) -> bool:
+    is_turned = found.changes_a_pivot or found.changes_a_negation
+    return not is_turned and found.kept_share >= _LEAST_KEPT_SHARE
+
+
+def _is_set_up(found: Edits) -> bool:
+    """A formula before the problem is a further given. A preamble has plain numbers at most."""
+    return not _FORMULA.isdisjoint(found.before)
 
 
 def _is_another_choice(benchmark: Problem, row: Problem) -> bool:
@@ -72,12 +94,10 @@ def _is_another_choice(benchmark: Problem, row: Problem) -> bool:
 
 def _is_part_of_another(benchmark: Problem, row: Problem, found: Edits) -> bool:
     """A short problem must stand by itself, and be no step or clause of a longer one."""
-    lead_in, run_on = _first_sentence(found.before[::-1]), _first_sentence(found.after)
+    lead_in, run_on = found.lead_in, found.run_on
     if run_on and run_on[0] in _OPTIONS_START:
         run_on = []
-    # A dash before it is more often punctuation than a minus.
-    is_set_up = not (OPERATORS - {"-"}).isdisjoint(found.before)
-    if is_set_up or any(map(is_maths, run_on)):
+    if _is_set_up(found) or any(map(is_maths, run_on)):
         return True
     if found.reworded() and sum(map(is_content, lead_in + run_on)) > _LEAD_IN:
         return True
@@ -94,13 +114,11 @@ def _is_complete(benchmark: Problem, row: Problem) -> bool:
     return any(map(is_maths, benchmark.tokens)) and len(benchmark.content) >= _BARE
 
 
-def _first_sentence(tokens: list[str]) -> list[str]:
-    return list(takewhile(lambda token: token not in STOPS, tokens))
-
-
 def _is_regrouped(benchmark: Problem, row: Problem) -> bool:
-    """As `(2 + 3) * 4` and `2 + 3 * 4`, which have the same tokens."""
-    return benchmark.words == row.words and _depths(benchmark.text) != _depths(row.text)
+    """As `(2 + 3) * 4` and `2 + 3 * 4`, or `f(-x)` and `-f(x)`, which have the same tokens."""
+    if sorted(benchmark.words) != sorted(row.words):
+        return False
+    return _depths(benchmark.text) != _depths(row.text)
 
 
 def _depths(text: str) -> list[int]:

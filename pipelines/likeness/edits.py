@@ -3,12 +3,14 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import accumulate, groupby
+from dataclasses import dataclass, replace
+from itertools import accumulate, groupby, takewhile
 
 from rapidfuzz.distance import OSA, Indel, LCSseq, Opcode
 
 from pipelines.likeness.words import (
+    NEGATING_PREFIXES,
+    NEGATIONS,
     OPERATORS,
     STOPS,
     is_content,
@@ -34,6 +36,22 @@ class Edits:
     before: list[str]
     """What the other text has before the original begins, with its stops."""
     after: list[str]
+    lost_its_start: bool
+    lost_its_end: bool
+
+    @property
+    def lead_in(self) -> list[str]:
+        """What comes before the original within its first sentence, backwards."""
+        return _first_sentence(self.before[::-1])
+
+    @property
+    def run_on(self) -> list[str]:
+        return _first_sentence(self.after)
+
+    def with_replaced_ends(self) -> "Edits":
+        """Where the original lost its start or its end, what stands there counts as inserted."""
+        ends = self.lead_in * self.lost_its_start + self.run_on * self.lost_its_end
+        return replace(self, inserted=self.inserted + ends)
 
     @property
     def kept_share(self) -> float:
@@ -52,6 +70,13 @@ class Edits:
     def changes_a_pivot(self) -> bool:
         """As from `largest` to `smallest`. A word that only moved is no change."""
         return pivots(self.removed) != pivots(self.inserted)
+
+    @property
+    def changes_a_negation(self) -> bool:
+        """One came, went or moved, or `equal` became `unequal`."""
+        changed = {*self.removed, *self.inserted}
+        opposites = {prefix + word for word in changed for prefix in NEGATING_PREFIXES}
+        return not changed.isdisjoint(NEGATIONS | opposites)
 
     def reworded(self, *, with_ends: bool = False) -> int:
         """How many tokens were changed, dropped or added, not counting fillers."""
@@ -75,7 +100,15 @@ def edits(original: Sequence[str], other: Sequence[str]) -> Edits:
                 removed += lost
                 inserted += new
     first, last = (places[start], places[stop - 1] + 1) if stop > start else (0, 0)
-    return Edits(ours, removed, inserted, list(other[:first]), list(other[last:]))
+    return Edits(
+        ours,
+        removed,
+        inserted,
+        before=list(other[:first]),
+        after=list(other[last:]),
+        lost_its_start=bool(removed) and removed[0] == ours[0],
+        lost_its_end=bool(removed) and removed[-1] == ours[-1],
+    )
 
 
 def is_respaced(ours: Sequence[str], theirs: Sequence[str]) -> bool:
@@ -157,6 +190,10 @@ def _drop_typos(lost: list[str], new: list[str]) -> None:
         if typo := next((other for other in new if is_typo(word, other)), None):
             lost.remove(word)
             new.remove(typo)
+
+
+def _first_sentence(tokens: list[str]) -> list[str]:
+    return list(takewhile(lambda token: token not in STOPS, tokens))
 
 
 def _surplus(tokens: list[str], others: list[str]) -> list[str]:

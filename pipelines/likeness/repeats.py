@@ -31,6 +31,7 @@ def _is_reworded(first: Problem, second: Problem) -> bool:
     return (
         not found.changes_the_maths
         and not found.changes_a_pivot
+        and not found.changes_a_negation
         and not any(map(is_maths, found.before + found.after))
         and found.reworded() <= length * _REWORDED
         and found.reworded(with_ends=True) <= length * _REWORDED_WITH_ENDS

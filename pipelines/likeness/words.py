@@ -8,6 +8,8 @@ from functools import lru_cache
 
 STOPS = frozenset(".?:")
 OPERATORS = frozenset("+-*/=<>^")
+NEGATIONS = frozenset(("not", "no", "never", "neither", "nor"))
+NEGATING_PREFIXES = ("in", "im", "ir", "un", "non", "dis")
 
 _MATHS = re.compile(
     r"[0-9].*|[-+*/=<>^|%]|frac|sqrt|binom|factorial|pi|infty|ne|pm|log|ln|lim|[lr](?:floor|ceil)"
@@ -21,7 +23,8 @@ _PIVOTS = re.compile(
     r"|greatest|more|less|fewer|greater|larger|smaller|odd|even|sum|product|difference|quotient"
     r"|remainder|area|perimeter|volume|radius|diameter|circumference|positive|negative|nonnegative"
     r"|prime|composite|distinct|mean|median|mode|before|after|first|second|last|true|false"
-    r"|incorrect|(?:in|de)creas(?:e[sd]?|ing)|without|inside|outside|[b-hj-rt-z]|[不大小奇偶和差积正负]"
+    r"|incorrect|(?:in|de)creas(?:e[sd]?|ing)|without|inside|outside|(?:in|ex)terior|domain|range"
+    r"|rows?|columns?|[b-hj-rt-z]|[不大小奇偶和差积正负]"
 )
 _FILLERS = re.compile(
     r"an?|the|of|to|in|is|are|be|s|that|this|its?|then|so|and|if|let|given|suppose|please|kindly"

@@ -15,6 +15,7 @@ BASE = "Add the numbers 25 and 17 together. Give your answer in base 8."
 COINS = "A coin lands heads with probability 0.5 and is tossed 6 times. Find the expected heads."
 WORDS = "Who was the first person to walk across the northern desert without a guide?"
 FACTORS = "How many positive factors does 48 have?"
+CRATES = "In how many ways can a grocer pack 9 pears and 4 plums into 3 {}?"
 PROBLEMS = [TANK, ROOTS, SHORT, CHINESE, FIGURE, BASE, COINS, WORDS, FACTORS]
 
 
@@ -109,6 +110,37 @@ def test_another_problem_from_the_template_is_a_look_alike(search, look_alike):
 )
 def test_an_unrelated_row_is_neither(search, question):
     assert search(question, "99") == (None, False)
+
+
+@pytest.mark.parametrize(
+    ("original", "other"),
+    [
+        (CRATES.format("equal crates"), CRATES.format("unequal crates")),
+        (
+            CRATES.format("crates, if the pears here are not ripe but the plums here are ripe"),
+            CRATES.format("crates, if the pears here are ripe but the plums here are not ripe"),
+        ),
+        (
+            "How many three-digit multiples of 7 are there?",
+            "What is the sum of all three-digit multiples of 7?",
+        ),
+        (TANK, f"Every night rain adds $r = 4$ litres. {TANK}"),
+        (
+            f"{TANK * 3} Who built the northern wall of the old pump house?",
+            f"{TANK * 3} Which village drinks well water during summer months?",
+        ),
+    ],
+    ids=["opposite", "moved negation", "other question", "further given", "shared passage"],
+)
+def test_an_edit_that_explains_another_answer_makes_no_copy(original, other):
+    assert verdict(drafts([original]), drafts([other], "99"))[0] is None
+
+
+def test_one_changed_word_and_another_right_option_make_no_copy():
+    stem = "By how much did the harvest grow between 1950 and 2016 in {}?"
+    options = [["Twofold", "Ninefold"]]
+    benchmark = drafts([stem.format("Peru")], "A", options=options)
+    assert verdict(benchmark, drafts([stem.format("Chile")], "B", options=options))[0] is None
 
 
 def test_a_short_problem_is_not_found_in_a_clause_of_a_longer_one():
