@@ -71,6 +71,13 @@ chromium:
 	@$(SYNC) --python $(@D) $< >&2
 	@touch $@
 
+# Only `make bench` needs this one. With bytecode, so that the peer isn't timed while it compiles.
+.tools/datatrove/.installed: .tools/datatrove.txt | .venv/.bootstrapped
+	@echo 'Installing datatrove into $(@D)' >&2
+	@$(BIN)/python -m venv --clear --without-pip $(@D) >&2
+	@$(SYNC) --python $(@D) --compile-bytecode $< >&2
+	@touch $@
+
 # No bytecode here: tests import a small part of these gigabytes.
 .tools/verl/.installed: .tools/verl.txt .tools/torch.txt | .venv/.bootstrapped
 	@echo 'Installing verl into $(@D)' >&2
@@ -86,6 +93,7 @@ lock: .venv/.bootstrapped
 	@$(WITH_ARGS) $(COMPILE) pyproject.toml --group dev --constraints requirements/uv.in \
 	    --output-file requirements/dev.txt
 	@$(WITH_ARGS) $(COMPILE) requirements/datasets36.in --output-file requirements/datasets36.txt
+	@$(WITH_ARGS) $(COMPILE) requirements/datatrove.in --output-file requirements/datatrove.txt
 	@$(WITH_ARGS) $(COMPILE) requirements/verl.in --config-file requirements/verl.toml \
 	    --constraints requirements/torch.txt --no-emit-package torch \
 	    --output-file requirements/verl.txt
