@@ -38,7 +38,7 @@ BUILD_FLAGS := $(ENGINE) $${STORE:+"--store=$$STORE"}
 # A file's tests stay on one worker, so that its module fixtures run once.
 PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
-.PHONY: faults help preprocess demo test test-all lint bench install tools lock clean
+.PHONY: faults help preprocess demo serve test test-all lint bench install tools lock clean
 
 help:
 	@echo 'make demo          Build the bundled sample rows; needs no Hub and no set-up'
@@ -48,6 +48,7 @@ help:
 	@echo '    STORE=url      publish to this folder or URL, such as s3://bucket/data'
 	@echo '    DIRECT=1       run without Prefect, which starts faster'
 	@echo '    ARGS=flags     more flags for `rlprep build`, such as --json'
+	@echo 'make serve         Run recipes/ on their schedules, with the Prefect UI; takes STORE, ARGS'
 	@echo 'make test          Run the tests that need no outside service'
 	@echo 'make test-all      Run them and the tests against real MinIO, Prefect and verl'
 	@echo 'make faults        Run the whole fault campaign; FAULT_SEED=1 chooses other faults'
@@ -63,6 +64,9 @@ preprocess: install
 
 demo: install
 	@$(WITH_ARGS) $(BIN)/rlprep build openai/aqua_rat --sample $(BUILD_FLAGS)
+
+serve: install
+	@exec $(WITH_ARGS) $(BIN)/rlprep serve $${STORE:+"--store=$$STORE"}
 
 test: install
 	@$(WITH_ARGS) $(PYTEST) --ignore=tests/real
@@ -82,7 +86,7 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-bench: install .tools/verl/.installed
+bench: install .tools/verl/.installed .tools/datatrove/.installed
 	@$(WITH_ARGS) $(BIN)/python -m benchmarks
 
 clean:
