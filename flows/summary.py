@@ -4,8 +4,8 @@ from pydantic import BaseModel
 
 from pipelines.outcome import Outcome, Status
 from pipelines.training.overrides import path_warnings
-from rlprep_verl.registry import MODEL
-from rlprep_verl.stock import stock_verl_scores
+from rlprep_verl.registry import MODEL, STOCK
+from rlprep_verl.stock import stock_verl_scores_together
 from schemas.manifest import Findings, Input, Manifest, Reason, Role
 
 
@@ -46,6 +46,12 @@ class Summary(BaseModel):
     @property
     def scoring(self) -> str:
         command = f"`rlprep verl-args {self.name}@{self.version}`"
+        if MODEL in self.scorers and len(self.scorers) > 1:
+            return (
+                "Only some rows are for a reward model, so the run needs its own reward function."
+            )
+        if STOCK in self.scorers and not self.stock_verl_scores:
+            return "Some rows go to verl's own scorers. Check that they read your prompt's format."
         if MODEL in self.scorers:
             return f"These rows need a reward model. {command} switches it on."
         if self.stock_verl_scores:
@@ -58,7 +64,7 @@ def _stock_verl_scores(manifest: Manifest) -> bool:
     is_reworded = any(
         manifest.recipe.get(key) is not None for key in ("instruction", "answer_format")
     )
-    has_keys = all(map(stock_verl_scores, manifest.scorers))
+    has_keys = stock_verl_scores_together(manifest.scorers)
     return has_keys and MODEL not in manifest.scorer_names and not is_reworded
 
 

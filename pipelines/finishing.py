@@ -30,7 +30,7 @@ class Finished:
 def finish(member: Member, batch: Drafted, split: str, destination: str) -> Finished:
     drafts = batch.drafts
     identity = identify(drafts)
-    is_held_out = _held_out(member, split, drafts)
+    is_held_out = held_out(member, split, drafts)
     rows = assemble(
         drafts,
         identity["row_id"],
@@ -80,7 +80,7 @@ def _why_invalid(
     return faults.set(is_too_large, f"the row is {TOO_LARGE}")
 
 
-def _held_out(member: Member, split: str, drafts: pl.DataFrame) -> pl.Series:
+def held_out(member: Member, split: str, drafts: pl.DataFrame) -> pl.Series:
     """By the question alone, so that no row changes sides and no question is on both."""
     if not member.data.test_share or member.role(split) != "training":
         return pl.repeat(False, drafts.height, eager=True)

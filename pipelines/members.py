@@ -101,12 +101,14 @@ def open_member(source: Source, data: Data, scratch: Path) -> Member:
 
 
 def member_of(source: Source, data: Data, found: Found) -> Member:
-    repo = found.repo
-    if not source.splits:
+    repo, is_guessed = found.repo, not source.splits
+    if is_guessed:
         roles: dict[str, Role] = {
             s: "training" if "train" in s else "evaluation" for s in found.files
         }
         source = replace(source, splits=roles)
+    if data.test_share and data.split:
+        raise UsageError("'test_share' makes the splits itself, so it can't go with 'split'.")
     check_splits(source, data.split)
     wanted = set(data.split or source.splits)
     needed = set(wanted)
@@ -129,5 +131,7 @@ def member_of(source: Source, data: Data, found: Found) -> Member:
         + (" Leaks from it can't be found." if source.splits[split] == "evaluation" else "")
         for split in sorted(missing)
     )
+    if is_guessed and "training" not in source.splits.values() and len(source.splits) > 1:
+        warnings += ("No split has `train` in its name, so all are for evaluation, and uncurated.",)
     pinned = found.input.model_copy(update={"files": files})
     return Member(data, source, repo, pinned, tuple(sorted(wanted - missing)), warnings)

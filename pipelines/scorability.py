@@ -7,12 +7,11 @@ from rlprep_verl import ScorerError, compute_score
 from rlprep_verl.answers import TEMPLATES
 from rlprep_verl.registry import BUILT_IN, STOCK, answer_format
 from rlprep_verl.scorers.qa import targets
-from rlprep_verl.stock import stock_verl_scores
+from rlprep_verl.stock import CODE_SOURCES, stock_verl_scores
 
 _PLAIN_NUMBER = r"^-?[0-9]{1,100}(?:\.[0-9]{1,100})?$"
 _MARKERS = r"\\boxed|\\fbox|</think>"
 
-_CODE_SOURCES = ("codecontests", "apps", "codeforces", "taco")
 _FIRST_TEST = r'"inputs"\s*:\s*\[\s*[^\]\s]'
 _NO_TESTS = 'reward_model.ground_truth has no tests, as {"inputs": [...], "outputs": [...]}'
 
@@ -49,7 +48,7 @@ def unscorable(rows: pl.DataFrame, is_valid: pl.Series) -> pl.Series:
         elif scorer == STOCK and not stock_verl_scores(source):
             fault = f"neither rlprep nor verl has a scorer for {source!r}; name one with `scorer`"
             faults = faults.scatter(group["index"], fault)
-        elif scorer == STOCK and source in _CODE_SOURCES:
+        elif scorer == STOCK and source in CODE_SOURCES:
             untested = group.filter(~pl.col("ground_truth").str.contains(_FIRST_TEST))
             faults = faults.scatter(untested["index"], _NO_TESTS)
     return faults

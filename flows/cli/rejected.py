@@ -20,7 +20,7 @@ def rejected(
     /,
     *,
     split: tuple[str, ...] = (),
-    reason: tuple[Reason, ...] = (),
+    reason: Annotated[tuple[Reason, ...], Parameter(show_choices=False)] = (),
     limit: Annotated[int | None, Parameter(validator=validators.Number(gte=0))] = None,
     store: StoreOption = None,
     json: JsonOption = False,
@@ -31,7 +31,7 @@ def rejected(
     split
         Only this split. Repeat it for several.
     reason
-        Only this reason. Repeat it for several.
+        Only this reason, such as duplicate or too_long. Repeat it for several.
     limit
         The most rows to list, or 0 for all. By default 20, or all with --json.
     """

@@ -17,7 +17,6 @@ from pipelines.check.rows import DROP, row_faults, uses_tools
 from pipelines.check.scoring import (
     Reward,
     Route,
-    gives_dicts,
     mixed_results,
     refusals,
     route_faults,
@@ -27,6 +26,7 @@ from pipelines.errors import DataError, first_line
 from pipelines.read import parquet
 from pipelines.read.batch import Span
 from pipelines.source import Record
+from rlprep_verl.stock import is_dapo
 
 MAX_GROUP_BYTES = 2 << 30
 
@@ -81,7 +81,7 @@ def check_files(places: Sequence[str], reward: Reward = "rlprep_verl") -> Report
     findings = [
         *(finding for each in files for finding in each.findings),
         *joint_findings(schemas, {each.file for each in files if each.has_tools}),
-        *(_mixed_scorers(files) if reward != "custom" else ()),
+        *(_mixed_scorers(files, reward) if reward != "custom" else ()),
         *repeats({each.file: each.digests for each in files if each.digests}),
     ]
     return Report(files, sorted(findings, key=lambda finding: finding.fault.breaks is None))
@@ -190,12 +190,12 @@ def _size(value: object) -> int:
     return len(value) if isinstance(value, bytes) else 0
 
 
-def _mixed_scorers(files: Sequence[Examined]) -> Iterator[Finding]:
+def _mixed_scorers(files: Sequence[Examined], reward: Reward) -> Iterator[Finding]:
     stock = {
-        gives_dicts(route): (each.file, route)
+        is_dapo(route.data_source): (each.file, route)
         for each in files
         for route in each.routes
         if route.scored_by == "stock"
     }
     if len(stock) > 1:
-        yield Finding(stock[True][0], mixed_results(stock[True][1], stock[False][1]))
+        yield Finding(stock[True][0], mixed_results(stock[True][1], stock[False][1], reward))

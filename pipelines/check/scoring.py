@@ -9,14 +9,11 @@ from pipelines.custom.define import is_installed
 from pipelines.source import Record
 from rlprep_verl import ScorerError, compute_score
 from rlprep_verl.registry import BUILT_IN, MODEL, STOCK, scorer_for
-from rlprep_verl.stock import stock_verl_scores
+from rlprep_verl.stock import CODE_SOURCES, SEARCH_SOURCES, stock_verl_scores
 
 Reward = Literal["rlprep_verl", "stock", "custom"]
 """The reward function that the run will use."""
 
-_SEARCH_SETS = ("nq", "triviaqa", "popqa", "hotpotqa", "2wikimultihopqa", "musique", "bamboogle")
-_SEARCH = {f"searchR1_{name}" for name in _SEARCH_SETS}
-_CODE = ("codecontests", "apps", "codeforces", "taco")
 _USE_OURS = (
     "Install rlprep_verl on the trainer, and set reward.custom_reward_function.path="
     "pkg://rlprep_verl reward.custom_reward_function.name=compute_score."
@@ -49,16 +46,18 @@ def route_of(row: Record) -> Route | None:
 
 
 def _stock_takes(source: str, truth: object) -> bool:
-    if source in _SEARCH:
+    if source in SEARCH_SOURCES:
         return isinstance(truth, dict) and "target" in truth
-    return stock_verl_scores(source) and isinstance(truth, str | dict if source in _CODE else str)
+    return stock_verl_scores(source) and isinstance(
+        truth, str | dict if source in CODE_SOURCES else str
+    )
 
 
 def route_faults(route: Route, reward: Reward) -> Iterator[Fault]:
     source, name = route.data_source, repr(route.data_source[:100])
     column, lack = "data_source", f"Stock verl has no scorer for {name}"
-    if stock_verl_scores(source) or source in _SEARCH:
-        wanted = "a struct with `target`" if source in _SEARCH else "text"
+    if stock_verl_scores(source) or source in SEARCH_SOURCES:
+        wanted = "a struct with `target`" if source in SEARCH_SOURCES else "text"
         column, lack = "reward_model.ground_truth", f"verl's scorer for {name} needs {wanted} here"
     if reward == "custom":
         return
@@ -95,15 +94,10 @@ def refusals(row: Record, route: Route, reward: Reward) -> Iterator[Fault]:
         yield Fault("refused_truth", stage, "reward_model.ground_truth", message, DROP)
 
 
-def gives_dicts(route: Route) -> bool:
-    """DAPO's is the one stock scorer that gives a dict, and -1 for a wrong answer."""
-    source = route.data_source
-    return source in ("math", "math_dapo", "math_dapo_reasoning") or source.startswith("aime")
-
-
-def mixed_results(dicts: Route, floats: Route) -> Fault:
+def mixed_results(dicts: Route, floats: Route, reward: Reward) -> Fault:
     message = (
         f"Stock verl scores {dicts.data_source[:100]!r} with a dict and -1 or 1, and "
         f"{floats.data_source!r} with a number from 0 to 1. A batch that has both can crash."
     )
-    return Fault("mixed_scorers", None, "data_source", message, _USE_OURS)
+    stage: Stage | None = "reward" if reward == "stock" else None
+    return Fault("mixed_scorers", stage, "data_source", message, _USE_OURS)

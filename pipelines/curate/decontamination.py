@@ -13,6 +13,7 @@ from pydantic import JsonValue
 from pipelines.curate.step import Decision, Pool, Setting, Step
 from pipelines.datasets import open_dataset
 from pipelines.errors import DataError
+from pipelines.finishing import held_out
 from pipelines.likeness.problems import Problem, problems
 from pipelines.members import Member
 from schemas.manifest import Reason
@@ -23,6 +24,7 @@ from schemas.values import is_file_name
 @dataclass
 class Decontamination(Step):
     name, reason = "decontaminate", Reason.CONTAMINATED
+    spares_held_out = True
 
     benchmarks: Sequence[Member]
     scratch: Path
@@ -93,8 +95,12 @@ def _labelled_problems(benchmark: Member, scratch: Path) -> Iterator[tuple[str, 
     splits = _compared_splits(benchmark)
     for chunk in benchmark.chunks(scratch, splits):
         for batch in benchmark.drafts(chunk):
+            is_held_out = held_out(benchmark, chunk.file.split, batch.drafts)
+            has_a_share = (
+                benchmark.data.test_share and benchmark.role(chunk.file.split) == "training"
+            )
             for row, problem in enumerate(problems(batch.drafts), start=batch.first):
-                if problem.words:
+                if problem.words and (is_held_out[row - batch.first] or not has_a_share):
                     yield f"{benchmark.label} {chunk.file.split} row {row}", problem
     for file in benchmark.input.files:
         if file.split in splits:
@@ -103,7 +109,9 @@ def _labelled_problems(benchmark: Member, scratch: Path) -> Iterator[tuple[str, 
 
 def _compared_splits(benchmark: Member) -> list[str]:
     """Its evaluation splits. A user's file that has none is a benchmark as a whole."""
-    held_out = [split for split in benchmark.splits if benchmark.role(split) == "evaluation"]
-    if held_out or "evaluation" not in benchmark.source.splits.values():
-        return held_out or list(benchmark.splits)
+    if benchmark.data.test_share:
+        return list(benchmark.splits)
+    splits = [split for split in benchmark.splits if benchmark.role(split) == "evaluation"]
+    if splits or "evaluation" not in benchmark.source.splits.values():
+        return splits or list(benchmark.splits)
     raise DataError(f"{benchmark.repo.label} has no evaluation split to decontaminate against.")

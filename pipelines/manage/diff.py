@@ -108,6 +108,7 @@ _KEY_COLUMNS = {
 
 
 def _keys_of(rows: pl.DataFrame) -> pl.DataFrame:
+    rows = rows.with_columns(pl.selectors.matches("^tools_kwargs$").ext.storage())
     # These hashes are never stored, so polars' own will do.
     options = pl.col("meta").str.json_path_match("$.options")
     return rows.select(

@@ -95,6 +95,7 @@ def open_members(recipe: Recipe, scratch: Path) -> tuple[Member, ...]:
 
     def with_shared(member: Data) -> Data:
         unset = shared.keys() - member.model_fields_set
+        unset -= {"sample", "instruction"} if is_release(member) else set()
         return member.model_copy(update={key: shared[key] for key in unset})
 
     return tuple(open_dataset(with_shared(m), m.name, recipe.store, scratch) for m in recipe.mix)

@@ -21,7 +21,14 @@ def length_overrides(releases: Sequence[Release]) -> tuple[dict[str, object], li
     values: dict[str, object] = {}
     notes = []
     longest = [n for release in releases for n in release.findings.longest_prompts.values()]
-    if len(longest) == sum(len(release.manifest.splits) for release in releases):
+    without_schemas = [
+        release.label
+        for release in releases
+        if "tools" in release.manifest.features and not counts.get(release.label, {}).get("tools")
+    ]
+    if longest and without_schemas:
+        notes.append(f"{without_schemas[0]} was counted without its tools' schemas, so {_CUT}")
+    elif len(longest) == sum(len(release.manifest.splits) for release in releases):
         values["data.max_prompt_length"] = max(longest)
     else:
         notes.append(f"Not every prompt's length was counted, so {_CUT}")

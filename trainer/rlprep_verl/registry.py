@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from rlprep_verl.answers import TEMPLATES
 from rlprep_verl.grade import Grade, ScorerError, Task
 from rlprep_verl.scorers import choice, math, number, qa
+from rlprep_verl.stock import is_dapo
 
 ENTRY_POINTS = "rlprep_verl.scorers"
 STOCK, MODEL = "stock", "model"
@@ -51,7 +52,7 @@ _BY_SOURCE = {source: scorer for scorer, sources in _SOURCES.items() for source 
 
 def scorer_for(data_source: str) -> str:
     """For a row that names no scorer, such as one from verl's own scripts."""
-    if _is_dapo(data_source) or data_source.startswith("numina_"):
+    if is_dapo(data_source) or data_source.startswith("numina_"):
         return "math"
     return "qa" if data_source.startswith("searchR1_") else _BY_SOURCE.get(data_source, STOCK)
 
@@ -62,7 +63,7 @@ def answer_format(data_source: str, scorer: str, meta: object = None) -> str:
         if not isinstance(asked, str) or asked not in TEMPLATES:
             raise ScorerError(f"meta.answer_format {asked!r} is none of {', '.join(TEMPLATES)}.")
         return asked
-    return "answer_line" if _is_dapo(data_source) else BUILT_IN[scorer].answer_format
+    return "answer_line" if is_dapo(data_source) else BUILT_IN[scorer].answer_format
 
 
 def read_meta(meta: object) -> dict[str, Any]:
@@ -70,13 +71,6 @@ def read_meta(meta: object) -> dict[str, Any]:
         with suppress(ValueError):  # Someone else's file may use this key for anything.
             meta = json.loads(meta)
     return meta if isinstance(meta, dict) else {}
-
-
-def _is_dapo(data_source: str) -> bool:
-    """verl gives all these to DAPO's scorer, which reads a line `Answer: ...`."""
-    return data_source in ("math", "math_dapo", "math_dapo_reasoning") or data_source.startswith(
-        "aime"
-    )
 
 
 @cache

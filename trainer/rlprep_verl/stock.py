@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections.abc import Collection
 from concurrent import futures
 from typing import Any
 
@@ -9,6 +10,10 @@ from rlprep_verl.grade import Grade, ScorerError
 from rlprep_verl.workers.pool import Timeout
 
 NUMINA_PARTS = ("aops_forum", "synthetic_math", "amc_aime", "synthetic_amc", "cn_k12", "olympiads")
+CODE_SOURCES = ("codecontests", "apps", "codeforces", "taco")
+_SEARCH_SETS = ("nq", "triviaqa", "popqa", "hotpotqa", "2wikimultihopqa", "musique", "bamboogle")
+SEARCH_SOURCES = tuple(f"searchR1_{name}" for name in _SEARCH_SETS)
+_DAPO_SOURCES = ("math", "math_dapo", "math_dapo_reasoning")
 
 # The keys of `default_compute_score` in verl 0.9.1, less `searchR1_*`: that scorer wants its ground
 # truth as a dict, and a published one is always text.
@@ -18,22 +23,27 @@ _KEYS = frozenset(
         "lighteval/MATH",
         "DigitalLearningGmbH/MATH-lighteval",
         "HuggingFaceH4/MATH-500",
-        "math",
-        "math_dapo",
-        "math_dapo_reasoning",
+        *_DAPO_SOURCES,
         *(f"numina_{part}" for part in NUMINA_PARTS),
         "hiyouga/geometry3k",
-        "codecontests",
-        "apps",
-        "codeforces",
-        "taco",
+        *CODE_SOURCES,
     }
 )
 
 
 def stock_verl_scores(data_source: str) -> bool:
     """Whether unmodified verl has a scorer for published rows with this `data_source`."""
-    return data_source in _KEYS or data_source.startswith("aime")
+    return data_source in _KEYS or is_dapo(data_source)
+
+
+def is_dapo(data_source: str) -> bool:
+    """verl gives these to DAPO's scorer, which reads `Answer: ...`, and alone returns a dict."""
+    return data_source in _DAPO_SOURCES or data_source.startswith("aime")
+
+
+def stock_verl_scores_together(data_sources: Collection[str]) -> bool:
+    """A batch in which some scores are dicts and others numbers can crash it."""
+    return all(map(stock_verl_scores, data_sources)) and len(set(map(is_dapo, data_sources))) < 2
 
 
 def stock_grade(seconds: float, data_source: str, *row: Any, **options: Any) -> Grade:

@@ -70,3 +70,29 @@ def test_a_deleted_shard_fails_show_and_is_restored_by_a_build(cli, build, gsm8k
     assert shard.name in cli("show", "openai/gsm8k", "--json").json["error"]
     assert build(gsm8k_copy).json["status"] == "unchanged"
     assert shard.read_bytes() == content
+
+
+def test_releases_with_tool_rows_can_be_compared(cli):
+    for system in "One.", "Two.":
+        cli("build", "openai/gsm8k.tool", "--sample", "--name", "a/t", "--system", system)
+    assert cli("diff", "a/t", "--json").json["splits"]["test"]["changed"] == 2
+
+
+def test_sources_whose_stock_scorers_clash_are_not_said_to_need_none_of_ours(cli, tmp_path):
+    members = "[{dataset: openai/gsm8k}, {dataset: BytedTsinghua-SIA/DAPO-Math-17k}]"
+    (tmp_path / "mix.yaml").write_text(f"name: a/m\nsample: true\nmix: {members}\n")
+    built = cli("build", "mix.yaml", "--json").json
+    assert built["stock_verl_scores"] is False
+    assert cli("check", *built["train_files"], "--reward", "stock").code == 1
+    assert cli("check", *built["train_files"]).code == 0
+
+
+def test_a_recipe_that_holds_rows_out_is_a_benchmark_of_just_those(cli, build, tmp_path):
+    folder = write_jsonl(tmp_path / "in" / "train.jsonl", gsm8k_rows(60)).parent
+    (tmp_path / "hold.yaml").write_text("dataset: openai/gsm8k\nfrom: in\ntest_share: 0.3\n")
+    held = cli("build", "hold.yaml", "--decontaminate", "hold.yaml", "--json").json["splits"][
+        "test"
+    ]
+    assert 0 < held["published"] == held["read"] < 60
+    other = build(folder, "--name", "other", "--decontaminate", "hold.yaml").json
+    assert other["splits"]["train"]["rejected"] == {"contaminated": held["read"]}

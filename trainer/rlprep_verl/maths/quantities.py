@@ -12,9 +12,10 @@ _UNIT = re.compile(
     r"| ?(?:[ckm]m|kg|ft)\b)(?:\^[23])?)+$"
 )
 _ABBREVIATION = re.compile(r"[ckm]?[mg]|ft|s|h|min")
-# Words that look like a unit, but are none: `5 million`, `5 or more`, `5 pm`.
+# Words that look like a unit, but are none: `5 million`, `5 or more`, `5 pm`. By now an `or`
+# inside a text has become a comma.
 _CHANGES_THE_VALUE = re.compile(
-    r"illion|thousand|hundred|\b(?:not|is|or|than|least|most|[ap]\.?m)\b"
+    r",|illion|thousand|hundred|\b(?:not|is|or|than|least|most|[ap]\.?m)\b"
 )
 # `101_2`, with or without its base.
 _IN_A_BASE = re.compile(r"(-?[0-9][0-9A-F.]*)(?:_\{?([0-9]+)\}?)?")

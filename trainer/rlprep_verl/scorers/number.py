@@ -7,8 +7,8 @@ from rlprep_verl.grade import Grade, ScorerError, Task
 from rlprep_verl.latex import tidied
 from rlprep_verl.numerals import NUMERAL, Number, read_number, value
 
-_SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
-_SCALE = re.compile(rf" ?(?:\\text\{{ ?)?({'|'.join(_SCALES)})")
+_SCALES = {"hundred": 2, "thousand": 3, "k": 3, "million": 6, "billion": 9, "trillion": 12}
+_SCALE = re.compile(rf" ?(?:\\text\{{ ?)?({'|'.join(_SCALES)})s?\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?]) (?=[A-Z])")
 # The `9 + 9 = ` of `9 + 9 = 18`.
 _WORKING = re.compile(r"(?:(?:[-+*/^_(){}0-9., ]|\\[a-z]+\b|\b[a-zA-Z]\b){1,200}= ?)+")
@@ -58,5 +58,5 @@ def number_in(answer: Answer) -> Number | None:
         return None
     if answer.format == "boxed" and not _UNIT.fullmatch(before + after):
         return None
-    scale = _SCALE.match(after)
-    return value(numeral).scaled(_SCALES[scale[1]]) if scale else value(numeral)
+    scale = None if after.startswith(" K") else _SCALE.match(after)  # That is kelvin.
+    return value(numeral).scaled(_SCALES[scale[1].lower()]) if scale else value(numeral)

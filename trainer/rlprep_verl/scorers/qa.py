@@ -9,12 +9,13 @@ from rlprep_verl.answers import final_answer
 from rlprep_verl.grade import Grade, ScorerError, Task
 from rlprep_verl.latex import plain_forms
 
-# A point between digits and a leading minus carry meaning: 3.5 is not 35, nor -5 5.
-# So does a sign that ends a name: C++ is not C#.
-_MEANINGFUL = r"(?<=\d)\.\d|(?<!\S)-\d|(?<=[\w+])[+#](?!\w)"
+# A sign between digits or before them carries meaning: 1/2 is not 12, nor -5 5.
+# So do a comparison and a sign that ends a name: C++ is not C#.
+_MEANINGFUL = r"(?<=\d)[-./:^]\d|(?<!\S)[-.]\d|[<>]|(?<=[\w+])[+#](?!\w)"
 _MARKS = r"\u0300-\u036f\u0900-\u0eff"  # Accents and Indic vowel signs, which `\w` leaves out.
 _PUNCTUATION = re.compile(rf"(?!{_MEANINGFUL})[^\w\s{_MARKS}]|_")
-_ARTICLES = re.compile(r"\b(?:a|an|the)\b")
+_ARTICLES = re.compile(r"\b(?:an|the|a(?=\s+\S))\b")  # The `A` of `Vitamin A` is none.
+_SPACE = re.compile(r"(?<!\d) | (?!\d)")
 
 
 def grade(response: str, task: Task) -> Grade:
@@ -41,7 +42,7 @@ def targets(reference: object) -> list[str]:
 
 
 def _normalised(text: str) -> str:
-    """Without case, punctuation and articles, unless they are all there is, as in `The The`."""
-    text = plain_forms(text).casefold()
+    """Without case, spaces, punctuation and articles, unless those are all, as in `The The`."""
+    text = plain_forms(text).casefold().replace("\N{EN DASH}", "-")
     words = _ARTICLES.sub(" ", _PUNCTUATION.sub("", text)).split()
-    return " ".join(words or text.split())
+    return _SPACE.sub("", " ".join(words or text.split()))
