@@ -1,5 +1,6 @@
 """The Prefect flow that builds one dataset."""
 
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from typing import Any
 
@@ -13,7 +14,7 @@ from flows.summary import Summary, summarise
 from flows.tasks import TaskRunner
 from flows.turns import turn
 from pipelines.build import build
-from pipelines.runner import Progress, worker_count
+from pipelines.runner import Cluster, Progress, worker_count
 from pipelines.stages.resolve import target
 from schemas.recipe import Recipe
 
@@ -30,20 +31,20 @@ FLOW_OPTIONS: dict[str, Any] = {
 
 
 @flow(name="build", **FLOW_OPTIONS)
-def build_flow(recipe: Recipe) -> State[Summary]:
+def build_flow(recipe: Recipe, ray: str | None = None) -> State[Summary]:
     """Build a dataset and publish it as a release."""
     try:
-        return run_build(recipe)
+        return run_build(recipe, ray)
     except Exception as error:
         return failed(error)
 
 
-def run_build(recipe: Recipe) -> State[Summary]:
+def run_build(recipe: Recipe, ray: str | None) -> State[Summary]:
     """The body of every flow that builds. The state holds the summary as its result."""
     name = target(recipe)[1]
     name_run(name)
-    with turn(name):
-        outcome = build(recipe, TaskRunner(progress.get(), worker_count()))
+    with turn(name), _cluster(ray) as cluster:
+        outcome = build(recipe, TaskRunner(progress.get(), worker_count()), cluster)
     summary = summarise(outcome)
     logger = get_run_logger()
     for warning in summary.warnings:
@@ -56,6 +57,14 @@ def run_build(recipe: Recipe) -> State[Summary]:
         message=" ".join((headline(summary), *summary.warnings)),
         data=summary,
     )
+
+
+def _cluster(address: str | None) -> AbstractContextManager[Cluster | None]:
+    if not address:
+        return nullcontext()
+    from flows.ray.cluster import ray_cluster  # It needs the extra.
+
+    return ray_cluster(address, progress.get())
 
 
 def name_run(name: str) -> None:

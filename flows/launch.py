@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Literal, cast
 
+from flows.ray.address import check_reachable, check_usable
 from flows.server.configured import configured_api_url
 from flows.server.embedded import embedded_server
 from flows.server.embedded_environment import client_environment
@@ -37,9 +38,17 @@ QUIET = {
 
 
 def launch(
-    recipe: Recipe, engine: Engine | None, progress: "Progress", announce: "Callable[[str], None]"
+    recipe: Recipe,
+    engine: Engine | None,
+    progress: "Progress",
+    announce: "Callable[[str], None]",
+    ray: str | None = None,
 ) -> "Summary":
-    """With no engine chosen, use Prefect only if a server is at hand."""
+    """With no engine chosen, use Prefect only if a server is at hand. Ray always needs it."""
+    if ray:
+        check_usable(ray)
+        check_reachable(ray)
+        engine = "prefect"
     for name, value in QUIET.items():
         os.environ.setdefault(name, value)
     api_url = None if engine == "direct" else configured_api_url()
@@ -51,13 +60,13 @@ def launch(
                 f"The Prefect server at {api_url} can't be used: {cause}. Start it, check "
                 "PREFECT_API_URL and PREFECT_API_AUTH_STRING, or build with --direct."
             )
-        return _run_flow(recipe, progress)
+        return _run_flow(recipe, progress, ray)
     if engine != "direct" and (served := served_address()):
         recipe = _checked(recipe)
         with _connected(served):
             if not (cause := why_unusable()):
                 announce(f"Running the Prefect flow on `rlprep serve`, {redacted(served.api_url)}")
-                return _run_flow(recipe, progress)
+                return _run_flow(recipe, progress, ray)
         # The user asked for no server, so one that is in trouble must not fail the build.
         announce(redacted(f"`rlprep serve` can't be used: {cause}"))
     if engine == "prefect":
@@ -67,7 +76,7 @@ def launch(
             import flows.build  # noqa: F401
 
             with server.connect():
-                return _run_flow(recipe, progress)
+                return _run_flow(recipe, progress, ray)
     announce("Running directly" + ("" if engine else ", as no Prefect server is configured"))
     return _run_directly(recipe, progress)
 
@@ -93,13 +102,13 @@ def _run_directly(recipe: Recipe, progress: "Progress") -> "Summary":
     return summarise(outcome)
 
 
-def _run_flow(recipe: Recipe, progress: "Progress") -> "Summary":
+def _run_flow(recipe: Recipe, progress: "Progress", ray: str | None) -> "Summary":
     from flows import build
 
     build.progress.set(progress)
     _let_ctrl_c_end_waits()
     # Calling a flow gives the result that its state holds, or raises the state's error.
-    return cast("Summary", build.build_flow(recipe))
+    return cast("Summary", build.build_flow(recipe, ray))
 
 
 def _let_ctrl_c_end_waits() -> None:

@@ -8,7 +8,8 @@ from typing import Any
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State, TaskRun
-from prefect.futures import as_completed
+from prefect.futures import PrefectFuture, as_completed
+from prefect.task_runners import TaskRunner as Submitter
 
 from pipelines.errors import RlprepError
 from pipelines.runner import RETRY_DELAYS, Item, Progress, Result, Runner, Tally, worth_retrying
@@ -36,10 +37,10 @@ def _step(work: Callable[[], Any]) -> Any:
 
 
 class TaskRunner(Runner):
-    """One task for each stage, or for each of its items, on the flow's task runner."""
+    """One task for each stage, or for each of its items, on `tasks` or else the flow's own."""
 
-    def __init__(self, progress: Progress, width: int) -> None:
-        self._progress, self._width = progress, width
+    def __init__(self, progress: Progress, width: int, tasks: Submitter[Any] | None = None) -> None:
+        self._progress, self._width, self._tasks = progress, width, tasks
 
     def run(self, stage: str, work: Callable[[], Result]) -> Result:
         self._progress(stage, 0, 1)
@@ -60,7 +61,7 @@ class TaskRunner(Runner):
                 # Submitting only as workers come free leaves nothing queued after a failure.
                 for number, item in islice(waiting, self._width - len(running)):
                     step = _step.with_options(name=stage, task_run_name=f"{stage} {number + 1}")
-                    running[step.submit(partial(work, item))] = number
+                    running[self._submit(step, partial(work, item))] = number
                     tally.begun()
                 while given in results:
                     yield results.pop(given)
@@ -74,3 +75,6 @@ class TaskRunner(Runner):
             for future in running:
                 future.wait()
             raise
+
+    def _submit(self, step: Task[..., Any], work: Callable[[], Any]) -> PrefectFuture[Any]:
+        return self._tasks.submit(step, {"work": work}) if self._tasks else step.submit(work)

@@ -1,14 +1,15 @@
 """A build: resolve, scan, select, write, commit."""
 
 from functools import partial
-from pathlib import Path
 
+from pipelines.cluster.site import cluster_site
 from pipelines.outcome import Outcome
 from pipelines.report.attach import attach_report
-from pipelines.runner import Runner
+from pipelines.runner import Cluster, Runner
+from pipelines.site import LocalSite, Site
 from pipelines.stages.commit import commit, describe
 from pipelines.stages.resolve import Plan, resolve
-from pipelines.stages.scan import cut, scan
+from pipelines.stages.scan import cut, load, scan
 from pipelines.stages.select import select
 from pipelines.stages.write import plan_files, write
 from pipelines.staging import scratch_folder
@@ -16,23 +17,30 @@ from schemas.manifest import Findings, Manifest
 from schemas.recipe import Recipe
 
 
-def build(recipe: Recipe, runner: Runner) -> Outcome:
+def build(recipe: Recipe, runner: Runner, cluster: Cluster | None = None) -> Outcome:
     """Publish what the recipe asks for, unless the store already holds it."""
     with scratch_folder() as scratch:
         plan = runner.run("resolve", partial(resolve, recipe, scratch))
-        manifest, findings = plan.built_before or _produce(plan, runner, scratch)
+        if plan.built_before:
+            manifest, findings = plan.built_before
+        elif cluster:
+            with cluster_site(cluster, runner, plan.shelf) as site:
+                manifest, findings = _produce(plan, runner, site)
+        else:
+            manifest, findings = _produce(plan, runner, LocalSite(runner, scratch))
     return runner.run("commit", partial(commit, plan, manifest, findings))
 
 
-def _produce(plan: Plan, runner: Runner, scratch: Path) -> tuple[Manifest, Findings]:
+def _produce(plan: Plan, runner: Runner, site: Site) -> tuple[Manifest, Findings]:
     """Write a version's files. No reader sees them until its manifest is committed."""
-    chunks = cut(plan, runner, scratch)
-    scans = runner.map("scan", partial(scan, plan, scratch), chunks)
+    load(plan, runner)
+    scans = site.workers.map("scan", partial(scan, plan, site.stage), cut(plan, site))
+    site.verify(plan.members)
     selection = runner.run("select", partial(select, plan, scans))
     if selection.published_before:
         return selection.published_before, selection.findings
-    jobs = plan_files(plan, selection)
-    files = runner.map("write", partial(write, plan.shelf, selection.version), jobs)
+    parts, jobs = site.line_up(selection.parts, plan_files(plan, selection))
+    files = site.workers.map("write", partial(write, plan.shelf, selection.version, parts), jobs)
     manifest = describe(plan, selection, dict(zip(jobs, files, strict=True)))
     manifest = runner.run("report", partial(attach_report, plan.shelf, selection, manifest))
     return manifest, selection.findings

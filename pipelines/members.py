@@ -3,11 +3,13 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
-from pipelines.custom.define import hub_id
-from pipelines.custom.verl_rows import draft_rows
+from pipelines.custom.bundle import bundle
+from pipelines.custom.define import define, hub_id
+from pipelines.custom.verl_rows import as_it_is, draft_rows
 from pipelines.errors import DataError, UsageError, first_line, suggestion
 from pipelines.read.chunks import Chunk, Fetched, fetch, number
 from pipelines.read.convert import Reading
@@ -17,6 +19,7 @@ from pipelines.rows import draft
 from pipelines.source import Source, Transform
 from schemas.manifest import Input, InputFile, Role
 from schemas.recipe import Data
+from schemas.values import is_file_name
 
 HELD_OUT = "test"
 
@@ -41,6 +44,19 @@ class Member:
     warnings: tuple[str, ...]
     upstream: tuple[Input, ...] = ()
     """If it is a release, the inputs that it was built from."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A user's code can't be pickled, so another machine gets its files and runs them."""
+        if not is_file_name(path := self.data.dataset or ""):
+            return vars(self)
+        bare = replace(self.source, transform=as_it_is)
+        return vars(self) | {"source": bare, "bundle": bundle(Path(path))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if files := state.pop("bundle", None):
+            moved = state["data"].model_copy(update={"dataset": str(files.unpack())})
+            state["source"] = replace(state["source"], transform=define(moved, None).transform)
+        vars(self).update(state)
 
     @property
     def label(self) -> str:

@@ -69,6 +69,14 @@ class Runner(ABC):
         return list(self.stream(stage, work, items))
 
 
+class Cluster(Runner):
+    """Runs work on other machines. The work is pickled once, and each item and result by itself."""
+
+    @abstractmethod
+    def check_nodes(self, check: Callable[[], None]) -> None:
+        """Raise unless every machine is fit for work, and passes this check."""
+
+
 class Tally:
     """A stage's progress. While items are still coming, the total is one more than are known."""
 

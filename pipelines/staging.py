@@ -9,9 +9,11 @@ import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -20,38 +22,64 @@ from numpy.typing import NDArray
 from pipelines.errors import ServiceError, first_line
 
 _PREFIX = "rlprep-scratch-"
+_REQUESTS_AT_ONCE = 8
+
+
+class Part(Protocol):
+    """One batch of rows, where every worker of the build can read it."""
+
+    is_remote: ClassVar[bool]
+
+    @property
+    def rows(self) -> int: ...
+
+    def take(self, wanted: NDArray[np.integer]) -> pa.Table:
+        """The rows with these numbers, which ascend."""
 
 
 @dataclass(frozen=True)
-class Part:
-    """One batch of rows, as an uncompressed Arrow file."""
+class LocalPart:
+    """An uncompressed Arrow file."""
+
+    is_remote: ClassVar[bool] = False
 
     path: Path
     rows: int
 
+    def take(self, wanted: NDArray[np.integer]) -> pa.Table:
+        with explained():
+            rows = pa.ipc.open_file(pa.memory_map(str(self.path))).read_all()
+        return rows_at(rows, wanted)
 
-def stage(scratch: Path, rows: pa.Table) -> Part:
+
+def stage(scratch: Path, rows: pa.Table) -> LocalPart:
     path = scratch / f"{uuid.uuid4().hex}.arrow"
-    with _explained(), pa.ipc.new_file(str(path), rows.schema) as file:
+    with explained(), pa.ipc.new_file(str(path), rows.schema) as file:
         file.write_table(rows)
-    return Part(path, rows.num_rows)
+    return LocalPart(path, rows.num_rows)
 
 
 def take(parts: Sequence[Part], positions: NDArray[np.integer]) -> pa.Table:
     """The rows at these positions. A column that only some parts have is null for the others."""
     if np.any(positions[1:] <= positions[:-1]):
-        ascending, places = np.unique(positions, return_inverse=True)
-        return take(parts, ascending).take(places)
+        ascending, order = np.unique(positions, return_inverse=True)
+        return take(parts, ascending).take(order)
     starts = np.cumsum([0, *(part.rows for part in parts)])
     bounds = np.searchsorted(positions, starts)
-    pieces = []
-    for place in np.flatnonzero(np.diff(bounds)).tolist():
-        with _explained():
-            rows = pa.ipc.open_file(pa.memory_map(str(parts[place].path))).read_all()
-        wanted = positions[bounds[place] : bounds[place + 1]] - starts[place]
-        is_unbroken = wanted[-1] - wanted[0] + 1 == len(wanted)
-        pieces.append(rows.slice(wanted[0], len(wanted)) if is_unbroken else rows.take(wanted))
-    return pa.concat_tables(pieces, promote_options="default")
+    places = np.flatnonzero(np.diff(bounds)).tolist()
+
+    def piece(place: int) -> pa.Table:
+        return parts[place].take(positions[bounds[place] : bounds[place + 1]] - starts[place])
+
+    if len(places) > 1 and parts[0].is_remote:
+        with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+            return pa.concat_tables(pool.map(piece, places), promote_options="default")
+    return pa.concat_tables(map(piece, places), promote_options="default")
+
+
+def rows_at(rows: pa.Table, ascending: NDArray[np.integer]) -> pa.Table:
+    is_unbroken = ascending[-1] - ascending[0] + 1 == len(ascending)
+    return rows.slice(ascending[0], len(ascending)) if is_unbroken else rows.take(ascending)
 
 
 @contextmanager
@@ -60,7 +88,7 @@ def scratch_folder() -> Iterator[Path]:
     for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError), _locked(folder):
             shutil.rmtree(folder)
-    with _explained():
+    with explained():
         unlocked = Path(tempfile.mkdtemp())
     with _locked(unlocked):
         # It takes the name that others look for only once it is locked.
@@ -82,7 +110,7 @@ def _locked(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained() -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -10,6 +10,7 @@ from cyclopts import Parameter
 from flows.cli.options import Flag, JsonOption, recipe_for, whole_release
 from flows.cli.terminal import progress, say
 from flows.launch import Engine, launch
+from flows.ray.address import configured_address
 from pipelines.errors import UsageError
 from schemas.recipe import Options
 
@@ -21,6 +22,7 @@ def build(
     options: Annotated[Options | None, Parameter(name="*")] = None,
     prefect: Flag = False,
     direct: Flag = False,
+    ray: str | None = None,
     local_dataset_path: Annotated[str | None, Parameter(name="--local_dataset_path")] = None,
     local_save_dir: Annotated[Path | None, Parameter(name="--local_save_dir")] = None,
     json: JsonOption = False,
@@ -34,6 +36,8 @@ def build(
         Run the Prefect flow: on the configured server, or else on an embedded one.
     direct
         Run the same stages without Prefect. The default when no server is configured.
+    ray
+        Scan and write on the Ray cluster with this HOST:PORT. By default $RLPREP_RAY.
     local_dataset_path
         The same as --from, as verl's own scripts call it.
     local_save_dir
@@ -41,6 +45,10 @@ def build(
     """
     if prefect and direct:
         raise UsageError("Give either --prefect or --direct. With make, DIRECT=1 chooses.")
+    if ray is not None and direct:
+        raise UsageError("Give either --ray or --direct: Ray runs the tasks of the Prefect flow.")
+    if ray is None and not direct:
+        ray = configured_address()
     given = options.model_dump(exclude_unset=True) if options else {}
     if local_dataset_path is not None:
         if "from" in given:
@@ -50,7 +58,7 @@ def build(
     engine: Engine | None = "prefect" if prefect else "direct" if direct else None
     # A source file may print, and stdout is for the result.
     with progress() as report, redirect_stdout(sys.stderr):
-        summary = launch(recipe, engine, report, lambda line: say((line, "dim"), stderr=True))
+        summary = launch(recipe, engine, report, lambda line: say((line, "dim"), stderr=True), ray)
 
     # Late, or it would delay an embedded server's start.
     from flows.cli.show import print_summary

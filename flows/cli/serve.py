@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from flows.cli.options import StoreOption
+from flows.ray import address
 from flows.service.settings import UPKEEP, Settings
 from flows.service.supervisor import supervise
 from flows.webhook import VARIABLE, checked
@@ -23,6 +24,7 @@ def serve(
     store: StoreOption = None,
     webhook: Annotated[str | None, Parameter(env_var=VARIABLE)] = None,
     upkeep: Annotated[str, Parameter(env_var="RLPREP_UPKEEP")] = UPKEEP,
+    ray: Annotated[str | None, Parameter(env_var=address.VARIABLE)] = None,
 ) -> None:
     """
     Parameters
@@ -38,12 +40,17 @@ def serve(
         Post failures to this URL. Prefer the variable, as other users can see a command line.
     upkeep
         When to clear leftovers and verify the latest releases: a cron line in UTC, or `off`.
+    ray
+        Scan and write on the Ray cluster with this HOST:PORT.
     """
     if recipes and not recipes.expanduser().is_dir():
         raise UsageError(f"{recipes} is no folder. --recipes takes a folder of RECIPE.yaml files.")
+    if ray:
+        address.check_usable(ray)  # It need not be up yet: each run connects for itself.
     settings = Settings(
         recipes=(recipes or Path("recipes")).expanduser().absolute(),
         store=store_location(store),
         upkeep=None if upkeep == "off" else upkeep,
+        ray=ray or None,
     )
     supervise(settings, host, port, checked(webhook) if webhook else None)

@@ -7,6 +7,7 @@ from prefect import State, flow
 
 from flows.build import FLOW_OPTIONS, name_run, run_build
 from flows.endings import failed
+from flows.ray.address import configured_address
 from flows.service import form
 from flows.summary import Summary
 from pipelines.recipes import load_recipe
@@ -19,7 +20,7 @@ def from_form(dataset: str, **options: Any) -> State[Summary]:
     """Build any dataset and publish it as a release. The fields are those of `rlprep build`."""
     try:
         name_run(dataset)
-        return run_build(form.recipe_from(dataset, options))
+        return run_build(form.recipe_from(dataset, options), configured_address())
     except Exception as error:
         return failed(error)
 
@@ -33,6 +34,6 @@ def from_recipe(path: str) -> State[Summary]:
     """
     try:
         name_run(Path(path).name)
-        return run_build(load_recipe(Path(path)))
+        return run_build(load_recipe(Path(path)), configured_address())
     except Exception as error:
         return failed(error)

@@ -12,5 +12,7 @@ class Settings(BaseModel, frozen=True):
     store: str
     upkeep: str | None
     """A cron line in UTC."""
+    ray: str | None = None
+    """The address of the cluster that builds run on."""
     owns_server: bool = True
     """If not, some of the server's deployments may be another service's."""

@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from flows import webhook
 from flows.cli.terminal import say
 from flows.launch import QUIET
+from flows.ray.address import VARIABLE as RAY_VARIABLE
 from flows.server.configured import configured_api_url
 from flows.server.embedded_environment import client_environment
 from flows.server.marker import Address, claim
@@ -27,6 +28,7 @@ def supervise(settings: Settings, host: str | None, port: int | None, hook: str 
     with client_environment(), _stopped_by_signals(), claim() as publish, ExitStack() as stack:
         # PYTHONSAFEPATH keeps a `flows` folder in the working directory from shadowing ours.
         env = {**_DEFAULTS, **os.environ, "RLPREP_STORE": settings.store, "PYTHONSAFEPATH": "1"}
+        env[RAY_VARIABLE] = settings.ray or ""
         children: list[Child] = []
         if api_url := configured_api_url():
             if host is not None or port is not None:

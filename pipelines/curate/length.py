@@ -77,6 +77,8 @@ class Length(Step):
             "tokens": tokens,
             "template_fault": faults.cast(pl.Categorical),
             "has_tools": uses.get("tools", nothing),
+            # A key, because the template may be rendered in another process than `decide`.
+            "is_dated": nothing | self._counter.template.has_read_clock,
         }
 
     def _with_images(self, drafts: pl.DataFrame, as_text: pl.Series) -> pl.Series | None:
@@ -99,7 +101,7 @@ class Length(Step):
             pl.format(f"{{}} tokens, and the limit is {limit}", _TOKENS),
         )
         evaluation = pool.evaluation.filter(pl.col("use") != "unpublished", "is_sound")
-        columns = ["split", "place", "row", "tokens", "template_fault", "has_tools"]
+        columns = ["split", "place", "row", "tokens", "template_fault", "has_tools", "is_dated"]
         kept = pool.training.select(columns).filter(~(is_over | is_refused).fill_null(False))
         kept = pl.concat([kept, evaluation.select(columns)])
         measured = pl.concat(keys.select(columns) for keys in (pool.training, evaluation))
@@ -119,7 +121,7 @@ class Length(Step):
                 f"{_rows(int(rows))} with tools had no tool schemas counted, so verl will find "
                 "longer prompts. Give verl's tool config with --tools."
             )
-        if self._counter.template.has_read_clock:
+        if kept["is_dated"].any():
             yield (
                 "The chat template prints today's date, so on another day a prompt may be a few "
                 "tokens longer. Leave room in data.max_prompt_length."

@@ -14,6 +14,7 @@ and those that the steps' own `keys` add.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -69,7 +70,18 @@ class Step:
         return {}
 
     def load(self) -> None:
-        """Heavy preparation, which an unchanged build never reaches."""
+        """Heavy preparation, which an unchanged build never reaches.
+
+        A cluster's workers then get the step by pickle. What can't be pickled, such as a
+        tokenizer, belongs in a `cached_property`, which each worker computes for itself.
+        """
+
+    def __getstate__(self) -> dict[str, object]:
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if not isinstance(getattr(type(self), name, None), cached_property)
+        }
 
     def keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
         """Compact columns for one batch (`pipelines.rows`), which may hold invalid rows.

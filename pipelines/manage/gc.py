@@ -11,12 +11,13 @@ from pipelines.errors import DataError
 from pipelines.runner import with_retries
 from pipelines.store.ages import COLLECTABLE
 from pipelines.store.objects import Objects
-from pipelines.store.shelf import MANIFEST, Shelf
+from pipelines.store.shelf import MANIFEST, SCRATCH, Shelf
 from pipelines.store.stored import Stored
 from schemas.names import VERSION
 
 _DATA_FILE = re.compile(rf"versions/({VERSION})/([^/]+)")
 _TEMPORARY = re.compile(r"(?:.*/)?\.(?:draft|probe)-[0-9a-f]{32}")
+_SCRATCH_FILE = re.compile(rf"{SCRATCH}/[0-9a-f]{{32}}-[0-9a-f]{{32}}")
 
 
 class Collection(BaseModel):
@@ -68,7 +69,7 @@ def _unnamed(shelf: Shelf) -> tuple[list[Stored], list[str]]:
         path = file.key.removeprefix(f"{shelf.name}/")
         if place := _DATA_FILE.fullmatch(path):
             by_version[place[1]][place[2]] = file
-        elif _TEMPORARY.fullmatch(path):
+        elif _TEMPORARY.fullmatch(path) or _SCRATCH_FILE.fullmatch(path):
             unnamed.append(file)
     warnings = []
     for version, files in sorted(by_version.items()):

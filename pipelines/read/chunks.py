@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import polars as pl
 
@@ -20,15 +21,41 @@ from schemas.manifest import InputFile
 Piece = TypeVar("Piece")
 
 
-@dataclass(frozen=True)
-class Fetched:
-    """A file on this machine, in a format that can be cut."""
+class Copy(Protocol):
+    """An input file, in a format that can be cut, where every worker of the build can read it."""
 
+    def opened(self, spans: Iterable[Span]) -> AbstractContextManager[Path]:
+        """A file on this machine, from which at least these spans can be read."""
+
+    def verify(self) -> None:
+        """Raise unless it was made from the file that was pinned."""
+
+
+@dataclass(frozen=True)
+class LocalCopy:
     repo: Repo
     file: InputFile
     path: Path
+
+    def opened(self, spans: Iterable[Span]) -> AbstractContextManager[Path]:
+        return nullcontext(self.path)
+
+    def verify(self) -> None:
+        self.repo.verify(self.file)
+
+
+@dataclass(frozen=True)
+class Fetched:
+    file: InputFile
+    label: str
+    """What messages call it."""
+    copy: Copy
     is_parquet: bool
     spans: list[Span]
+
+    def named(self) -> AbstractContextManager[None]:
+        """Makes an error in reading name this file."""
+        return _naming(self.label, self.copy.verify)
 
 
 @dataclass(frozen=True)
@@ -62,15 +89,15 @@ class Chunk:
 
     def named(self) -> AbstractContextManager[None]:
         """Makes an error in reading name the chunk's first file."""
-        return _naming(self.spans[0][0].repo, self.file)
+        return self.spans[0][0].named()
 
     def _read(
         self, read: Callable[[Format, Path, Span], Iterator[Piece]], size: Callable[[Piece], int]
     ) -> Iterator[Piece]:
         for fetched, span in self.spans:
             rows = 0
-            with _naming(fetched.repo, fetched.file):
-                for piece in read(parquet if fetched.is_parquet else jsonl, fetched.path, span):
+            with fetched.named(), fetched.copy.opened([span]) as path:
+                for piece in read(parquet if fetched.is_parquet else jsonl, path, span):
                     rows += size(piece)
                     yield piece
                 if rows != span.rows:
@@ -93,11 +120,12 @@ def _joined(batches: list[Batch]) -> Batch:
 def fetch(repo: Repo, file: InputFile, reading: Reading, scratch: Path) -> Fetched:
     """Bring a file to this machine, check its columns, and find where it can be cut."""
     path = repo.open(file.path)
-    with _naming(repo, file):
+    is_whole_name = file.path.startswith("/") or "://" in file.path
+    label = file.path if is_whole_name else f"{file.path} in {repo.label}"
+    with _naming(label, partial(repo.verify, file)):
         path, its_format = readable(path, file.path, reading, scratch)
-        return Fetched(
-            repo, file, path, its_format is parquet, its_format.cut(path, reading.columns)
-        )
+        spans = its_format.cut(path, reading.columns)
+    return Fetched(file, label, LocalCopy(repo, file, path), its_format is parquet, spans)
 
 
 def number(files: Iterable[Fetched]) -> Iterator[Chunk]:
@@ -127,14 +155,9 @@ def _gathered(files: Iterable[Fetched]) -> Iterator[list[tuple[Fetched, Span]]]:
 
 
 @contextmanager
-def _naming(repo: Repo, file: InputFile) -> Iterator[None]:
+def _naming(label: str, verify: Callable[[], None]) -> Iterator[None]:
     try:
         yield
     except (DataError, OSError) as error:
-        repo.verify(file)  # A damaged download or a file in flux is the truer cause.
-        place = (
-            file.path
-            if file.path.startswith("/") or "://" in file.path
-            else f"{file.path} in {repo.label}"
-        )
-        raise DataError(f"Can't read {place}: {error}.") from error
+        verify()  # A damaged download or a file in flux is the truer cause.
+        raise DataError(f"Can't read {label}: {error}.") from error

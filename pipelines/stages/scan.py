@@ -1,21 +1,21 @@
 """Scan: transform and check a chunk's rows, stage them, and keep only their keys in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 
 import polars as pl
 import pyarrow as pa
 
 from pipelines.features import STAGED
 from pipelines.finishing import finish
-from pipelines.members import HELD_OUT, Member
+from pipelines.members import HELD_OUT
 from pipelines.read.chunks import Chunk, number
 from pipelines.runner import Runner
+from pipelines.site import Site
 from pipelines.stages.resolve import Plan
-from pipelines.staging import Part, stage
+from pipelines.staging import Part
 from schemas.row import ROW
 
 USE = pl.Enum(["training", "evaluation", "unpublished"])
@@ -24,7 +24,8 @@ USE = pl.Enum(["training", "evaluation", "unpublished"])
 
 @dataclass(frozen=True)
 class Scan:
-    member: Member
+    member: int
+    """Its number in the plan."""
     split: str
     parts: list[Part]
     keys: pl.DataFrame
@@ -36,19 +37,27 @@ class Scan:
     """The pairs of `data_source` and scorer among the sound rows."""
 
 
-def cut(plan: Plan, runner: Runner, scratch: Path) -> Iterator[tuple[Member, Chunk]]:
-    """The chunks to scan. Later files are fetched while the first are scanned."""
+def load(plan: Plan, runner: Runner) -> None:
+    """Prepare the steps, before they are handed to the workers."""
     if loading := [step for step in plan.steps if step.pinned()]:
         runner.map("load", lambda step: step.load(), loading)
+
+
+def cut(plan: Plan, site: Site) -> Iterator[tuple[int, Chunk]]:
+    """The chunks to scan, each with its member's number.
+
+    Later files are fetched while the first are scanned.
+    """
     files = [(member, file) for member in plan.members for file in member.input.files]
-    with closing(runner.stream("fetch", lambda f: f[0].fetch(scratch, f[1]), files)) as fetched:
-        for member in plan.members:
+    with closing(site.fetch(files)) as fetched:
+        for which, member in enumerate(plan.members):
             own = islice(fetched, len(member.input.files))
-            yield from ((member, chunk) for chunk in number(own))
+            yield from ((which, chunk) for chunk in number(own))
 
 
-def scan(plan: Plan, scratch: Path, work: tuple[Member, Chunk]) -> Scan:
-    member, chunk = work
+def scan(plan: Plan, stage: Callable[[pa.Table], Part], work: tuple[int, Chunk]) -> Scan:
+    which, chunk = work
+    member = plan.members[which]
     split = chunk.file.split
     use = member.role(split) if split in member.splits else "unpublished"
     destination = plan.destination(member, split)
@@ -62,7 +71,7 @@ def scan(plan: Plan, scratch: Path, work: tuple[Member, Chunk]) -> Scan:
             finished.keys.with_columns(
                 is_sound=pl.col("fault").is_null(),
                 bytes=pl.col("bytes").clip(0, 2**31).cast(pl.UInt32),
-                member=pl.lit(plan.members.index(member), pl.UInt16),
+                member=pl.lit(which, pl.UInt16),
                 use=pl.lit(use, USE),
                 split=pl.when("is_held_out").then(_label(HELD_OUT)).otherwise(_label(destination)),
                 place=_label(f"{member.label} {split}" if plan.recipe.mix else split),
@@ -71,7 +80,7 @@ def scan(plan: Plan, scratch: Path, work: tuple[Member, Chunk]) -> Scan:
             )
         )
         groups = [pa.field(name, dtype) for name, dtype in STAGED.items() if name in finished.rows]
-        parts.append(stage(scratch, finished.rows.to_arrow().cast(pa.schema([*ROW, *groups]))))
+        parts.append(stage(finished.rows.to_arrow().cast(pa.schema([*ROW, *groups]))))
         if use != "unpublished":
             features |= finished.features
             sound = batch.drafts.select("data_source", "scorer").filter(
@@ -81,7 +90,7 @@ def scan(plan: Plan, scratch: Path, work: tuple[Member, Chunk]) -> Scan:
     every = pl.concat(keys)
     faults = every.filter(is_sound=False).select("fault", "is_invalid")
     return Scan(
-        member,
+        which,
         split,
         parts,
         every.drop(faults.columns),

@@ -76,10 +76,8 @@ def select(plan: Plan, scans: Sequence[Scan]) -> Selection:
 
 
 def _check_inputs(plan: Plan, scans: Sequence[Scan]) -> None:
-    read = {(scan.member, scan.split) for scan in scans}
+    read = {(plan.members[scan.member], scan.split) for scan in scans}
     for member in plan.members:
-        for file in member.input.files:
-            member.repo.verify(file)
         # An evaluation split counts even if it isn't published: an empty one would hide leaks.
         if empty := sorted({f.split for f in member.input.files if (member, f.split) not in read}):
             raise DataError(

@@ -30,7 +30,6 @@ class FileJob:
     number: int
     keys: pl.DataFrame
     """In a mix, they have the `index` that each row is to get."""
-    parts: Sequence[Part]
     features: Sequence[str]
 
 
@@ -39,23 +38,23 @@ def plan_files(plan: Plan, selection: Selection) -> list[FileJob]:
         return kept.with_columns(index=pl.int_range(pl.len())) if plan.recipe.mix else kept
 
     return [
-        FileJob(split, is_rejected, number, keys, selection.parts, selection.features)
+        FileJob(split, is_rejected, number, keys, selection.features)
         for split, verdicts in selection.splits.items()
         for is_rejected, rows in ((False, numbered(verdicts.kept)), (True, verdicts.rejected))
         for number, keys in enumerate(_cut(rows, plan.recipe.shard_bytes))
     ]
 
 
-def write(shelf: Shelf, version: str, job: FileJob) -> DataFile:
+def write(shelf: Shelf, version: str, parts: Sequence[Part], job: FileJob) -> DataFile:
     sink = pa.BufferOutputStream()
     with parquet_writer(
         sink, REJECTED_ROW if job.is_rejected else row_schema(job.features)
     ) as writer:
         for keys in _cut(job.keys, _ROW_GROUP_BYTES):
             if job.is_rejected:
-                writer.write_table(rejected_rows(job.parts, keys))
+                writer.write_table(rejected_rows(parts, keys))
             else:
-                writer.write_table(_rows(job, keys, f"{shelf.name}@{version}"))
+                writer.write_table(_rows(parts, job, keys, f"{shelf.name}@{version}"))
     stem = f"{'rejected-' if job.is_rejected else ''}{job.split}-{job.number:05}"
     return shelf.add_file(version, stem, sink.getvalue().to_pybytes(), job.keys.height)
 
@@ -64,9 +63,11 @@ def _cut(keys: pl.DataFrame, limit: int) -> Iterator[pl.DataFrame]:
     return (keys[run] for run in bounded_runs(keys["bytes"].to_numpy() + _LATE_BYTES, limit))
 
 
-def _rows(job: FileJob, keys: pl.DataFrame, dataset_version: str) -> pa.Table:
+def _rows(
+    parts: Sequence[Part], job: FileJob, keys: pl.DataFrame, dataset_version: str
+) -> pa.Table:
     batches, done = [], 0
-    for batch in take(job.parts, keys["position"].to_numpy()).to_batches():
+    for batch in take(parts, keys["position"].to_numpy()).to_batches():
         late: dict[str, object] = {"dataset_version": pa.repeat(dataset_version, len(batch))}
         if "index" in keys.columns:
             late["index"] = keys["index"].slice(done, len(batch)).to_arrow()

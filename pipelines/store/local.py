@@ -28,6 +28,13 @@ class LocalObjects:
             except FileNotFoundError:
                 return None
 
+    def read_range(self, key: str, start: int, stop: int) -> bytes | None:
+        path = self.root / key
+        with self._explained("read"), suppress(FileNotFoundError), path.open("rb") as file:
+            file.seek(start)
+            return file.read(stop - start)
+        return None
+
     def list(self, folder: str) -> dict[str, int | None]:
         sizes = {}
         with self._explained("read"):

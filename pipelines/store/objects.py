@@ -21,6 +21,8 @@ class Objects(Protocol):
 
     def read(self, key: str) -> bytes | None: ...
 
+    def read_range(self, key: str, start: int, stop: int) -> bytes | None: ...
+
     def list(self, folder: str) -> dict[str, int | None]:
         """The names directly in a folder, with each file's bytes, and None for a folder."""
 

@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -32,12 +33,21 @@ class RemoteObjects:
         except OSError as error:
             raise self._explanation(error) from error
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Only the URL travels. Another machine connects with its own credentials."""
+        return _reopened, (type(self), self._url)
+
     def url(self, key: str) -> str:
         return self._url + key
 
     def read(self, key: str) -> bytes | None:
         with self._explained(), suppress(FileNotFoundError):
             return bytes(self._fs.cat_file(self.url(key)))
+        return None
+
+    def read_range(self, key: str, start: int, stop: int) -> bytes | None:
+        with self._explained(), suppress(FileNotFoundError):
+            return bytes(self._fs.cat_file(self.url(key), start=start, end=stop))
         return None
 
     def list(self, folder: str) -> dict[str, int | None]:
@@ -117,3 +127,8 @@ class RemoteObjects:
             return NoAnswerError(f"The store {self._url} did not answer.")
         kind = PassingError if isinstance(error, ConnectionError) else ServiceError
         return kind(f"The store {self._url} failed: {first_line(error)}.")
+
+
+@cache
+def _reopened(kind: type[RemoteObjects], url: str) -> RemoteObjects:
+    return kind(url)

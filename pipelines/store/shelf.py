@@ -3,6 +3,7 @@
 <name>/versions/<version>/manifest.json, and the files that it lists
 <name>/builds/<fingerprint>.json
 <name>/refs/<ref>/<sequence>.json
+<name>/scratch/<build>-<file>, while a build runs on a cluster
 """
 
 import hashlib
@@ -24,6 +25,7 @@ from schemas.manifest import FORMAT, BuildRecord, DataFile, Document, Findings, 
 Kind = TypeVar("Kind", bound=Document)
 
 MANIFEST = "manifest.json"
+SCRATCH = "scratch"
 
 
 @dataclass(frozen=True)

@@ -25,10 +25,10 @@ def test_small_files_are_scanned_together_and_give_the_rows_of_one_file(tmp_path
 
 
 def test_a_file_is_scanned_while_a_later_one_is_still_being_fetched(tmp_path, monkeypatch):
-    from pipelines.stages import scan
+    from pipelines import site
 
     repo = many_files(tmp_path / "repo", gsm8k_rows(4), 2)
-    scanning, stage, open_file = threading.Event(), scan.stage, Folder.open
+    scanning, stage, open_file = threading.Event(), site.stage, Folder.open
     waited = []
 
     def slow_open(folder, path):
@@ -39,7 +39,7 @@ def test_a_file_is_scanned_while_a_later_one_is_still_being_fetched(tmp_path, mo
     monkeypatch.setattr("pipelines.read.chunks.BATCH_ROWS", 1)
     monkeypatch.setattr("pipelines.runner.worker_count", lambda: 2)
     monkeypatch.setattr(Folder, "open", slow_open)
-    monkeypatch.setattr(scan, "stage", lambda *given: (scanning.set(), stage(*given))[1])
+    monkeypatch.setattr(site, "stage", lambda *given: (scanning.set(), stage(*given))[1])
     publish(repo, tmp_path / "store")
     assert waited == [True]
 

@@ -1,0 +1,133 @@
+"""A Ray cluster as the workers of a build. It is only ever joined, never started."""
+
+import logging
+import os
+import signal
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+# Ray reads this on import. Under `uv run` it would upload the folder and build an environment.
+os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
+
+import ray
+from prefect.context import hydrated_context, serialize_context
+from prefect.settings import get_current_settings
+from prefect_ray import RayTaskRunner
+from ray.exceptions import AuthenticationError, RayError, RayTaskError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from flows.ray.address import check_reachable, unreachable
+from flows.ray.parcel import Parcel, parcel
+from flows.server.reachable import why_unusable
+from flows.tasks import TaskRunner
+from pipelines.errors import RlprepError, ServiceError, first_line
+from pipelines.runner import Cluster, Item, Progress, Result, with_retries
+
+# One task runs on each CPU and one waits, which also tells an autoscaler that there is more to do.
+_TASKS_PER_CPU = 2
+
+
+class RayCluster(Cluster):
+    """Prefect's retries end with their process. Ray itself repeats the task of one that died."""
+
+    def __init__(self, tasks: RayTaskRunner[Any], progress: Progress) -> None:
+        self._tasks, self._progress = tasks, progress
+
+    def run(self, stage: str, work: Callable[[], Result]) -> Result:
+        return self.map(stage, lambda _: work(), [None])[0]
+
+    def stream(
+        self, stage: str, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Generator[Result, None, None]:
+        width = _TASKS_PER_CPU * max(sum(map(_cpus, _nodes())), 1)
+        runner = TaskRunner(self._progress, width, self._tasks)
+        try:
+            yield from runner.stream(stage, parcel(work), items)
+        except RayError as error:
+            raise ServiceError(
+                f"Ray could not finish a task of the stage {stage}: {_cause(error)}. See Ray's "
+                "logs. If workers run out of memory, start the nodes with a lower --num-cpus."
+            ) from None
+
+    def check_nodes(self, check: Callable[[], None]) -> None:
+        """As plain Ray tasks: whether a node can run Prefect's is among the things to learn."""
+        settings = {"settings_context": serialize_context()["settings_context"]}
+        task, sent = ray.remote(_check_node), parcel(check)
+        pending = {
+            task.options(
+                num_cpus=0,  # A node that is busy training must not hold up the others.
+                scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=True),
+            ).remote(settings, sent): f"The Ray node {node['NodeManagerAddress']} can't be used."
+            for node in _nodes()
+        }
+        for answer, refusal in pending.items():
+            try:
+                fault = ray.get(answer)
+            except RayError as error:
+                raise ServiceError(
+                    f"{refusal} Is the same rlprep[ray] installed there? {_cause(error)}."
+                ) from None
+            if fault:
+                raise type(fault)(f"{refusal} {fault}")
+
+
+@contextmanager
+def ray_cluster(address: str, progress: Progress) -> Iterator[RayCluster]:
+    check_reachable(address)
+    try:
+        _connect(address)
+        with RayTaskRunner[Any](address) as tasks:
+            yield RayCluster(tasks, progress)
+    finally:
+        ray.shutdown()
+
+
+def _connect(address: str) -> None:
+    on_sigterm = signal.getsignal(signal.SIGTERM)
+    try:
+        ray.init(address, log_to_driver=False, logging_level=logging.CRITICAL)
+    except AuthenticationError:
+        raise ServiceError(
+            f"The Ray cluster at {address} needs its token. Set RAY_AUTH_TOKEN to it, or put it "
+            "in ~/.ray/auth_token."
+        ) from None
+    except (OSError, RuntimeError, ValueError, RayError) as error:
+        raise unreachable(address, error) from error
+    finally:
+        # Ray takes the signal by which Prefect cancels a run.
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, on_sigterm)
+
+
+def _check_node(settings: dict[str, Any], check: Parcel) -> RlprepError | None:
+    """The fault is returned, because Ray would wrap a raised one in its traceback."""
+    with hydrated_context(settings):
+        if cause := why_unusable():
+            return ServiceError(
+                f"It can't use the Prefect server at {get_current_settings().api.url}: {cause}. "
+                "Set PREFECT_API_URL to an address that every node reaches, such as that of "
+                "`rlprep serve --host ADDRESS`."
+            )
+    try:
+        with_retries(check)
+    except RlprepError as error:
+        return error
+    return None
+
+
+def _nodes() -> list[dict[str, Any]]:
+    """Those that can take a task."""
+    nodes = ray.nodes()  # type: ignore[no-untyped-call]
+    return [node for node in nodes if node["Alive"] and _cpus(node)]
+
+
+def _cpus(node: dict[str, Any]) -> int:
+    return int(node["Resources"].get("CPU", 0))
+
+
+def _cause(error: RayError) -> str:
+    if isinstance(error, RayTaskError):
+        return str(error).strip().rpartition("\n")[2].rstrip(".")  # The end of a traceback.
+    return first_line(error)

@@ -1,0 +1,1 @@
+"""Building with workers on other machines, which share only the store and the Hub."""

@@ -1,0 +1,50 @@
+"""One build's temporary files in the store, through which its workers hand rows to each other."""
+
+import uuid
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+
+from pipelines.errors import RlprepError, ServiceError
+from pipelines.runner import with_retries
+from pipelines.store.objects import Objects
+from pipelines.store.shelf import SCRATCH, Shelf
+
+_DELETES_AT_ONCE = 16
+
+
+@dataclass(frozen=True)
+class StoreScratch:
+    objects: Objects
+    prefix: str
+
+    def put(self, data: bytes) -> str:
+        """The key is new each time, so a repeated task never meets its first attempt."""
+        key = self.prefix + uuid.uuid4().hex
+        self.objects.put_if_absent(key, data)
+        return key
+
+    def read(self, key: str, start: int, stop: int) -> bytes:
+        data = self.objects.read_range(key, start, stop)
+        if data is None or len(data) != stop - start:
+            raise ServiceError(
+                f"{self.objects.url(key)} is gone or cut short. Every node must see the same "
+                "store, and nothing may clear a running build's scratch files."
+            )
+        return data
+
+
+@contextmanager
+def store_scratch(shelf: Shelf) -> Iterator[StoreScratch]:
+    """What a kill or a failing store leaves of it is for `rlprep gc`."""
+    folder = f"{shelf.name}/{SCRATCH}"
+    scratch = StoreScratch(shelf.objects, f"{folder}/{uuid.uuid4().hex}-")
+    try:
+        yield scratch
+    finally:
+        with suppress(RlprepError), ThreadPoolExecutor(_DELETES_AT_ONCE) as pool:
+            keys = (f"{folder}/{name}" for name in with_retries(lambda: shelf.objects.list(folder)))
+            ours = (key for key in keys if key.startswith(scratch.prefix))
+            list(pool.map(with_retries, (partial(shelf.objects.delete, key) for key in ours)))
