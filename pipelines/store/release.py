@@ -1,6 +1,6 @@
 """A committed version, as its readers see it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from pipelines.errors import DataError, UsageError, suggestion
@@ -17,7 +17,7 @@ class Release:
     shelf: Shelf
     manifest: Manifest
     is_latest: bool
-    fingerprint: str | None = None
+    fingerprint: str | None = field(default=None, compare=False)
     """Of the build that it was reached through, if any."""
 
     @cached_property
