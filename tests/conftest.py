@@ -1,5 +1,6 @@
 """Confines every test to loopback, and loads the fixtures in `tests/support`."""
 
+import signal
 from contextlib import ExitStack
 
 import pytest
@@ -24,3 +25,7 @@ pytest_plugins = [
 
 def pytest_configure(config: pytest.Config) -> None:
     config.add_cleanup(_confinement.close)
+
+
+# A shell's background job ignores Ctrl-C, and so would every process that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
