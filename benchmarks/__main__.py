@@ -2,6 +2,7 @@
 
 import argparse
 import statistics
+import subprocess
 import sys
 import tempfile
 from functools import cached_property
@@ -15,7 +16,7 @@ from tests.support.parts import tool
 
 GSM8K, DAPO = "openai/gsm8k", "BytedTsinghua-SIA/DAPO-Math-17k"
 SHARED_FIELDS = ("split", "index", "question", "answer")
-PROMPT_TOKENS = "190"
+PROMPT_TOKENS = "160"
 
 
 class Benchmarks:
@@ -69,6 +70,11 @@ class Benchmarks:
         sides = {"rlprep": rlprep(DAPO, source), "datasets.filter": peer("seen_prompts.py", source)}
         self.compare(sides, fields=())
 
+    def near(self) -> None:
+        """Near duplicates, beside datatrove"""
+        module = "benchmarks.near_duplicates"
+        subprocess.run([sys.executable, "-m", module, "--rows", str(self.count)], check=True)
+
     def start(self) -> None:
         """Runs with nothing to do"""
         source = write_gsm8k_like(self.folder / "small", 7_473)
@@ -103,7 +109,7 @@ class Benchmarks:
 
 
 def main() -> None:
-    names = ("start", "rows", "layouts", "dapo", "length", "scale")
+    names = ("start", "rows", "layouts", "dapo", "length", "scale", "near")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*", metavar="NAME", help=f"some of: {', '.join(names)}")
     parser.add_argument("--rows", type=int, default=1_000_000)
