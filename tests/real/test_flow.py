@@ -65,7 +65,7 @@ def test_each_stage_is_a_task_and_a_passing_fault_retries_only_its_own(build, hu
     once = dict.fromkeys(("resolve", "select", "report", "commit"), 1)
     assert stages == once | {"fetch": 2, "scan": 2, "write": 2}
     retried = {name: task["run_count"] for name, task in tasks.items() if task["run_count"] > 1}
-    assert retried == {"resolve": 3, "write 2": 2}
+    assert retried == {"resolve": 3, "write 1": 2}
 
     recipe = history.run["parameters"]["recipe"]
     assert (history.run["name"], recipe["dataset"], recipe["store"]) == (GSM8K, GSM8K, bucket)

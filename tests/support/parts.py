@@ -26,7 +26,7 @@ def tokenizer() -> Path:
 @pytest.fixture(scope="session")
 def shared_data() -> Path:
     """Copies of real datasets, kept beside the checkout because they are not ours to publish."""
-    folder = CHECKOUT.parent / "shared" / "data"
+    folder = (CHECKOUT.parent / "shared" / "data").resolve()
     if not folder.is_dir():
         pytest.fail(f"{folder} is missing: see docs/development.md", pytrace=False)
     return folder
