@@ -35,6 +35,7 @@ def measure(*command: str | Path) -> Run:
     """Run a command with an empty Hugging Face cache."""
     with tempfile.TemporaryDirectory() as home:
         peak = Path(home, "peak")
+        os.sync()  # Or this run would pay for writing out what the last one left in memory.
         start = time.perf_counter()
         done = subprocess.run(
             [sys.executable, "-ISc", _STARTER, peak, *command],
