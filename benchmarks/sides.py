@@ -40,7 +40,7 @@ def digest(rows: pl.LazyFrame, *info_fields: str) -> tuple[int, int]:
     row = pl.struct(
         "data_source",
         pl.col("prompt").list.eval(message["role"] + ": " + message["content"]).list.join("\n"),
-        pl.col("reward_model").struct.field("style", "ground_truth"),
+        *(pl.col("reward_model").struct[name] for name in ("style", "ground_truth")),
         *(pl.col("extra_info").struct[name] for name in info_fields),
     )
     return rows.select(pl.len(), row.hash().bitwise_xor()).collect(engine="streaming").row(0)
