@@ -8,6 +8,7 @@ from collections.abc import Callable
 import polars as pl
 from polars_hash import NonCryptographicHashingNameSpace as Hash
 
+from pipelines.utf8 import without_ascii_spaces
 from schemas.choice import option_under
 
 # ASCII's separators, which are not whitespace and so survive `squeezed`.
@@ -15,6 +16,8 @@ _OPTION, _ANSWER, _IMAGE, _KEPT_GAP = "\x1f", "\x1e", "\x1d", "\x1c"
 
 MAY_COMPOSE = r"[^\x00-\u02ff\u2002-\u206f\u3001-\u3029\u4e00-\u9fff\uff00-\uffef]"
 """A text without these, as most Latin and Chinese is, is in NFC already. Normalising is slow."""
+
+_OTHER_SPACES = r"[\s--[:ascii:]]+"
 
 _ANSWER_NOISE = r"\\(?:left|right|displaystyle)\b|\\[!,;:]|\\?\$"
 _ANSWER_REWRITES = (
@@ -33,9 +36,12 @@ _NUMBER_REWRITES = (
 )
 
 
-def _where(applies: pl.Expr, change: Callable[[pl.Expr], pl.Expr], text: pl.Expr) -> pl.Expr:
+def _where(applies: pl.Series, change: Callable[[pl.Expr], pl.Expr], texts: pl.Series) -> pl.Series:
     """Change some values. Unlike `when().then()`, this spends no time on the others."""
-    return pl.coalesce(change(pl.when(applies).then(text)), text)
+    if not applies.any():
+        return texts
+    changed = texts.filter(applies).to_frame().select(change(pl.first())).to_series()
+    return texts.clone().scatter(applies.arg_true(), changed)
 
 
 def _rewritten(text: pl.Expr, rewrites: tuple[tuple[str, str], ...]) -> pl.Expr:
@@ -53,30 +59,28 @@ def _with_gaps_marked(text: pl.Expr) -> pl.Expr:
 
 def squeezed(text: pl.Expr) -> pl.Expr:
     """The text in NFC and without whitespace, but for a mark where that parts two numbers."""
-    is_beyond_ascii = text.str.len_bytes() != text.str.len_chars()
-    may_compose = pl.when(is_beyond_ascii).then(text).str.contains(MAY_COMPOSE)
-    # NFC makes no digit and no gap, so the gaps can be looked for in the text as it is.
-    has_gap = text.str.contains(r"[0-9]\s+[0-9]")
-    text = _where(may_compose, lambda rare: rare.str.normalize("NFC"), text)
-    text = _where(has_gap, _with_gaps_marked, text)
-    # Taking the spaces out first leaves the slower pattern little to match.
-    return text.str.replace_all(" ", "", literal=True).str.replace_all(r"\s+", "")
+    return text.map_batches(_squeezed, pl.String, is_elementwise=True)
+
+
+def _squeezed(texts: pl.Series) -> pl.Series:
+    is_beyond_ascii = texts.str.len_bytes() != texts.str.len_chars()
+    may_compose = texts.set(~is_beyond_ascii, None).str.contains(MAY_COMPOSE)
+    texts = _where(may_compose, lambda rare: rare.str.normalize("NFC"), texts)
+    texts = _where(texts.str.contains(r"[0-9]\s+[0-9]"), _with_gaps_marked, texts)
+    texts = _where(is_beyond_ascii, lambda rare: rare.str.replace_all(_OTHER_SPACES, ""), texts)
+    return without_ascii_spaces(texts)
 
 
 def canonical_answers(answers: pl.Series) -> pl.Series:
     r"""One spelling for what plainly agrees: `\dfrac13` and `\frac{1}{3}`, `025` and `25`."""
-    answer = pl.first()
-    steps = (
-        answer.str.replace_all(_ANSWER_NOISE, ""),
-        squeezed(answer),
-        _rewritten(answer, _ANSWER_REWRITES),
-        _where(answer.str.contains(_NUMBER), lambda n: _rewritten(n, _NUMBER_REWRITES), answer),
-    )
-    is_plain = answers.str.contains(r"^-?[1-9][0-9]*$").fill_null(True)
-    frame = answers.filter(~is_plain).to_frame()
-    for step in steps if frame.height else ():
-        frame = frame.select(step)
-    return answers.clone().scatter((~is_plain).arg_true(), frame.to_series())
+
+    def spelled(answer: pl.Expr) -> pl.Expr:
+        return _rewritten(squeezed(answer.str.replace_all(_ANSWER_NOISE, "")), _ANSWER_REWRITES)
+
+    is_unusual = ~answers.str.contains(r"^-?[1-9][0-9]*$")
+    answers = _where(is_unusual, spelled, answers)
+    is_number = is_unusual & answers.str.contains(_NUMBER)
+    return _where(is_number, lambda number: _rewritten(number, _NUMBER_REWRITES), answers)
 
 
 def identify(drafts: pl.DataFrame) -> pl.DataFrame:

@@ -2,8 +2,9 @@
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 from numpy.typing import NDArray
+
+from pipelines.utf8 import as_bytes
 
 _WORD = 8
 _MIX = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
@@ -16,10 +17,8 @@ def grams(
     texts: pl.Series, size: int, stride: int = 1
 ) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
     """For every `stride`-th stretch of `size` bytes, 1 to 16: its text's place, and its hash."""
-    array = texts.rechunk().to_arrow().cast(pa.large_string())
-    bounds = np.frombuffer(memoryview(array.buffers()[1]), np.int64)  # type: ignore[arg-type]
-    bounds = bounds[array.offset : array.offset + len(array) + 1]
-    data = bytes(array.buffers()[2] or b"") + bytes(2 * _WORD)
+    codes, bounds = as_bytes(texts)
+    data = codes.tobytes() + bytes(2 * _WORD)
     counts = np.maximum((np.diff(bounds) - size) // stride + 1, 0)
     owners = np.repeat(np.arange(len(counts)), counts)
     starts = (

@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from pipelines.utf8 import without_ascii_spaces
+
 _NUMBERING = r"(?i)^[\s*#]*(?:(?:problem|question|exercise|q)\s*#?[0-9]{1,4}[:).]|[0-9]{1,4}[).]\s)"
 _DIAGRAM = r"(?s)\[asy\].*?(?:\[/asy\]|$)"
 _ANSWER_FORM = (
@@ -88,7 +90,7 @@ def _in_ascii_symbols(text: pl.Series) -> pl.Series:
 
 def solid(texts: pl.Series) -> pl.Series:
     """Respelled texts as one run of letters, digits and operators."""
-    return texts.str.replace_all(" ", "", literal=True).str.replace_all(_NOT_CONTENT, "")
+    return without_ascii_spaces(texts).str.replace_all(_NOT_CONTENT, "")
 
 
 def tokens(texts: pl.Series) -> pl.Series:

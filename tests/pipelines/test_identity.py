@@ -9,7 +9,7 @@ from pipelines.identity import MAY_COMPOSE, canonical_answers, identify
 from tests.pipelines import reference
 from tests.pipelines.building import seeded
 
-texts = st.text("aAe_12 \t\n\xa0\u2028\u3000\u0301é中", max_size=12)
+texts = st.text("aAe_12 \b\t\n\v\f\r\x0e\x85\xa0\u2028\u3000\u0301é中", max_size=12)
 
 
 def keys(question, ground_truth="1", options=None):
