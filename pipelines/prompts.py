@@ -18,10 +18,9 @@ CHOOSE = (
     'Think step by step, and end with "The answer is X", where X is the right option\'s letter.'
 )
 
-DAPO_WRAPPING = (
-    r"^Solve the following math problem step by step\.[^\n]*\n\n"
-    r'|\n\nRemember to put your answer on its own line after "Answer:"\.$'
-)
+DAPO_OPENING = r"^Solve the following math problem step by step\.[^\n]*\n\n"
+"""A pattern."""
+DAPO_CLOSING = '\n\nRemember to put your answer on its own line after "Answer:".'
 
 _MARKERS: dict[str, AnswerFormat] = {
     "####": "hashes",
@@ -34,7 +33,8 @@ _NO_MARKER = re.compile(
     r"(?:(?<=####)|(?<=Answer:)|(?<=\\boxed\{))\s*<answer>(?!.*</answer>)|Answer:\s*\Z"
 )
 _KNOWN = re.compile(
-    "|".join([DAPO_WRAPPING, *(rf"\s*{re.escape(t)}$" for t in INSTRUCTIONS.values())])
+    f"{DAPO_OPENING}|{re.escape(DAPO_CLOSING)}$|"
+    + "|".join(rf"\s*{re.escape(text)}$" for text in INSTRUCTIONS.values())
 )
 
 

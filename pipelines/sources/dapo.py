@@ -2,11 +2,11 @@
 
 import polars as pl
 
-from pipelines.prompts import DAPO_WRAPPING
+from pipelines.prompts import DAPO_CLOSING, DAPO_OPENING
 from pipelines.source import MESSAGES, Source, Transform
 
 _content = pl.col("prompt").list.last().struct["content"]
-_problem = _content.str.replace_all(DAPO_WRAPPING, "")
+_problem = _content.str.replace(DAPO_OPENING, "").str.strip_suffix(DAPO_CLOSING)
 # Upstream once read the `\f` of `\frac` as a form feed. The prompt keeps that, as baselines saw it.
 _mended = _problem.str.replace_all(r"\f(rac|orall|box|lat)", r"\f${1}")
 
