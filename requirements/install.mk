@@ -29,6 +29,7 @@ tools: chromium $(foreach tool,services tokenizer datasets36 verl,.tools/$(tool)
 
 .venv/.installed: pyproject.toml .venv/.synced
 	@$(UV) pip install --quiet --python .venv --no-deps --no-build-isolation --editable . >&2
+	@$(BIN)/python -m compileall -q flows pipelines schemas trainer/rlprep_verl >&2
 	@touch $@
 
 # `make lock` and git rewrite files without changing them. A copy that is renewed only when the

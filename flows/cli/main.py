@@ -94,6 +94,8 @@ def _explain(error: BaseException) -> tuple[str, int]:
 def main() -> None:
     # Imports make a million objects that all stay alive, and collecting meanwhile is wasted time.
     gc.set_threshold(200_000)
+    # Pandera imports this test library wherever it is installed, which takes a third of a second.
+    sys.modules.setdefault("hypothesis", None)  # type: ignore[arg-type]
     status = run(sys.argv[1:])
     if status == INTERRUPTED:
         # A normal exit would wait for the workers. The store is safe from an end at any moment.
