@@ -1,6 +1,7 @@
 """Run rlprep and its peers in turn, as whole processes with empty caches, and print the ratios."""
 
 import argparse
+import os
 import statistics
 import subprocess
 import sys
@@ -22,6 +23,7 @@ PROMPT_TOKENS = "160"
 class Benchmarks:
     def __init__(self, folder: Path, rows: int, repeats: int) -> None:
         self.folder, self.count, self.repeats = folder, rows, repeats
+        self.limit = ("--tokenizer", tool("tokenizer"), "--max-prompt-tokens", PROMPT_TOKENS)
 
     @cached_property
     def source(self) -> Path:
@@ -32,7 +34,7 @@ class Benchmarks:
         self.compare(
             {
                 "rlprep": rlprep(GSM8K, self.source),
-                "rlprep, as a flow on the embedded server": self.flow(),
+                "rlprep, as a flow": rlprep(GSM8K, self.source, engine="--prefect"),
                 "datasets.map": peer("datasets_map.py", self.source),
                 "datasets.map, num_proc=2": peer("datasets_map.py", self.source, "--num-proc", "2"),
             }
@@ -50,11 +52,10 @@ class Benchmarks:
 
     def length(self) -> None:
         """The same rows, with a limit on prompt length"""
-        limit = ("--tokenizer", tool("tokenizer"), "--max-prompt-tokens", PROMPT_TOKENS)
         self.compare(
             {
-                "rlprep": rlprep(GSM8K, self.source, *limit),
-                "datasets.map, then verl's filter": peer("datasets_map.py", self.source, *limit),
+                "rlprep": rlprep(GSM8K, self.source, *self.limit),
+                "datasets.map, verl's filter": peer("datasets_map.py", self.source, *self.limit),
             }
         )
 
@@ -85,10 +86,17 @@ class Benchmarks:
             seconds = statistics.median(measure(RLPREP, *command).seconds for _ in range(5))
             print(f"  {name:<44}{seconds:7.2f} s")
 
-    def flow(self) -> Side:
-        # Only the first flow run on a machine creates Prefect's database.
-        measure(RLPREP, "build", GSM8K, "--sample", "--prefect", "--store", self.folder / "warm")
-        return rlprep(GSM8K, self.source, engine="--prefect")
+    def warm_up(self) -> None:
+        """Only a first run compiles its imports, or creates Prefect's database."""
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        source = write_gsm8k_like(self.folder / "warm", 100)
+        for side in (
+            rlprep(GSM8K, source, *self.limit),
+            rlprep(GSM8K, source, engine="--prefect"),
+            peer("datasets_map.py", source, *self.limit),
+        ):
+            with tempfile.TemporaryDirectory() as target:
+                side(Path(target))
 
     def compare(self, sides: dict[str, Side], fields: tuple[str, ...] = SHARED_FIELDS) -> None:
         """Each side's median time, also as a multiple of the first side's."""
@@ -119,6 +127,7 @@ def main() -> None:
         parser.error(f"no benchmark is called {unknown.pop()}")
     with loopback_only(), tempfile.TemporaryDirectory() as folder:
         benchmarks = Benchmarks(Path(folder), arguments.rows, arguments.repeats)
+        benchmarks.warm_up()
         for name in arguments.only or names:
             print(getattr(benchmarks, name).__doc__, flush=True)
             getattr(benchmarks, name)()
