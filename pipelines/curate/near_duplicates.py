@@ -34,13 +34,16 @@ class NearDuplicates(Step):
 
     def decide(self, pool: Pool) -> Decision:
         kin = pl.col("givens") ^ pl.col("answer")
-        rows = pool.training.select("position", "bytes", "place", "row", kin=kin)
+        rows = pool.training.select("position", "bytes", "place", "row", "is_held_out", kin=kin)
         rows = rows.filter(pl.col("kin").is_duplicated())
+        # Held-out rows all stay. They go first, so that their repeats leave the training rows.
+        rows = rows.sort("is_held_out", descending=True, maintain_order=True)
         matched: dict[int, int] = {}
         if rows.height:
             texts = (solid(respelled(drafts["question"])) for drafts in _drafts(pool.parts, rows))
-            matched = _verified(pool.parts, rows, rivals(texts, rows["kin"].to_numpy()))
-            matched = _with_keepers(pool.parts, rows, matched)
+            pairs = rivals(texts, rows["kin"].to_numpy())
+            pairs = pairs.filter(pl.col("later") >= rows["is_held_out"].sum())
+            matched = _with_keepers(pool.parts, rows, _verified(pool.parts, rows, pairs))
         return Decision(
             rows[list(matched.values())].select(
                 position=rows["position"].gather(list(matched)),

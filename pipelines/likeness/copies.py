@@ -53,9 +53,10 @@ def _is_copy(benchmark: Problem, row: Problem, found: Edits) -> bool:
     if not benchmark.has_the_answer_of(row):
         return _is_copy_with_another_answer(benchmark, row, found)
     length = len(found.original)
-    if benchmark.has_maths:
+    if benchmark.is_calculation:
         return found.reworded() <= max(length * _WITH_MATHS_AND_ANSWER, 1)
-    return _keeps_the_meaning(found) and found.reworded() <= length * _WITH_MATHS_OR_ANSWER
+    allowed = max(length * _WITH_MATHS_OR_ANSWER, benchmark.has_maths)
+    return _keeps_the_meaning(found) and found.reworded() <= allowed
 
 
 def _is_copy_with_another_answer(benchmark: Problem, row: Problem, found: Edits) -> bool:
@@ -64,12 +65,12 @@ def _is_copy_with_another_answer(benchmark: Problem, row: Problem, found: Edits)
     if not _keeps_the_meaning(found) or _is_set_up(found) or _is_regrouped(benchmark, row):
         return False
     if benchmark.options and row.options:
-        return not found.reworded()
-    if not benchmark.has_maths:
-        allowed = len(found.original) * _WITH_WORDS_ALONE
-    else:
-        allowed = max(len(found.original) * _WITH_MATHS_OR_ANSWER, 1)
-    return found.reworded() <= min(allowed, _MOST_WITH_ANOTHER_ANSWER)
+        return not (found.reworded() or found.typos or any(map(is_content, found.run_on)))
+    if benchmark.has_maths:
+        changed, allowed = found.reworded(), max(len(found.original) * _WITH_MATHS_OR_ANSWER, 1)
+    else:  # `Iraq` may be no slip for `Iran`.
+        changed, allowed = found.reworded() + found.typos, len(found.original) * _WITH_WORDS_ALONE
+    return changed <= min(allowed, _MOST_WITH_ANOTHER_ANSWER)
 
 
 def _keeps_the_meaning(found: Edits) -> bool:
@@ -116,16 +117,15 @@ def _is_complete(benchmark: Problem, row: Problem) -> bool:
 
 def _is_regrouped(benchmark: Problem, row: Problem) -> bool:
     """As `(2 + 3) * 4` and `2 + 3 * 4`, or `f(-x)` and `-f(x)`, which have the same tokens."""
-    if sorted(benchmark.words) != sorted(row.words):
-        return False
-    return _depths(benchmark.text) != _depths(row.text)
+    ours, theirs = _depths(benchmark.text), _depths(row.text)
+    return len(ours) == len(theirs) and ours != theirs
 
 
 def _depths(text: str) -> list[int]:
-    """How many brackets stand open at each plus or minus."""
+    """How many brackets stand open at each operator."""
     depth, depths = 0, []
     for character in text:
-        depth += (character in "([{") - (character in ")]}")
-        if character in "+-":
+        depth = max(depth + (character in "([{") - (character in ")]}"), 0)
+        if character in "+-*/":
             depths.append(depth)
     return depths

@@ -33,6 +33,8 @@ class Edits:
     original: list[str]
     removed: list[str]
     inserted: list[str]
+    typos: int
+    """How many words have one letter replaced by another, which may also make another word."""
     before: list[str]
     """What the other text has before the original begins, with its stops."""
     after: list[str]
@@ -91,12 +93,15 @@ def edits(original: Sequence[str], other: Sequence[str]) -> Edits:
     theirs = [other[place] for place in places]
     removed: list[str] = []
     inserted: list[str] = []
+    typos = 0
     verbatim = _verbatim(ours, theirs)
     start, stop = verbatim or _window(ours, theirs)
     if not verbatim:
         for lost, new in _differences(ours, theirs[start:stop]):
             if not is_respaced(lost, new):
-                _drop_typos(lost, new)
+                typos += sum(
+                    set(a) != set(b) and len(a) == len(b) for a, b in _take_typos(lost, new)
+                )
                 removed += lost
                 inserted += new
     first, last = (places[start], places[stop - 1] + 1) if stop > start else (0, 0)
@@ -104,6 +109,7 @@ def edits(original: Sequence[str], other: Sequence[str]) -> Edits:
         ours,
         removed,
         inserted,
+        typos,
         before=list(other[:first]),
         after=list(other[last:]),
         lost_its_start=bool(removed) and removed[0] == ours[0],
@@ -183,13 +189,14 @@ def _differences(ours: list[str], theirs: list[str]) -> Iterator[tuple[list[str]
             yield ours[first.src_start : last.src_end], theirs[first.dest_start : last.dest_end]
 
 
-def _drop_typos(lost: list[str], new: list[str]) -> None:
+def _take_typos(lost: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
     if len(lost) > _TYPO_STRETCH:
         return
     for word in tuple(lost):
         if typo := next((other for other in new if is_typo(word, other)), None):
             lost.remove(word)
             new.remove(typo)
+            yield word, typo
 
 
 def _first_sentence(tokens: list[str]) -> list[str]:

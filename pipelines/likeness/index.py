@@ -10,6 +10,8 @@ _GRAM_BYTES = 12
 _STRIDE = 3
 # A gram in more problems than this, such as `whatisthevalue`, points to none of them.
 _COMMON = 20
+# Unless a problem has nothing rarer, as when one template is filled from a few numbers.
+_COMMON_IN_A_FAMILY = 250
 _LEAST_SHARE = 0.25
 _BEST = 4
 # An edit can spoil every gram of a short problem, so its numbers and operators find it too.
@@ -23,8 +25,12 @@ class Index:
     def __init__(self, texts: pl.Series) -> None:
         owners, hashes = grams(texts, _GRAM_BYTES)
         table = pl.DataFrame({"problem": owners, "gram": hashes}).unique()
-        table = table.filter(pl.len().over("gram") <= _COMMON)
-        self._grams = table.with_columns(total=pl.len().over("problem"))
+        holders = pl.col("holders")
+        is_in_a_family = holders.min().over("problem") > _BEST
+        table = table.with_columns(holders=pl.len().over("gram")).filter(
+            holders <= pl.when(is_in_a_family).then(_COMMON_IN_A_FAMILY).otherwise(_COMMON)
+        )
+        self._grams = table.select("problem", "gram", total=pl.len().over("problem"))
         self._filter = np.zeros(1 << _FILTER_BITS, bool)
         self._filter[_top_bits(table["gram"].to_numpy())] = True
         self._whole = (

@@ -47,6 +47,14 @@ class Problem:
         """One number alone may be just a year or a name."""
         return sum(map(is_maths, self.tokens)) > 1
 
+    @property
+    def is_calculation(self) -> bool:
+        """With the same numbers and result, other names or things make no other calculation.
+
+        Anywhere else, one word may be all that the problem is about.
+        """
+        return self.has_maths and any(map(str.isdigit, self.answer))
+
     def has_the_answer_of(self, other: "Problem") -> bool:
         return bool(self.answer) and self.answer == other.answer
 

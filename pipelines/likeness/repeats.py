@@ -1,12 +1,16 @@
 """Whether two rows with the same answer are one problem. In doubt, they are two."""
 
-from pipelines.likeness.edits import edits, is_respaced, is_typo
+from itertools import dropwhile, takewhile
+
+from pipelines.likeness.edits import Edits, edits, is_respaced, is_typo
 from pipelines.likeness.problems import Problem
-from pipelines.likeness.words import is_maths, is_number
+from pipelines.likeness.words import STOPS, is_content, is_maths, is_number
 
 # As shares of the shorter problem's tokens: what may differ within it, and with what surrounds it.
 _REWORDED = 0.15
 _REWORDED_WITH_ENDS = 0.4
+# In words of the last sentence.
+_REWORDED_IN_QUESTION = 2
 
 
 def is_near_duplicate(first: Problem, second: Problem) -> bool:
@@ -14,9 +18,7 @@ def is_near_duplicate(first: Problem, second: Problem) -> bool:
         return False
     if is_respaced(first.words, second.words):
         return bool(first.words)
-    # With the same numbers and result, other names or things make no other calculation. Anywhere
-    # else, one word may be all that the problem is about.
-    if first.has_maths and any(map(str.isdigit, first.answer)):
+    if first.is_calculation:
         return _is_reworded(first, second)
     return len(first.content) == len(second.content) > 0 and all(
         map(_is_the_same_word, first.content, second.content)
@@ -26,7 +28,8 @@ def is_near_duplicate(first: Problem, second: Problem) -> bool:
 def _is_reworded(first: Problem, second: Problem) -> bool:
     if list(filter(is_number, first.words)) != list(filter(is_number, second.words)):
         return False
-    found = edits(*sorted((first.tokens, second.tokens), key=len))
+    shorter, longer = sorted((first.tokens, second.tokens), key=len)
+    found = edits(shorter, longer)
     length = len(found.original)
     return (
         not found.changes_the_maths
@@ -35,7 +38,22 @@ def _is_reworded(first: Problem, second: Problem) -> bool:
         and not any(map(is_maths, found.before + found.after))
         and found.reworded() <= length * _REWORDED
         and found.reworded(with_ends=True) <= length * _REWORDED_WITH_ENDS
+        and not _asks_for_something_else(shorter, longer, found)
     )
+
+
+def _asks_for_something_else(ours: list[str], theirs: list[str], found: Edits) -> bool:
+    """The passage is the same and its last sentence is not: the answers may agree by chance.
+
+    A thing that was renamed is gone from the whole text. One that is no longer asked for is not.
+    """
+    last = takewhile(lambda token: token not in STOPS, dropwhile(STOPS.__contains__, ours[::-1]))
+    asked = set(filter(is_content, last))
+    lost = set(filter(is_content, found.removed)).difference(found.inserted)
+    new = set(filter(is_content, found.inserted + found.run_on)).difference(found.removed)
+    if not (new and lost <= asked and len(lost) > len(asked) * _REWORDED):
+        return False
+    return len(lost) > _REWORDED_IN_QUESTION or not lost.isdisjoint(theirs)
 
 
 def _is_the_same_word(word: str, other: str) -> bool:

@@ -2,90 +2,51 @@
 
 import polars as pl
 
+from pipelines.likeness.notation import in_plain_latex, without_unicode_symbols
 from pipelines.utf8 import without_ascii_spaces
 
 _NUMBERING = r"(?i)^[\s*#]*(?:(?:problem|question|exercise|q)\s*#?[0-9]{1,4}[:).]|[0-9]{1,4}[).]\s)"
 _DIAGRAM = r"(?s)\[asy\].*?(?:\[/asy\]|$)"
 _ANSWER_FORM = (
     r"(?:express|give|enter|write|state)\s+(?:your|the)\s+answers?\s+(?:as|in|to|with)\b"
-    r"(?:\.[0-9]|[^.?])*[.?]?"
+    r"(?:\.[0-9]|:\S|[^.?:\n])*[.?]?"
 )
 
-_SYMBOLS = {
-    "\N{MINUS SIGN}": "-",
-    "\N{EN DASH}": "-",
-    "\N{MULTIPLICATION SIGN}": "*",
-    "·": "*",
-    "÷": "/",
-    "≤": "<=",
-    "≥": ">=",
-    "≠": r"\ne ",
-    "π": r"\pi ",
-    "√": r"\sqrt ",
-    "∞": r"\infty ",
-    "°": " ",
-    "。": ".",
-    "\N{RIGHT SINGLE QUOTATION MARK}": "'",
-}
-_TYPESETTING = (
-    "left|right|big+[lr]?|displaystyle|limits|q?quad|text(?:bf|it|rm|normal)?|math(?:rm|bf|it)|mbox"
-    "|emph|operatorname|boxed|[lc]?dots[bcm]?"
-)
-_LATEX = (
-    (r"([0-9])\\,([0-9]{3})", "${1},${2}"),
-    (rf"\\(?:{_TYPESETTING})\b|\\(?:begin|end)\{{[a-z*]+\}}|\^\s*\{{?\\circ\}}?|\\[,;:!]", " "),
-    (r"\\[dtc]?frac\s*([0-9])\s*([0-9])", r"\frac $1 $2 "),
-    (r"\\[dtc](frac|binom)", r"\${1}"),
-    (r"\\(?:cdot|times)", "*"),
-    (r"\\div\b", "/"),
-    (r"\\le(?:q|qslant)?(?:\b|([0-9]))", "<=${1}"),
-    (r"\\ge(?:q|qslant)?(?:\b|([0-9]))", ">=${1}"),
-    (r"\\neq", r"\ne "),
-    (r"\\lt\b", "<"),
-    (r"\\gt\b", ">"),
-    (r"\\var(phi|epsilon|theta)", r"\${1}"),
-)
 # With any spacing, so that a list such as `10,100` reads the same as `10, 100`.
 _THOUSANDS = (r"([0-9])\s*(?:,|\{,\})\s*((?:[0-9]{3})+)\b", "${1}${2}")
+# Not three zeros, which may be a thousand in German.
+_DECIMALS = (r"([\s$({=+-])\.([0-9])", "${1}0.${2}"), (r"([0-9])\.00?(?-u:\b)", "${1}")
 _PROSE = (
     (r"[_^]\{\}", ""),
-    (r"(^|\s)\*\*(\pL[^*]*)\*\*", "${1}${2} "),  # Markdown's bold is no product.
+    # Tags, rules, bold and bullets are no operators.
+    (r"</?[a-z_]{2,}\s*/?>|<\|\w+\|>|-{3,}|={3,}", " "),
+    (r"(^|\s)\*\*([^\s*][^*]*)\*\*", "${1}${2} "),
+    (r"(?m)^[ \t]*[-*] +(\pL{3}|[ai]\pL? \pL\pL)", "${1}"),
     (_NUMBERING, ""),
     (_ANSWER_FORM, ""),
     # Matches can't overlap, so `1,000,000` takes two passes.
     _THOUSANDS,
     _THOUSANDS,
-    (r"([\s$({=+-])\.([0-9])", "${1}0.${2}"),
+    *_DECIMALS,
+    (r"''\(", " prime '("),
+    (r"'\(", " prime ("),
     (r"([0-9)}]|\b[a-z])\s*!", "${1} factorial "),
     # A hyphen is no minus.
-    (r"(\pL\pL)(?:-|\s+-\s+)(\pL\pL)", "${1} ${2}"),
+    (r"(\pL\pL)\s*-\s*(\pL\pL)", "${1} ${2}"),
     (r"([0-9\pL]\$?)(?:-|\s+-\s+)([a-z]{4})", "${1} ${2}"),
 )
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 _NUMBER = r"[0-9]+(?:\.[0-9]+)?"
-_TOKEN = rf"{_NUMBER}|[{_UNSPACED}]|[\pL&&[^{_UNSPACED}]]+|[-+*/=<>^|%.?:]"
-_NOT_CONTENT = r"[^\pL0-9+*/=<>^|%-]+"
+_SYMBOL = r"[\p{Sm}\p{So}--[:ascii:]]"
+_TOKEN = rf"{_NUMBER}|[{_UNSPACED}{_SYMBOL}]|[\pL\pM--{_UNSPACED}]+|[-+*/=<>^|%.?:]"
+_NOT_CONTENT = rf"[^\pL\pM0-9{_SYMBOL}+*/=<>^|%-]+"
 
 
 def respelled(questions: pl.Series) -> pl.Series:
     """Without its drawing, its number in a list, and any sentence on the form of the answer."""
-    text = _in_ascii_symbols(questions.fill_null(""))
-    text = text.str.to_lowercase().str.replace_all(_DIAGRAM, " ")
-    has_latex = text.str.contains("\\", literal=True)
-    latex = text.filter(has_latex).str.replace_all(r"\\[\]\[()]", "$$")
-    for pattern, replacement in _LATEX:
-        latex = latex.str.replace_all(pattern, replacement)
-    text = text.scatter(has_latex.arg_true(), latex)
-    for pattern, replacement in _PROSE:
-        text = text.str.replace_all(pattern, replacement)
-    return text
-
-
-def _in_ascii_symbols(text: pl.Series) -> pl.Series:
-    where = (text.str.len_bytes() != text.str.len_chars()).arg_true()
-    plain = text.gather(where).str.replace_all("([²³])", "^${1}").str.normalize("NFKC")
-    return text.clone().scatter(where, plain.str.replace_many(_SYMBOLS))
+    text = without_unicode_symbols(questions.fill_null("")).str.replace_all(_DIAGRAM, " ")
+    return _rewritten(in_plain_latex(text), _PROSE)
 
 
 def solid(texts: pl.Series) -> pl.Series:
@@ -100,7 +61,8 @@ def tokens(texts: pl.Series) -> pl.Series:
 
 def digits(questions: pl.Series) -> pl.Series:
     """All of a problem's digits, but for its number in a list."""
-    return _only_digits(questions.str.replace(_NUMBERING, ""))
+    text = without_unicode_symbols(questions).str.replace(_NUMBERING, "")
+    return _only_digits(_rewritten(text, _DECIMALS))
 
 
 def asides(questions: pl.Series) -> pl.DataFrame:
@@ -112,3 +74,9 @@ def asides(questions: pl.Series) -> pl.DataFrame:
 
 def _only_digits(texts: pl.Series) -> pl.Series:
     return texts.str.replace_all("[^0-9]+", "")
+
+
+def _rewritten(texts: pl.Series, rewrites: tuple[tuple[str, str], ...]) -> pl.Series:
+    for pattern, replacement in rewrites:
+        texts = texts.str.replace_all(pattern, replacement)
+    return texts

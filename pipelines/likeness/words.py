@@ -24,7 +24,9 @@ _PIVOTS = re.compile(
     r"|remainder|area|perimeter|volume|radius|diameter|circumference|positive|negative|nonnegative"
     r"|prime|composite|distinct|mean|median|mode|before|after|first|second|last|true|false"
     r"|incorrect|(?:in|de)creas(?:e[sd]?|ing)|without|inside|outside|(?:in|ex)terior|domain|range"
-    r"|rows?|columns?|[b-hj-rt-z]|[不大小奇偶和差积正负]"
+    r"|rows?|columns?|plus|minus|times|add(?:ed)?|subtract(?:ed)?|multipl(?:y|ied)|divided?"
+    r"|cubed|gcd|lcm|cap|cup|[ivx]{2,4}|[b-hj-rt-z\u03b1-\u03c9]|[不大小奇偶和差积正负加减乘除]"
+    r"|[^\w\x00-\x7f]"
 )
 _FILLERS = re.compile(
     r"an?|the|of|to|in|is|are|be|s|that|this|its?|then|so|and|if|let|given|suppose|please|kindly"
@@ -55,7 +57,7 @@ def is_maths(token: str) -> bool:
 
 @_remembered
 def is_pivot(token: str) -> bool:
-    """A word or a variable on which the answer turns, such as `largest`, `not` or `y`."""
+    """A word, a symbol or a variable on which the answer turns, such as `largest`, `not` or `y`."""
     return _PIVOTS.fullmatch(token) is not None
 
 

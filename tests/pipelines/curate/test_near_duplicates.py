@@ -49,6 +49,27 @@ def test_another_answer_or_number_stays(repo):
     assert indexes(deduplicated(repo, rows)) == [0, 1, 2]
 
 
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [("0.5", ".5"), ("2", "2.00"), ("3", "\N{FULLWIDTH DIGIT THREE}"), ("4^2", "4²")],
+)
+def test_one_number_written_in_two_ways_is_compared(repo, one, other):
+    rows = [gsm8k_row(TANK.replace("15", number), 75) for number in (one, other)]
+    assert indexes(deduplicated(repo, rows)) == [0]
+
+
+def test_held_out_rows_stay_and_their_repeats_leave_the_training_rows(repo):
+    texts = [TANK.replace("120", str(n)) for n in range(100, 140)]
+    rows = [gsm8k_row(text, 75) for text in texts + [text.upper() for text in texts]]
+    source = gsm8k_repo(repo, train=rows)
+    held_out = indexes(built(source, test_share=0.3), "test")
+    release = built(source, test_share=0.3, near_dedup=True)
+    assert indexes(release, "test") == held_out
+    assert sorted(n % 40 for n in indexes(release)) == sorted(
+        {*range(40)} - {n % 40 for n in held_out}
+    )
+
+
 def test_evaluation_rows_stay(repo):
     test = [gsm8k_row(TANK, 75), gsm8k_row(TANK.upper(), 75)]
     assert indexes(deduplicated(repo, gsm8k_rows(2), test=test), "test") == [0, 1]

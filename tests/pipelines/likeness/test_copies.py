@@ -58,6 +58,13 @@ def search():
         (BASE, "Add the numbers 25 and 17 together."),
         (COINS, COINS.replace("0.5", ".5")),
         (WORDS, f"Answer briefly: {WORDS}"),
+        (TANK, f"Give your answer in \\boxed{{}}\n\n{TANK}"),
+        (TANK, f"Write your answer as a number: {TANK}"),
+        (TANK, TANK.replace("15", "**15**").replace(". ", ".<br>")),
+        (TANK, "- " + TANK.replace(". ", ".\n- ")),
+        (TANK, TANK.replace("15", "\N{ARABIC-INDIC DIGIT ONE}\N{ARABIC-INDIC DIGIT FIVE}")),
+        (SHORT, f"<problem>{SHORT}</problem>"),
+        (SHORT, f"<|im_start|>{SHORT}<|im_end|>\n---"),
     ],
 )
 def test_a_copy_is_traced_to_its_problem(search, original, copy, answer):
@@ -136,6 +143,57 @@ def test_an_edit_that_explains_another_answer_makes_no_copy(original, other):
     assert verdict(drafts([original]), drafts([other], "99"))[0] is None
 
 
+@pytest.mark.parametrize("answer", ["5", "99"], ids=["same answer", "rewritten answer"])
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (r"\frac{a+1}{\frac{b}{2}}", "(a+1)/(b/2)"),
+        (r"1\frac12", "1½"),
+        (r"\frac{3}{x}", r"{3 \over x}"),
+        (r"\binom{7}{2}", r"{7 \choose 2}"),
+        (r"\lvert x - 3 \rvert", "|x-3|"),
+        (r"2\alpha \cdot \beta^{14}", "2\N{GREEK SMALL LETTER ALPHA}⋅β¹⁴"),
+        (r"A \cap B", "A ∩ B"),
+        (r"f^{\prime}(2)", "f'(2)"),
+        ("2.00", "2"),
+        ("AB - CD", "AB -CD"),
+    ],
+)
+def test_other_notation_makes_a_copy(one, other, answer):
+    original, copy = (f"With 4 + 5 given, work out ${each}$." for each in (one, other))
+    assert verdict(drafts([original]), drafts([copy], answer))[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("template", "one", "other"),
+    [
+        ("What is 12 {} 4?", "plus", "minus"),
+        ("12 {} 4 等于多少?", "加", "减"),
+        (r"Find $\{}(12, 18)$.", "gcd", "lcm"),
+        ("What is the capital of {}?", "Iran", "Iraq"),
+        ("Who was the father of King Henry {}?", "VII", "VIII"),
+        ("{}", "What is 2+3*4?", "Compute (2+3)*4."),
+        ("What is {}?", "24/4*2", "24/(4*2)"),
+        ("With A = [1, 4] and B = [2, 6], how long is A {} B?", "∩", "\N{UNION}"),
+        ("Let f(x) = 3x^2. Find {}(2).", "f'", "f''"),
+        ("Find 2{} + 1.", "⁴", "4"),
+        ("ما هو {} + ٢?", "٣", "٤"),
+        ("{} का अर्थ क्या है?", "दिन", "दान"),
+        ("What colour is {}?", "🍎", "🍌"),
+    ],
+)
+def test_a_short_problem_that_turns_on_one_sign_or_word_is_another(template, one, other):
+    assert verdict(drafts([template.format(one)]), drafts([template.format(other)], "9"))[0] is None
+
+
+def test_numbered_statements_are_no_calculation():
+    stem = "Statement 1 | Every {} ring has a unit. Statement 2 | Each {} has an inverse."
+    options = [["True, True", "False, False"]]
+    benchmark = drafts([stem.format("finite simple", "unit there")], "A", options=options)
+    row = drafts([stem.format("local Boolean", "field element")], "A", options=options)
+    assert verdict(benchmark, row)[0] is None
+
+
 def test_one_changed_word_and_another_right_option_make_no_copy():
     stem = "By how much did the harvest grow between 1950 and 2016 in {}?"
     options = [["Twofold", "Ninefold"]]
@@ -167,7 +225,13 @@ def test_the_same_words_about_another_image_are_no_copy(image, match):
     assert verdict(shown(b"one"), shown(image))[0] == match
 
 
-def test_each_of_many_problems_from_one_template_is_found():
-    family = [TANK.replace("15", str(n)) for n in range(10, 110)]
+@pytest.mark.parametrize(("losses", "days"), [(100, 1), (30, 30), (5, 40)])
+def test_each_of_many_problems_from_one_template_is_found(losses, days):
+    family = [
+        TANK.replace("3 days", f"{day} days").replace("15 litres", f"{loss} litres")
+        for loss in range(10, 10 + losses)
+        for day in range(2, 2 + days)
+    ]
     rows = drafts([f"Think hard. {text}" for text in family])
-    assert Benchmark(problems(drafts(family))).search(rows)["copy_of"].to_list() == [*range(100)]
+    found = Benchmark(problems(drafts(family))).search(rows)["copy_of"]
+    assert found.to_list() == [*range(len(family))]

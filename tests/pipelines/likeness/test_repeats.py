@@ -33,6 +33,17 @@ def test_another_number_or_pivot_is_another_problem(old, new):
 
 
 @pytest.mark.parametrize(
+    "question", ["How many pears does Ann have?", "How many crates were sold last winter?"]
+)
+def test_another_question_on_one_passage_is_another_problem(question):
+    passage = (
+        "Ann and Bob run a small stall at the weekly market in the old town square. Ann has 12 "
+        "apples and 12 pears in her basket, while Bob keeps 5 plums under the counter."
+    )
+    assert not repeats(f"{passage} How many apples does Ann have?", f"{passage} {question}", "12")
+
+
+@pytest.mark.parametrize(
     ("first", "second", "is_repeat"),
     [
         (RIVER, f"Please tell me: {RIVER}", True),
