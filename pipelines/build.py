@@ -34,7 +34,8 @@ def build(recipe: Recipe, runner: Runner, cluster: Cluster | None = None) -> Out
 def _produce(plan: Plan, runner: Runner, site: Site) -> tuple[Manifest, Findings]:
     """Write a version's files. No reader sees them until its manifest is committed."""
     load(plan, runner)
-    scans = site.workers.map("scan", partial(scan, plan, site.stage), cut(plan, site))
+    chunks = site.vetted(plan.members, cut(plan, site))
+    scans = site.workers.map("scan", partial(scan, plan, site.stage), chunks)
     site.verify(plan.members)
     selection = runner.run("select", partial(select, plan, scans))
     if selection.published_before:

@@ -47,16 +47,20 @@ class Member:
 
     def __getstate__(self) -> dict[str, Any]:
         """A user's code can't be pickled, so another machine gets its files and runs them."""
-        if not is_file_name(path := self.data.dataset or ""):
+        if not self.runs_own_code:
             return vars(self)
         bare = replace(self.source, transform=as_it_is)
-        return vars(self) | {"source": bare, "bundle": bundle(Path(path))}
+        return vars(self) | {"source": bare, "bundle": bundle(Path(str(self.data.dataset)))}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if files := state.pop("bundle", None):
             moved = state["data"].model_copy(update={"dataset": str(files.unpack())})
             state["source"] = replace(state["source"], transform=define(moved, None).transform)
         vars(self).update(state)
+
+    @property
+    def runs_own_code(self) -> bool:
+        return is_file_name(self.data.dataset or "")
 
     @property
     def label(self) -> str:
@@ -74,18 +78,20 @@ class Member:
         reading = Reading(self.source.columns, self.data.encoding, self.data.sheet)
         return fetch(self.repo, file, reading, scratch)
 
-    def drafts(self, chunk: Chunk) -> Iterator[Drafted]:
-        source, first = self.source, chunk.first_row
+    def drafts(self, chunk: Chunk, most: int | None = None) -> Iterator[Drafted]:
+        """With `most`, only so many rows of each batch."""
+        source, first, split = self.source, chunk.first_row, chunk.file.split
         if not isinstance(source.transform, Transform):
             for records in chunk.records():
                 with chunk.named():
-                    drafts = draft_rows(source, source.transform, records, first, chunk.file.split)
+                    drafts = draft_rows(source, source.transform, records[:most], first, split)
                 yield Drafted(first, pl.DataFrame(), drafts)
                 first += len(records)
             return
         for batch in chunk.batches(source.columns):
+            rows = batch.rows[:most]
             try:
-                drafts = draft(source, source.transform, batch.rows)
+                drafts = draft(source, source.transform, rows)
             except pl.exceptions.PolarsError as error:
                 raise DataError(
                     f"The transform of {source.name} failed: {first_line(error)}."
@@ -93,10 +99,10 @@ class Member:
             if batch.faults is not None:
                 own = drafts.get_column("fault", default=None)
                 drafts = drafts.with_columns(
-                    fault=pl.lit(batch.faults).fill_null(pl.lit(own, pl.String))
+                    fault=pl.lit(batch.faults[:most]).fill_null(pl.lit(own, pl.String))
                 )
-            yield Drafted(first, batch.rows, drafts)
-            first += drafts.height
+            yield Drafted(first, rows, drafts)
+            first += batch.rows.height
 
     def chunks(self, scratch: Path, splits: Collection[str]) -> Iterator[Chunk]:
         """Fetches files only as their chunk is asked for, for readers that may stop early."""

@@ -1,6 +1,6 @@
 """Where a build reads and writes its rows: on this machine, or on a cluster."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 import pyarrow as pa
 
 from pipelines.members import Member
-from pipelines.read.chunks import Fetched
+from pipelines.read.chunks import Chunk, Fetched
 from pipelines.runner import Runner
 from pipelines.staging import Part, stage
 from schemas.manifest import InputFile
@@ -32,6 +32,11 @@ class Site(Protocol):
     def fetch(self, files: Files) -> Generator[Fetched, None, None]:
         """Bring the files to where every worker can read them."""
 
+    def vetted(
+        self, members: Sequence[Member], chunks: Iterable[tuple[int, Chunk]]
+    ) -> Iterable[tuple[int, Chunk]]:
+        """The chunks, each with its member's number. Raises if workers would give other rows."""
+
     def verify(self, members: Sequence[Member]) -> None:
         """Raise unless what the workers have read is what was pinned."""
 
@@ -52,6 +57,11 @@ class LocalSite:
 
     def fetch(self, files: Files) -> Generator[Fetched, None, None]:
         return self.workers.stream("fetch", lambda f: f[0].fetch(self.scratch, f[1]), files)
+
+    def vetted(
+        self, members: Sequence[Member], chunks: Iterable[tuple[int, Chunk]]
+    ) -> Iterable[tuple[int, Chunk]]:
+        return chunks
 
     def verify(self, members: Sequence[Member]) -> None:
         for member in members:

@@ -1,6 +1,6 @@
 """A build's site on a cluster: all that its workers share goes through the store."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -9,12 +9,13 @@ from itertools import groupby
 import pyarrow as pa
 
 from pipelines.cluster.inputs import fetch_into
+from pipelines.cluster.own_code import compared
 from pipelines.cluster.parts import stage_in_store
 from pipelines.cluster.scratch import StoreScratch, store_scratch
 from pipelines.cluster.shuffle import shuffle
 from pipelines.errors import UsageError
 from pipelines.members import Member
-from pipelines.read.chunks import Fetched
+from pipelines.read.chunks import Chunk, Fetched
 from pipelines.runner import Cluster, Runner, with_retries
 from pipelines.site import Files
 from pipelines.stages.write import FileJob
@@ -24,7 +25,7 @@ from pipelines.store.shelf import Shelf
 
 @dataclass(frozen=True)
 class ClusterSite:
-    workers: Runner
+    workers: Cluster
     coordinator: Runner
     scratch: StoreScratch
 
@@ -38,6 +39,11 @@ class ClusterSite:
         for is_on_hub, run in groupby(range(len(files)), lambda n: files[n][0].input.kind == "hub"):
             runner = self.workers if is_on_hub else self.coordinator
             yield from runner.stream("fetch", work, list(run))
+
+    def vetted(
+        self, members: Sequence[Member], chunks: Iterable[tuple[int, Chunk]]
+    ) -> Iterable[tuple[int, Chunk]]:
+        return compared(self.workers, members, chunks)
 
     def verify(self, members: Sequence[Member]) -> None:
         """The workers read copies, and each original was checked once it had been copied."""

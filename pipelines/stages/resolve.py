@@ -20,7 +20,6 @@ from pipelines.store.shelf import Shelf
 from schemas.manifest import Findings, Input, Manifest, Role
 from schemas.names import release_name
 from schemas.recipe import Data, Recipe
-from schemas.values import is_file_name
 
 MIXED = "train"
 _ELSEWHERE = {"from_", "revision", "store", "name", "promote", "schedule", "timezone", "dataset"}
@@ -81,7 +80,7 @@ def resolve(recipe: Recipe, scratch: Path) -> Plan:
         ]
     )
     # A user's code may depend on anything, so only its rows can show that nothing changed.
-    runs_own_code = any(is_file_name(member.data.dataset or "") for member in members)
+    runs_own_code = any(member.runs_own_code for member in members)
     built_before = None if runs_own_code else shelf.built(digest)
     if not built_before:
         shelf.objects.check_writable(shelf.name)

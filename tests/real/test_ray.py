@@ -8,8 +8,10 @@ import signal
 import pyarrow.parquet as pq
 import pytest
 
+from pipelines.cluster.own_code import COMPARED_ROWS
 from tests.support.hub import serve_hub
 from tests.support.object_stores import SECRET
+from tests.support.ports import LOOPBACK
 from tests.support.ray_cluster import NODES, serve_ray
 from tests.support.service import Api, eventually, serving
 from tests.support.stores import GSM8K, PATIENCE
@@ -25,7 +27,7 @@ from pathlib import Path
 def process_fn(example, idx):
     from wording import worded
 
-    if idx == 0 and (node := os.environ.get("NODE")):
+    if idx == {row} and (node := os.environ.get("NODE")):
         signs = Path({signs!r})
         (signs / f"{{node}} {{os.getpid()}} {{__file__.startswith(os.environ['TMPDIR'])}}").touch()
         while not (signs.parent / "go").exists():
@@ -142,9 +144,12 @@ def test_a_mix_equals_the_local_one_with_no_prefect_server(
 
 def test_a_users_source_runs_on_both_nodes_and_outlives_a_killed_worker(start, as_local, tmp_path):
     (signs := tmp_path / "signs").mkdir()
-    (tmp_path / "mine.py").write_text(SOURCE.format(signs=str(signs)))
+    (tmp_path / "mine.py").write_text(SOURCE.format(signs=str(signs), row=COMPARED_ROWS))
     (tmp_path / "wording.py").write_text("def worded(text):\n    return f'{text} End with ####.'")
-    copy = gsm8k_repo(tmp_path / "copy", train=gsm8k_rows(50), test=gsm8k_rows(5, start=1000))
+    count = COMPARED_ROWS + 1  # Only a scan reaches the last row.
+    copy = gsm8k_repo(
+        tmp_path / "copy", train=gsm8k_rows(count), test=gsm8k_rows(count, start=1000)
+    )
     args = (tmp_path / "mine.py", "--from", copy)
     process = start(*args)
 
@@ -158,7 +163,19 @@ def test_a_users_source_runs_on_both_nodes_and_outlives_a_killed_worker(start, a
     os.kill(int(scans[1][1]), signal.SIGKILL)
     assert len(waiting(3)) == 3
     (tmp_path / "go").touch()
-    assert as_local(process, *args)["splits"]["train"]["published"] == 50
+    assert as_local(process, *args)["splits"]["train"]["published"] == count
+
+
+def test_a_source_that_gives_other_rows_on_a_node_is_refused(start, tmp_path):
+    (tmp_path / "mine.py").write_text(SOURCE.format(signs="", row=None))
+    (tmp_path / "wording.py").write_text(
+        "import os\ndef worded(text):\n    return text + '!' * (os.getenv('NODE') == 'second')"
+    )
+    copy = gsm8k_repo(tmp_path / "copy", train=gsm8k_rows(3))
+    process = start(tmp_path / "mine.py", "--from", copy)
+    error = json.loads(process.communicate(timeout=PATIENCE)[0])["error"]
+    assert process.returncode == 2
+    assert error.startswith(f"The Ray node {LOOPBACK} can't be used. {tmp_path / 'mine.py'} gives")
 
 
 def test_a_store_that_the_workers_dont_see_is_refused(rlprep, ray, env, prefect_server):

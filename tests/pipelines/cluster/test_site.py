@@ -165,3 +165,85 @@ def test_a_source_file_travels_with_what_it_names_and_nothing_else(tmp_path):
     folder = packed.unpack().parent
     found = {str(f.relative_to(folder)): f.read_text() for f in folder.rglob("*") if f.is_file()}
     assert found == files
+
+
+SCRIPT = """
+import os
+from pathlib import Path
+
+HERE = Path(__file__).parent
+AT_IMPORT = {at_import}
+
+def process_fn(example, idx, split):
+    return {{
+        "data_source": "openai/gsm8k",
+        "prompt": [{{"role": "user", "content": {opening} + example["question"]}}],
+        "reward_model": {{"ground_truth": example["answer"].split()[-1]}},
+    }}
+"""
+VECTORISED = """
+from pathlib import Path
+import polars as pl
+from pipelines.source import Source, Transform
+
+HERE = Path(__file__).parent
+SOURCE = Source(
+    name="acme/mine",
+    columns={{"question": pl.String}},
+    transform=Transform(question={opening} + pl.col("question"), ground_truth=pl.lit("1")),
+    scorer="number",
+)
+"""
+GLOBBED = "''.join(p.read_text() for p in HERE.glob('shots/*.txt'))"
+NAMED = "(HERE / 'shots/a.txt').read_text()"
+COMPUTED = "(HERE / 'shots' / 'a.txt').read_text()"
+
+
+@pytest.fixture
+def own_source(tmp_path, repo):
+    (tmp_path / "shots").mkdir()
+    (tmp_path / "shots" / "a.txt").write_text("Example. ")
+    gsm8k_repo(repo, train=gsm8k_rows(150), test=gsm8k_rows(2, start=1000))
+
+    def keys(code, opening="AT_IMPORT", at_import="''"):
+        (tmp_path / "mine.py").write_text(code.format(opening=opening, at_import=at_import))
+        return {"dataset": str(tmp_path / "mine.py"), "from_": str(repo)}
+
+    return keys
+
+
+@pytest.mark.parametrize("code", [SCRIPT, VECTORISED], ids=["script", "vectorised"])
+def test_a_source_file_that_names_its_files_gives_the_local_rows(code, own_source, same_both_ways):
+    same_both_ways(**own_source(code, NAMED))
+
+
+@pytest.mark.parametrize(
+    ("code", "opening", "difference"),
+    [
+        (SCRIPT, "AT_IMPORT", "test row 0 differs in question, prompt"),
+        (SCRIPT, "AT_IMPORT * (split == 'train' and idx == 7)", "train row 7 differs in"),
+        (SCRIPT, COMPUTED, "test row 0 is invalid only there .your function raised FileNotFound"),
+        (VECTORISED, GLOBBED, "test row 0 differs in question, prompt"),
+    ],
+    ids=["at import", "in one split", "on each call", "vectorised"],
+)
+def test_a_source_file_whose_files_stay_behind_is_refused(
+    code, opening, difference, own_source, store
+):
+    recipe = Recipe(store=str(store), **own_source(code, opening, GLOBBED))
+    with pytest.raises(UsageError, match=f"other rows there than on this machine: {difference}"):
+        build(recipe, ThreadRunner(), Pickling())
+    assert [file for file in store.rglob("*") if file.is_file()] == []
+
+
+def test_a_variable_that_a_node_lacks_is_found_and_not_quoted(own_source, store, monkeypatch):
+    class Elsewhere(Pickling):
+        def check_nodes(self, check):
+            monkeypatch.delenv("OPENING", raising=False)
+            super().check_nodes(check)
+
+    monkeypatch.setenv("OPENING", "hunter2")
+    recipe = Recipe(store=str(store), **own_source(SCRIPT, at_import="os.getenv('OPENING', '')"))
+    with pytest.raises(UsageError, match="own environment variables") as caught:
+        build(recipe, ThreadRunner(), Elsewhere())
+    assert "hunter2" not in str(caught.value)
