@@ -14,11 +14,11 @@ from flows.summary import Summary, summarise
 from flows.tasks import TaskRunner
 from flows.turns import turn
 from pipelines.build import build
-from pipelines.runner import Cluster, Progress, worker_count
+from pipelines.runner import Cluster, Progress, unwatched, worker_count
 from pipelines.stages.resolve import target
 from schemas.recipe import Recipe
 
-progress: ContextVar[Progress] = ContextVar("progress", default=lambda stage, done, total: None)
+progress: ContextVar[Progress] = ContextVar("progress", default=unwatched)
 """For a caller in the same process. A flow's parameters are stored, so it can't be one."""
 
 FLOW_OPTIONS: dict[str, Any] = {

@@ -4,12 +4,12 @@ Imports are late here on purpose. Prefect takes seconds to load, which a direct 
 and which an embedded server should spend starting.
 """
 
-import os
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Literal, cast
 
+from flows.quiet import keep_quiet
 from flows.ray.address import check_reachable, check_usable
 from flows.server.configured import configured_api_url
 from flows.server.embedded import embedded_server
@@ -27,15 +27,6 @@ if TYPE_CHECKING:
 
 Engine = Literal["prefect", "direct"]
 
-QUIET = {
-    "DO_NOT_TRACK": "1",
-    # Prefect would repeat each state change, and each error with its traceback, on the terminal.
-    "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
-    # The Hub's client would draw bars over ours, and log each retry with its signed URL.
-    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
-    "HF_HUB_VERBOSITY": "error",
-}
-
 
 def launch(
     recipe: Recipe,
@@ -49,8 +40,7 @@ def launch(
         check_usable(ray)
         check_reachable(ray)
         engine = "prefect"
-    for name, value in QUIET.items():
-        os.environ.setdefault(name, value)
+    keep_quiet()
     api_url = None if engine == "direct" else configured_api_url()
     if api_url:
         announce(f"Running the Prefect flow on {redacted(api_url)}")

@@ -61,8 +61,11 @@ class Summary(BaseModel):
 
 def _stock_verl_scores(manifest: Manifest) -> bool:
     """Each of verl's scorers reads one format, which a user's wording may not ask for."""
+    members = manifest.recipe.get("mix")
     is_reworded = any(
-        manifest.recipe.get(key) is not None for key in ("instruction", "answer_format")
+        isinstance(keys, dict) and keys.get(key) is not None
+        for keys in (manifest.recipe, *(members if isinstance(members, list) else ()))
+        for key in ("instruction", "answer_format")
     )
     has_keys = stock_verl_scores_together(manifest.scorers)
     return has_keys and MODEL not in manifest.scorer_names and not is_reworded

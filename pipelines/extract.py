@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from schemas.choice import LETTERS
+from schemas.choice import LETTERS, OWN_LETTER
 
 _BOX = r"\\(?:boxed|fbox)"
 
@@ -43,9 +43,8 @@ def without_labels(options: pl.Expr) -> pl.Expr:
     An option that lacks the label of its place is null, for the letter would name another text.
     """
     option = pl.element()
-    letter = pl.lit(LETTERS).str.slice(pl.int_range(pl.len()), 1)
     label = r"^\s*\(?([A-Za-z])\s*[).]"
-    is_labelled = option.str.extract(label).str.to_uppercase() == letter
+    is_labelled = option.str.extract(label).str.to_uppercase() == OWN_LETTER
     stripped = pl.when(is_labelled).then(option.str.replace(label, "").str.strip_chars())
     once = options.list.eval(stripped)
     twice = once.list.eval(stripped)

@@ -11,12 +11,16 @@ from pydantic import JsonValue
 # All of our data code counts, for a transform may import any of it. Code that changes nothing
 # costs one more scan, which then finds the same version.
 _PACKAGES = ("schemas", "pipelines", "rlprep_verl")
-_LIBRARIES = ("polars", "polars-hash", "pyarrow", "pandera")
+LIBRARIES = (
+    *("polars", "polars-hash", "pyarrow", "pandera"),
+    *("tokenizers", "jinja2", "pillow", "rapidfuzz"),
+)
+"""Those whose version can decide a row's fate."""
 
 
 def fingerprint(facts: JsonValue) -> str:
     """A digest of the facts, of our source code, and of the versions of what it calls."""
-    libraries = {name: version(name) for name in _LIBRARIES}
+    libraries = {name: version(name) for name in LIBRARIES}
     text = json.dumps([facts, _source_digests(), libraries], sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pipelines.digest import lottery, measure
 from pipelines.features import image_faults, in_use, to_stage
-from pipelines.identity import identify
+from pipelines.identity import identify, identify_without_options
 from pipelines.members import HELD_OUT, Drafted, Member
 from pipelines.read.batch import MAX_ROW_BYTES, TOO_LARGE
 from pipelines.rows import assemble, columns_behind
@@ -84,8 +84,7 @@ def held_out(member: Member, split: str, drafts: pl.DataFrame) -> pl.Series:
     """By the question alone, so that no row changes sides and no question is on both."""
     if not member.data.test_share or member.role(split) != "training":
         return pl.repeat(False, drafts.height, eager=True)
-    bare = drafts.select("question", "ground_truth", pl.selectors.matches("^images$"))
-    tickets = lottery(identify(bare)["problem"], member.data.seed, purpose="test")
+    tickets = lottery(identify_without_options(drafts)["problem"], member.data.seed, purpose="test")
     return tickets < int(member.data.test_share * 2**64)
 
 

@@ -83,6 +83,10 @@ def canonical_answers(answers: pl.Series) -> pl.Series:
     return _where(is_number, lambda number: _rewritten(number, _NUMBER_REWRITES), answers)
 
 
+def identify_without_options(drafts: pl.DataFrame) -> pl.DataFrame:
+    return identify(drafts.select("question", "ground_truth", pl.selectors.matches("^images$")))
+
+
 def identify(drafts: pl.DataFrame) -> pl.DataFrame:
     """`row_id`, and the keys by which rows are compared: `problem`, `answer` and `leak`.
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from pipelines.custom.define import is_installed
 from pipelines.finishing import finish
 from pipelines.members import Drafted, Member
 from pipelines.read.chunks import number
+from pipelines.scorers import is_installed
 from pipelines.source import Record
-from pipelines.stages.resolve import MIXED, open_members
+from pipelines.stages.resolve import destination, open_members
 from pipelines.staging import scratch_folder
 from rlprep_verl import ScorerError, compute_score
 from rlprep_verl.registry import BUILT_IN, MODEL, STOCK
@@ -48,11 +48,11 @@ def preview(recipe: Recipe, count: int) -> Preview:
         members = open_members(recipe, scratch)
         for member in members:
             for split in sorted(member.splits, key=lambda name: member.role(name) != "training"):
-                is_mixed = recipe.mix and member.role(split) == "training"
+                published_as = destination(recipe, member, split)
                 rows = [
                     shown
                     for batch in _first_drafts(member, split, count, scratch)
-                    for shown in _finished(member, batch, split, MIXED if is_mixed else split)
+                    for shown in _finished(member, batch, split, published_as)
                 ]
                 samples.append(Sample(member.label, split, rows))
     return Preview(samples, [warning for member in members for warning in member.warnings])
@@ -71,8 +71,8 @@ def _first_drafts(member: Member, split: str, count: int, scratch: Path) -> Iter
                     return
 
 
-def _finished(member: Member, batch: Drafted, split: str, destination: str) -> Iterator[Shown]:
-    finished = finish(member, batch, split, destination)
+def _finished(member: Member, batch: Drafted, split: str, published_as: str) -> Iterator[Shown]:
+    finished = finish(member, batch, split, published_as)
     verdicts = finished.keys.select("is_invalid", "fault").iter_rows()
     rows = zip(finished.rows.to_dicts(), verdicts, strict=True)
     for place, (row, (is_invalid, fault)) in enumerate(rows, start=batch.first):

@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from schemas.choice import LETTERS
+from schemas.choice import OWN_LETTER
 from schemas.recipe import AnswerFormat
 
 INSTRUCTIONS: dict[AnswerFormat, str] = {
@@ -51,9 +51,8 @@ def without_instruction(content: str) -> str:
 
 
 def with_options(question: pl.Expr, options: pl.Expr) -> pl.Expr:
-    letter = pl.lit(LETTERS).str.slice(pl.int_range(pl.len()), 1)
     return (
         question
         + "\n\nOptions:\n"
-        + options.list.eval(letter + ") " + pl.element()).list.join("\n")
+        + options.list.eval(OWN_LETTER + ") " + pl.element()).list.join("\n")
     )

@@ -26,6 +26,10 @@ _MAX_WORKERS = 8
 _AHEAD = 4
 
 
+def unwatched(stage: str, done: int, total: int) -> None:
+    """The `Progress` of work that nobody follows."""
+
+
 def worker_count() -> int:
     """One per core, but capped: each holds a batch or a shard in memory."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
@@ -101,7 +105,7 @@ class Tally:
 class ThreadRunner(Runner):
     """Threads suffice, because polars, Arrow and hashlib all release the GIL."""
 
-    def __init__(self, progress: Progress = lambda stage, done, total: None) -> None:
+    def __init__(self, progress: Progress = unwatched) -> None:
         self._progress = progress
 
     def run(self, stage: str, work: Callable[[], Result]) -> Result:

@@ -5,6 +5,8 @@ from string import ascii_uppercase
 import polars as pl
 
 LETTERS = ascii_uppercase
+OWN_LETTER = pl.lit(LETTERS).str.slice(pl.int_range(pl.len()), 1)
+"""Inside `list.eval`, the letter of each option's place."""
 
 
 def option_under(letter: pl.Expr, options: pl.Expr) -> pl.Expr:

@@ -76,9 +76,10 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _explain(error: BaseException) -> tuple[str, int]:
+    # A library that Ctrl-C meets in a callback, such as pydantic, raises an error of its own.
+    if isinstance(error, KeyboardInterrupt) or isinstance(error.__cause__, KeyboardInterrupt):
+        return "Interrupted. The store holds only whole versions.", INTERRUPTED
     match error:
-        case KeyboardInterrupt():
-            return "Interrupted. The store holds only whole versions.", INTERRUPTED
         case CycloptsError(__cause__=ValueError() as cause) if hasattr(cause, "errors"):
             from flows.cli.options import complaints  # Only a command's own model raises this.
 

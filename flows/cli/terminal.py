@@ -1,7 +1,6 @@
 """Writing to the terminal. Text from datasets and users is shown, never obeyed."""
 
 import json
-import re
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,22 +10,17 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.text import Text
 
+from pipelines.controls import visible
+
 if TYPE_CHECKING:
     from pipelines.runner import Progress
-
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def _visible(text: str) -> str:
-    """The text with its control characters spelled out, so that none drives the terminal."""
-    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def say(*pieces: str | tuple[str, str], stderr: bool = False) -> None:
     """One line of plain or `(text, style)` pieces. Never wrapped, so paths can be copied."""
     stream = sys.stderr if stderr else sys.stdout
     styled = [(piece, "") if isinstance(piece, str) else piece for piece in pieces]
-    line = Text.assemble(*((_visible(text), style) for text, style in styled))
+    line = Text.assemble(*((visible(text), style) for text, style in styled))
     console = Console(file=stream)
     with console.capture() as captured:
         console.print(line, soft_wrap=True)
@@ -48,7 +42,7 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[str | int]]) -> Non
 
 def say_verbatim(line: str) -> None:
     """A line for another program to read. Only a terminal has its controls spelled out."""
-    sys.stdout.write(f"{_visible(line) if sys.stdout.isatty() else line}\n")
+    sys.stdout.write(f"{visible(line) if sys.stdout.isatty() else line}\n")
 
 
 def say_json(document: object) -> None:

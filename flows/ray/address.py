@@ -34,6 +34,13 @@ def check_reachable(address: str) -> None:
 
 
 def unreachable(address: str, error: Exception) -> ServiceError:
+    if "Version mismatch" in str(error):
+        # Its later lines hold the versions of Ray and Python on each side.
+        versions = " ".join(str(error).split()).rstrip(".")
+        return ServiceError(
+            f"Can't join the Ray cluster at {address}. {versions}. Install the cluster's versions "
+            "of both here."
+        )
     return ServiceError(
         f"The Ray cluster at {address} can't be reached: {first_line(error)}. Give --ray the "
         "address that `ray start --head` printed, and run rlprep on one of the cluster's nodes."

@@ -3,9 +3,11 @@
 import logging
 import os
 import signal
+import socket
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 # Ray reads this on import. Under `uv run` it would upload the folder and build an environment.
@@ -44,7 +46,7 @@ class RayCluster(Cluster):
         width = _TASKS_PER_CPU * max(sum(map(_cpus, _nodes())), 1)
         runner = TaskRunner(self._progress, width, self._tasks)
         try:
-            yield from runner.stream(stage, parcel(work), items)
+            yield from runner.stream(stage, parcel(partial(_on_worker, work)), items)
         except RayError as error:
             raise ServiceError(
                 f"Ray could not finish a task of the stage {stage}: {_cause(error)}. See Ray's "
@@ -101,6 +103,16 @@ def _connect(address: str) -> None:
             signal.signal(signal.SIGTERM, on_sigterm)
 
 
+def _on_worker(work: Callable[[Item], Result], item: Item) -> Result:
+    try:
+        return work(item)
+    except ServiceError as error:
+        # Or its remedy, such as setting HF_TOKEN, would be tried on the coordinator.
+        raise type(error)(
+            f"On the Ray node {socket.gethostname()}, which has its own environment: {error}"
+        ) from None
+
+
 def _check_node(settings: dict[str, Any], check: Parcel) -> RlprepError | None:
     """The fault is returned, because Ray would wrap a raised one in its traceback."""
     with hydrated_context(settings):
@@ -108,7 +120,7 @@ def _check_node(settings: dict[str, Any], check: Parcel) -> RlprepError | None:
             return ServiceError(
                 f"It can't use the Prefect server at {get_current_settings().api.url}: {cause}. "
                 "Set PREFECT_API_URL to an address that every node reaches, such as that of "
-                "`rlprep serve --host ADDRESS`."
+                "`rlprep serve --host ADDRESS`. For 0.0.0.0, nodes are given 127.0.0.1."
             )
     try:
         with_retries(check)

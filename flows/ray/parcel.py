@@ -1,6 +1,5 @@
 """A stage's work, sent once through Ray's object store and opened once by each worker."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -9,9 +8,9 @@ from typing import Any
 import ray
 from ray import cloudpickle
 
-from flows.launch import QUIET
+from flows.quiet import keep_quiet
 from pipelines.errors import ServiceError
-from pipelines.fingerprint import fingerprint
+from pipelines.fingerprint import LIBRARIES, fingerprint
 
 
 @dataclass(frozen=True)
@@ -24,8 +23,8 @@ class Parcel:
     def __call__(self, *arguments: object) -> Any:
         if self.code != _code():
             raise ServiceError(
-                "A Ray worker has another rlprep, polars, pyarrow or pandera than this machine, "
-                "and could give other rows. Install the same versions on every node."
+                "A Ray worker has other code than this machine, and could give other rows. Install "
+                f"the same versions on every node, of rlprep, {', '.join(LIBRARIES)}."
             )
         return _opened(self.pickled)(*arguments)
 
@@ -43,6 +42,5 @@ def _code() -> str:
 @lru_cache(maxsize=2)  # One stage feeds the next, so a worker has tasks of both.
 def _opened(pickled: "ray.ObjectRef[bytes]") -> Any:
     # Before the Hub's client is imported, which would write signed URLs to Ray's logs.
-    for name, value in QUIET.items():
-        os.environ.setdefault(name, value)
+    keep_quiet()
     return cloudpickle.loads(ray.get(pickled))

@@ -6,13 +6,17 @@ from contextlib import contextmanager
 
 LOOPBACK = "127.0.0.1"
 
-_ONE_YEAR = str(365 * 24 * 3600)
-_SERVER_SETTINGS = {
+EVERY_SERVER = {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_SERVER_API_BASE_PATH": "/api",
     "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": "",
-    "PREFECT_SERVER_CSRF_PROTECTION_ENABLED": "false",  # The password does its job.
     "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",  # Done beforehand, under a lock.
+}
+"""The settings that the server of `rlprep serve` has too."""
+
+_ONE_YEAR = str(365 * 24 * 3600)
+_SERVER_SETTINGS = EVERY_SERVER | {
+    "PREFECT_SERVER_CSRF_PROTECTION_ENABLED": "false",  # The password does its job.
     # Recording a run needs none of these.
     "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",

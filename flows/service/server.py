@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from ipaddress import ip_address
 
 from flows.server import embedded_main
-from flows.server.embedded_environment import LOOPBACK
+from flows.server.embedded_environment import EVERY_SERVER, LOOPBACK
 from flows.server.marker import Address, prefect_home
 from flows.server.origins import is_loopback
 from flows.service.child import LIFELINE, Child, child
@@ -17,11 +17,7 @@ from pipelines.errors import ServiceError, UsageError
 PORT = 4200
 AUTH = "PREFECT_SERVER_API_AUTH_STRING"
 
-_SETTINGS = {
-    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
-    "PREFECT_SERVER_API_BASE_PATH": "/api",
-    "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": "",
-    "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",  # Done beforehand, under a lock.
+_SETTINGS = EVERY_SERVER | {
     "PREFECT_SERVER_UI_API_URL": "/api",  # Or the UI calls port 4200, whatever ours is.
     "PREFECT_SERVER_UI_ENABLED": "true",
     "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from flows import webhook
 from flows.cli.terminal import say
-from flows.launch import QUIET
+from flows.quiet import QUIET
 from flows.ray.address import VARIABLE as RAY_VARIABLE
 from flows.server.configured import configured_api_url
 from flows.server.embedded_environment import client_environment

@@ -13,7 +13,7 @@ from flows.tasks import TaskRunner
 from pipelines.errors import DataError, RlprepError
 from pipelines.manage.gc import collect
 from pipelines.manage.verify import verify
-from pipelines.runner import with_retries, worker_count
+from pipelines.runner import unwatched, with_retries, worker_count
 from pipelines.store.release import open_shelves
 from pipelines.store.shelf import Shelf
 from schemas.names import LATEST
@@ -44,7 +44,7 @@ def upkeep(stores: list[str], delete: bool = True) -> State[None]:
 
 
 def _tend(store: str, delete: bool) -> str:
-    runner = TaskRunner(lambda stage, done, total: None, worker_count())
+    runner = TaskRunner(unwatched, worker_count())
     shelves = with_retries(partial(open_shelves, store, None))
     cleared = runner.run("gc", partial(collect, shelves, delete=delete))
     for warning in cleared.warnings:

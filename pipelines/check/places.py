@@ -8,10 +8,8 @@ from typing import IO, Any
 import fsspec
 
 from pipelines.errors import DataError, UsageError, first_line
-from pipelines.read.files import local_path
+from pipelines.read.files import local_path, remote_system
 from schemas.values import location
-
-_S3_PATIENCE = {"connect_timeout": 5, "read_timeout": 30, "retries": {"total_max_attempts": 2}}
 
 
 def expand(place: str) -> list[str]:
@@ -48,7 +46,4 @@ def opened(place: str) -> Iterator[IO[bytes]]:
 def _system(place: str) -> tuple[Any, str]:
     if path := local_path(place):
         return fsspec.filesystem("file"), str(path)
-    options = {"config_kwargs": _S3_PATIENCE} if place.startswith("s3") else {}
-    system, remote = fsspec.url_to_fs(place, skip_instance_cache=True, **options)
-    system.retries = 2
-    return system, remote
+    return remote_system(place, attempts=2)

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from pipelines.check.findings import Fault, Stage
 from pipelines.check.rows import DROP, part
-from pipelines.custom.define import is_installed
+from pipelines.scorers import is_installed
 from pipelines.source import Record
 from rlprep_verl import ScorerError, compute_score
 from rlprep_verl.registry import BUILT_IN, MODEL, STOCK, scorer_for

@@ -18,7 +18,6 @@ from pipelines.likeness.problems import Problem, problems
 from pipelines.members import Member
 from schemas.manifest import Reason
 from schemas.recipe import Data
-from schemas.values import is_file_name
 
 
 @dataclass
@@ -56,6 +55,10 @@ class Decontamination(Step):
         self._labels = [label for label, _ in labelled]
         self._search = Benchmark([problem for _, problem in labelled]).search
 
+    def __getstate__(self) -> dict[str, object]:
+        """Workers need only the index. A benchmark's own code must not run again on them."""
+        return super().__getstate__() | {"benchmarks": ()}
+
     def keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
         if is_training and self._search:
             return self._search(drafts).to_dict()
@@ -81,7 +84,7 @@ def _pin(benchmark: Member, scratch: Path) -> JsonValue:
     reading = set(Data.model_fields) - {"dataset", "from_"}
     keys = benchmark.data.model_dump(mode="json", include=reading, exclude_defaults=True)
     pin = benchmark.input.model_dump(mode="json") | {"keys": keys}
-    if is_file_name(benchmark.data.dataset or ""):
+    if benchmark.runs_own_code:
         # A user's code may depend on anything, so only its rows can show that nothing changed.
         digest = hashlib.sha256()
         for label, problem in _labelled_problems(benchmark, scratch):

@@ -6,7 +6,7 @@ from typing import Self
 import polars as pl
 
 from pipelines.curate.step import Decision, Pool, Setting, Step
-from pipelines.identity import identify
+from pipelines.identity import identify_without_options
 from schemas.manifest import Reason
 
 
@@ -23,8 +23,7 @@ class Leaks(Step):
     def keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
         if not self.is_mix:
             return {}
-        bare = drafts.select("question", "ground_truth", pl.selectors.matches("^images$"))
-        return {"leak_without_options": identify(bare)["leak"]}
+        return {"leak_without_options": identify_without_options(drafts)["leak"]}
 
     def decide(self, pool: Pool) -> Decision:
         found = self._among(pool.training, pool.evaluation, "{}")

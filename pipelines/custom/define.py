@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from importlib.metadata import entry_points
 from pathlib import Path, PurePosixPath
 
 import polars as pl
@@ -11,13 +10,11 @@ from pipelines.custom.mapped import mapped_source
 from pipelines.custom.user_file import load_source
 from pipelines.custom.verl_rows import as_it_is
 from pipelines.errors import UsageError, suggestion
+from pipelines.scorers import SCORERS, is_installed
 from pipelines.source import ANY, Source, Transform
 from pipelines.sources import find_source
-from rlprep_verl.registry import BUILT_IN, ENTRY_POINTS, MODEL, STOCK
 from schemas.recipe import Data
 from schemas.values import is_file_name, is_hub_id
-
-SCORERS = (*BUILT_IN, STOCK, MODEL)
 
 
 def define(data: Data, name: str | None) -> Source:
@@ -49,10 +46,6 @@ def hub_id(data: Data) -> str | None:
     if isinstance(data.from_, str) and not is_built_in and is_hub_id(data.from_):
         return None if Path(data.from_).exists() and data.dataset else data.from_
     return None
-
-
-def is_installed(scorer: str) -> bool:
-    return scorer in SCORERS or scorer in entry_points(group=ENTRY_POINTS).names
 
 
 def _file_stem(data: Data) -> str:

@@ -76,7 +76,7 @@ def _unnamed(shelf: Shelf) -> tuple[list[Stored], list[str]]:
         try:
             manifest = shelf.manifest(version)
             if manifest is None and version in committed:
-                raise DataError(f"{shelf.url(version, MANIFEST)} is gone, but a ref has named it.")
+                raise shelf.lost(version)
         except DataError as error:
             warnings.append(f"{error} Its folder was left alone.")
             continue

@@ -60,4 +60,4 @@ def _lost_versions(shelf: Shelf) -> list[str]:
         lost = [version for version in sorted(shelf.ever_named()) if not shelf.manifest(version)]
     except DataError as error:
         return [str(error)]
-    return [f"{shelf.url(version, MANIFEST)} is gone, but a ref has named it." for version in lost]
+    return [str(shelf.lost(version)) for version in lost]

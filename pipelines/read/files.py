@@ -16,8 +16,6 @@ from schemas.manifest import InputFile
 
 Places = str | tuple[str, ...]
 
-_TIMEOUTS = {"connect_timeout": 5, "read_timeout": 10, "retries": {"total_max_attempts": 1}}
-
 
 def local_path(place: str) -> Path | None:
     place = re.sub(r"^(?:file|local):(?://|(?=/))", "", place)
@@ -27,6 +25,17 @@ def local_path(place: str) -> Path | None:
     with suppress(RuntimeError):  # As in a shell, `~name` is a plain name if it is no user's.
         path = path.expanduser()
     return path.absolute()
+
+
+def remote_system(url: str, attempts: int) -> tuple[Any, str]:
+    """The URL's file system, which soon gives up on a server that is down, and its path there."""
+    import fsspec  # Slow to import, and local files don't need it.
+
+    limits = {"connect_timeout": 5, "read_timeout": 10, "retries": {"total_max_attempts": attempts}}
+    options = {"config_kwargs": limits} if url.startswith("s3") else {}
+    system, path = fsspec.url_to_fs(url, skip_instance_cache=True, **options)
+    system.retries = attempts
+    return system, path
 
 
 class Files:
@@ -101,12 +110,8 @@ class Files:
         return list(copies)
 
     def _downloads(self, url: str) -> Iterator[tuple[str, Path]]:
-        import fsspec  # Slow to import, and local files don't need it.
-
         with _explained(url):
-            options: dict[str, Any] = {"config_kwargs": _TIMEOUTS} if url.startswith("s3") else {}
-            system, path = fsspec.url_to_fs(url, skip_instance_cache=True, **options)
-            system.retries = 1
+            system, path = remote_system(url, attempts=1)  # The stage is retried as a whole.
             if glob.has_magic(path):
                 paths = data_files(system.glob(path))
             elif not url.startswith("http") and system.isdir(path):

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import json
-import re
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
@@ -11,6 +10,7 @@ from importlib.resources import files
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
+from pipelines.controls import visible
 from pipelines.report.findings import plot_findings
 from pipelines.report.plots import PLOTS
 from pipelines.report.sample import Sample
@@ -29,10 +29,6 @@ _MEANINGS = {
 }
 _WITH_PATHS = ("from", "mix", "rollouts", "tokenizer", "tools")
 _FOR_ROLLOUTS = ("min_pass_rate", "max_pass_rate", "min_rollouts")
-# A browser would hide these, or let them reorder the text around them.
-_CONTROLS = re.compile(
-    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
-)
 
 
 def render(manifest: Manifest, samples: Mapping[str, Sample]) -> str:
@@ -77,9 +73,7 @@ def _template() -> Template:
 
 def _visible(value: object) -> object:
     # Markup is a subclass of `str`, and is the templates' own.
-    if type(value) is not str:
-        return value
-    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], value)
+    return visible(value.replace("\r\n", "\n")) if type(value) is str else value
 
 
 def _share(part: int, whole: int) -> str:

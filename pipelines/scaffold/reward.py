@@ -3,8 +3,8 @@
 import re
 from string import Template
 
-from pipelines.custom.define import SCORERS
 from pipelines.errors import UsageError
+from pipelines.scorers import SCORERS
 
 _PROJECT = """\
 [project]

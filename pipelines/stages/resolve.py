@@ -8,12 +8,13 @@ from pydantic import JsonValue
 
 from pipelines.curate import steps_for
 from pipelines.curate.step import Setting, Step
-from pipelines.custom.define import define, is_installed
+from pipelines.custom.define import define
 from pipelines.datasets import is_release, open_dataset
 from pipelines.errors import UsageError
 from pipelines.fingerprint import fingerprint
 from pipelines.members import HELD_OUT, Member, check_splits
 from pipelines.recipes import is_recipe_file
+from pipelines.scorers import is_installed
 from pipelines.source import Source
 from pipelines.store.objects import open_objects
 from pipelines.store.shelf import Shelf
@@ -63,8 +64,12 @@ class Plan:
         return dict(sorted(roles.items(), key=lambda item: item[1] != "training"))
 
     def destination(self, member: Member, split: str) -> str:
-        """Where a member's split is published. A mix has one training split."""
-        return MIXED if self.recipe.mix and member.role(split) == "training" else split
+        return destination(self.recipe, member, split)
+
+
+def destination(recipe: Recipe, member: Member, split: str) -> str:
+    """Where a member's split is published. A mix has one training split."""
+    return MIXED if recipe.mix and member.role(split) == "training" else split
 
 
 def resolve(recipe: Recipe, scratch: Path) -> Plan:

@@ -1,4 +1,4 @@
-"""Select: the decisions that need every row, made on keys alone."""
+"""Select: the decisions that need every row, made on their keys."""
 
 import hashlib
 import json

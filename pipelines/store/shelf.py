@@ -129,6 +129,9 @@ class Shelf:
         """The versions that a ref has pointed to. Each was committed, so each must be there."""
         return {entry.version for ref in self.refs() for entry in self.history(ref)}
 
+    def lost(self, version: str) -> DataError:
+        return DataError(f"{self.url(version, MANIFEST)} is gone, but a ref has named it.")
+
     def move_ref(
         self, ref: str, decide: Callable[[RefEntry | None], RefEntry | None]
     ) -> RefEntry | None:

@@ -87,6 +87,13 @@ def test_sources_whose_stock_scorers_clash_are_not_said_to_need_none_of_ours(cli
     assert cli("check", *built["train_files"]).code == 0
 
 
+@pytest.mark.parametrize(("keys", "scores"), [("", True), (", instruction: Box it.", False)])
+def test_a_members_own_wording_may_not_suit_its_stock_scorer(keys, scores, cli, tmp_path):
+    members = f"[{{dataset: openai/gsm8k{keys}}}, {{dataset: HuggingFaceH4/MATH-500}}]"
+    (tmp_path / "mix.yaml").write_text(f"name: a/m\nsample: true\nmix: {members}\n")
+    assert cli("build", "mix.yaml", "--json").json["stock_verl_scores"] is scores
+
+
 def test_a_recipe_that_holds_rows_out_is_a_benchmark_of_just_those(cli, build, tmp_path):
     folder = write_jsonl(tmp_path / "in" / "train.jsonl", gsm8k_rows(60)).parent
     (tmp_path / "hold.yaml").write_text("dataset: openai/gsm8k\nfrom: in\ntest_share: 0.3\n")

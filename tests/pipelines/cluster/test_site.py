@@ -247,3 +247,10 @@ def test_a_variable_that_a_node_lacks_is_found_and_not_quoted(own_source, store,
     with pytest.raises(UsageError, match="own environment variables") as caught:
         build(recipe, ThreadRunner(), Elsewhere())
     assert "hunter2" not in str(caught.value)
+
+
+def test_a_benchmarks_code_runs_only_on_the_coordinator(own_source, tmp_path, same_both_ways):
+    keys = own_source(SCRIPT, at_import=COMPUTED)
+    (tmp_path / "exam.yaml").write_text(f"dataset: {keys['dataset']}\nfrom: {keys['from_']}")
+    exam = [str(tmp_path / "exam.yaml")]
+    same_both_ways(dataset="openai/gsm8k", from_=keys["from_"], decontaminate=exam)

@@ -1,0 +1,17 @@
+"""Settings that keep libraries from printing or reporting. Each reads its own on import."""
+
+import os
+
+QUIET = {
+    "DO_NOT_TRACK": "1",
+    # Prefect would repeat each state change, and each error with its traceback, on the terminal.
+    "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
+    # The Hub's client would draw bars over ours, and log each retry with its signed URL.
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    "HF_HUB_VERBOSITY": "error",
+}
+
+
+def keep_quiet() -> None:
+    for name, value in QUIET.items():
+        os.environ.setdefault(name, value)

@@ -1,0 +1,66 @@
+"""What a failed request to the Hugging Face Hub means for the user."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import httpx2
+from huggingface_hub import constants, errors
+
+from pipelines.errors import DataError, NoAnswerError, PassingError, ServiceError, first_line
+
+# Two attempts and the first start of an embedded Prefect server fit in half a minute.
+TIMEOUT_SECONDS = 6
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The words in which a message speaks of what was asked for."""
+
+    name: str
+    absent: str
+    """Follows `The Hub has no`."""
+    offline: str
+    """How to do without the Hub."""
+
+
+@contextmanager
+def explained(wanted: Wanted, revision: str | None) -> Iterator[None]:
+    try:
+        yield
+    except errors.LocalEntryNotFoundError as error:
+        raise _explanation(error.__cause__ or error, wanted, revision) from error
+    except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, KeyError) as error:
+        raise _explanation(error, wanted, revision) from error
+
+
+def _explanation(error: BaseException, wanted: Wanted, revision: str | None) -> Exception:
+    hub, name, offline = f"The Hub ({constants.ENDPOINT})", wanted.name, wanted.offline
+    subject = name.replace("the ", "The ", 1)
+    match error:
+        case errors.GatedRepoError():
+            return ServiceError(
+                f"{subject} is gated. Accept its terms on the Hub, and set HF_TOKEN to a token of "
+                "that account."
+            )
+        case errors.RepositoryNotFoundError() | errors.DisabledRepoError():
+            return ServiceError(f"{hub} has no {wanted.absent}")
+        case errors.RevisionNotFoundError():
+            return DataError(f"{subject} has no revision {revision!r} on the Hub.")
+        case errors.OfflineModeIsEnabled():
+            return ServiceError(f"HF_HUB_OFFLINE is set, so the Hub can't be asked. {offline}")
+        case errors.HfHubHTTPError():
+            status = error.response.status_code
+            kind = PassingError if status in (408, 429) or status >= 500 else ServiceError
+            hint = " Check HF_TOKEN." if status in (401, 403) else ""
+            return kind(f"{hub} answered {status} for {name}.{hint} {offline}")
+        case httpx2.TimeoutException():
+            return NoAnswerError(f"{hub} did not answer for {name}. {offline}")
+        case httpx2.LocalProtocolError() | UnicodeEncodeError():
+            # The library's own message would quote the header, and so the token.
+            return ServiceError("HF_TOKEN holds a character that no token has. Copy it again.")
+        case httpx2.NetworkError() | httpx2.RemoteProtocolError() | httpx2.ProxyError():
+            return PassingError(f"{hub} can't be reached: {first_line(error)}. {offline}")
+        case OSError(errno=int()):
+            return ServiceError(f"Can't download into {constants.HF_HUB_CACHE}: {error.strerror}.")
+    return ServiceError(f"{hub} gave no usable answer for {name}: {first_line(error)}. {offline}")
