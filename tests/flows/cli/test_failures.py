@@ -2,8 +2,10 @@
 
 import shlex
 import signal
+from typing import Annotated
 
 import pytest
+from pydantic import PlainSerializer, TypeAdapter
 
 from tests.support.ports import closed_url
 from tests.support.proxy import serve_proxy
@@ -139,3 +141,12 @@ def test_ctrl_c_ends_a_build_whose_download_hangs(rlprep, hub):
     # The Hub's client would log its retry here too, with a URL that may be signed.
     assert [line.split()[0] for line in stderr.splitlines()] == ["Running", "resolve", "error:"]
     assert stderr.endswith("Interrupted. The store holds only whole versions.\n")
+
+
+def test_ctrl_c_inside_a_librarys_callback_is_still_an_interruption(cli, monkeypatch):
+    def interrupted(_):
+        raise KeyboardInterrupt
+
+    adapter = TypeAdapter(Annotated[int, PlainSerializer(interrupted)])
+    monkeypatch.setattr("pipelines.build.build", lambda *_: adapter.dump_python(1))
+    assert cli("build", "openai/gsm8k", "--sample", "--direct").code == 130

@@ -3,8 +3,9 @@
 import sys
 
 import pytest
+from ray._private.utils import check_version_info, compute_version_info
 
-from flows.ray.address import check_usable
+from flows.ray.address import check_usable, unreachable
 from pipelines.errors import UsageError
 from tests.support.ports import closed_url
 from tests.support.stores import GSM8K
@@ -42,3 +43,11 @@ def test_ray_and_direct_exclude_each_other(cli, nowhere):
     result = cli("build", GSM8K, "--ray", nowhere, "--direct")
     assert result.code == 2
     assert "Give either --ray or --direct" in result.stderr
+
+
+def test_a_cluster_of_other_versions_is_told_from_one_that_is_down():
+    ray_version, python_version = compute_version_info()
+    with pytest.raises(RuntimeError) as caught:
+        check_version_info({"ray_version": "2.9.0", "python_version": python_version}, "head:1")
+    message = str(unreachable("head:1", caught.value))
+    assert all(part in message for part in ("Ray: 2.9.0", f"Ray: {ray_version}", "Install"))
