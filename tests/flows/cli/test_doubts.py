@@ -89,7 +89,7 @@ def test_sources_whose_stock_scorers_clash_are_not_said_to_need_none_of_ours(cli
 
 @pytest.mark.parametrize(("keys", "scores"), [("", True), (", instruction: Box it.", False)])
 def test_a_members_own_wording_may_not_suit_its_stock_scorer(keys, scores, cli, tmp_path):
-    members = f"[{{dataset: openai/gsm8k{keys}}}, {{dataset: HuggingFaceH4/MATH-500}}]"
+    members = f"[{{dataset: openai/gsm8k{keys}}}, {{dataset: DigitalLearningGmbH/MATH-lighteval}}]"
     (tmp_path / "mix.yaml").write_text(f"name: a/m\nsample: true\nmix: {members}\n")
     assert cli("build", "mix.yaml", "--json").json["stock_verl_scores"] is scores
 
