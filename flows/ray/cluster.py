@@ -17,10 +17,11 @@ import ray
 from prefect.context import hydrated_context, serialize_context
 from prefect.settings import get_current_settings
 from prefect_ray import RayTaskRunner
+from prefect_ray.context import remote_options
 from ray.exceptions import AuthenticationError, RayError, RayTaskError
-from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from flows.ray.address import check_reachable, unreachable
+from flows.ray.nodes import Options, ask_each, cpu_count, with_rlprep
 from flows.ray.parcel import Parcel, parcel
 from flows.server.reachable import why_unusable
 from flows.tasks import TaskRunner
@@ -34,8 +35,8 @@ _TASKS_PER_CPU = 2
 class RayCluster(Cluster):
     """Prefect's retries end with their process. Ray itself repeats the task of one that died."""
 
-    def __init__(self, tasks: RayTaskRunner[Any], progress: Progress) -> None:
-        self._tasks, self._progress = tasks, progress
+    def __init__(self, tasks: RayTaskRunner[Any], options: Options, progress: Progress) -> None:
+        self._tasks, self._options, self._progress = tasks, options, progress
 
     def run(self, stage: str, work: Callable[[], Result]) -> Result:
         return self.map(stage, lambda _: work(), [None])[0]
@@ -43,7 +44,7 @@ class RayCluster(Cluster):
     def stream(
         self, stage: str, work: Callable[[Item], Result], items: Iterable[Item]
     ) -> Generator[Result, None, None]:
-        width = _TASKS_PER_CPU * max(sum(map(_cpus, _nodes())), 1)
+        width = _TASKS_PER_CPU * max(cpu_count(), 1)
         runner = TaskRunner(self._progress, width, self._tasks)
         try:
             yield from runner.stream(stage, parcel(partial(_on_worker, work)), items)
@@ -56,15 +57,8 @@ class RayCluster(Cluster):
     def check_nodes(self, check: Callable[[], None]) -> None:
         """As plain Ray tasks: whether a node can run Prefect's is among the things to learn."""
         settings = {"settings_context": serialize_context()["settings_context"]}
-        task, sent = ray.remote(_check_node), parcel(check)
-        pending = {
-            task.options(
-                num_cpus=0,  # A node that is busy training must not hold up the others.
-                scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=True),
-            ).remote(settings, sent): f"The Ray node {node['NodeManagerAddress']} can't be used."
-            for node in _nodes()
-        }
-        for answer, refusal in pending.items():
+        for node, answer in ask_each(_check_node, settings, parcel(check), **self._options):
+            refusal = f"The Ray node {node} can't be used."
             try:
                 fault = ray.get(answer)
             except RayError as error:
@@ -80,8 +74,9 @@ def ray_cluster(address: str, progress: Progress) -> Iterator[RayCluster]:
     check_reachable(address)
     try:
         _connect(address)
-        with RayTaskRunner[Any](address) as tasks:
-            yield RayCluster(tasks, progress)
+        options = with_rlprep()
+        with RayTaskRunner[Any](address) as tasks, remote_options(**options):
+            yield RayCluster(tasks, options, progress)
     finally:
         ray.shutdown()
 
@@ -127,16 +122,6 @@ def _check_node(settings: dict[str, Any], check: Parcel) -> RlprepError | None:
     except RlprepError as error:
         return error
     return None
-
-
-def _nodes() -> list[dict[str, Any]]:
-    """Those that can take a task."""
-    nodes = ray.nodes()  # type: ignore[no-untyped-call]
-    return [node for node in nodes if node["Alive"] and _cpus(node)]
-
-
-def _cpus(node: dict[str, Any]) -> int:
-    return int(node["Resources"].get("CPU", 0))
 
 
 def _cause(error: RayError) -> str:

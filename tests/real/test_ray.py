@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import signal
 
 import pyarrow.parquet as pq
@@ -11,6 +12,7 @@ import pytest
 from pipelines.cluster.own_code import COMPARED_ROWS
 from tests.support.hub import serve_hub
 from tests.support.object_stores import SECRET
+from tests.support.parts import tool
 from tests.support.ports import LOOPBACK
 from tests.support.ray_cluster import NODES, serve_ray
 from tests.support.service import Api, eventually, serving
@@ -176,6 +178,29 @@ def test_a_source_that_gives_other_rows_on_a_node_is_refused(start, tmp_path):
     error = json.loads(process.communicate(timeout=PATIENCE)[0])["error"]
     assert process.returncode == 2
     assert error.startswith(f"The Ray node {LOOPBACK} can't be used. {tmp_path / 'mine.py'} gives")
+
+
+def test_a_fault_on_a_worker_says_that_it_was_there(
+    rlprep, ray, minio, env, prefect_server, hub, tmp_path
+):
+    gsm8k_repo(hub.root / (name := "acme/only-ours"), train=gsm8k_rows(3))
+    (recipe := tmp_path / "ours.yaml").write_text(
+        f"{{from: {name}, question: question, answer: answer, scorer: qa}}"
+    )
+    flags = ("--ray", ray.address, "--store", minio.bucket(), "--json")
+    result = rlprep("build", recipe, *flags, env=env | prefect_server.env | hub.env)
+    assert re.match(f"On the Ray node .* has no dataset {name}", result.json["error"])
+
+
+def test_a_cluster_that_was_started_in_verls_environment_builds(
+    rlprep, as_local, minio, upstream, prefect_server
+):
+    env = minio.env | upstream.env
+    with serve_ray(env, tool("verl") / "bin" / "python") as verls:
+        flags = ("--ray", verls.address, "--store", minio.bucket(), "--json")
+        process = rlprep.start("build", GSM8K, *flags, env=env | verls.env | prefect_server.env)
+        built = as_local(process, GSM8K, "--from", upstream.root / GSM8K)
+    assert built["splits"]["test"]["published"] == 9
 
 
 def test_a_store_that_the_workers_dont_see_is_refused(rlprep, ray, env, prefect_server):

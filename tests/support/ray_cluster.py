@@ -3,15 +3,12 @@
 import os
 import secrets
 import sys
-import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.support.parts import CHECKOUT
-from tests.support.ports import LOOPBACK
 from tests.support.processes import child
 from tests.support.service import eventually
 
@@ -44,7 +41,7 @@ class Ray:
 
 
 @contextmanager
-def serve_ray(env: Mapping[str, str]) -> Iterator[Ray]:
+def serve_ray(env: Mapping[str, str], python: str | Path = sys.executable) -> Iterator[Ray]:
     """Each node has one CPU, and its name in `$NODE`."""
     # The paths of Ray's sockets would be too long under pytest's own folders.
     with TemporaryDirectory(prefix="ray", dir="/tmp") as name:
@@ -53,39 +50,9 @@ def serve_ray(env: Mapping[str, str]) -> Iterator[Ray]:
         (folder / "home").mkdir()
         # Without this file, Ray asks the clouds' metadata addresses where it runs.
         (folder / "home" / "ray_bootstrap_config.yaml").write_text("max_workers: 0\n")
-        command = [sys.executable, "-m", __name__, name]
-        env = {**os.environ, **env, **ray.env, "PYTHONPATH": str(CHECKOUT), "TMPDIR": name}
+        command = [str(python), "-P", str(Path(__file__).with_name("ray_nodes.py")), name, *NODES]
+        env = {**os.environ, **env, **ray.env, "TMPDIR": name}
         with child(command, cwd=folder, env=env) as process:
             eventually(lambda: (folder / "address").exists() or process.poll() is not None)
             assert process.poll() is None, "Ray did not start."
             yield ray
-
-
-def _run_nodes(folder: Path) -> None:
-    """Until SIGTERM. `ray start` adds no second node to a cluster that keeps to loopback."""
-    from ray.cluster_utils import Cluster
-
-    cluster = Cluster()  # At exit it ends its own processes. `ray stop` would end everyone's.
-    for node in NODES:
-        (folder / node / "tmp").mkdir(parents=True)
-        own = {
-            "NODE": node,
-            "HF_HOME": str(folder / node / "huggingface"),
-            "PREFECT_HOME": str(folder / node / "prefect"),
-            "TMPDIR": str(folder / node / "tmp"),
-        }
-        cluster.add_node(
-            node_ip_address=LOOPBACK,
-            num_cpus=1,
-            include_dashboard=False,
-            dashboard_agent_listen_port=0,
-            temp_dir=str(folder / "ray"),
-            env_vars=own,
-        )
-    (folder / "draft").write_text(cluster.address)
-    (folder / "draft").rename(folder / "address")
-    threading.Event().wait()
-
-
-if __name__ == "__main__":
-    _run_nodes(Path(sys.argv[1]))
