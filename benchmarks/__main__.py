@@ -63,7 +63,9 @@ class Benchmarks:
         """Ten times as many rows"""
         source = write_gsm8k_like(self.folder / "large", self.count * 10)
         sides = {"rlprep": rlprep(GSM8K, source), "pyarrow rewrite": peer("rewrite.py", source)}
-        self.compare(sides, fields=())
+        large = self.compare(sides, fields=())
+        small = self.compare({"rlprep, a tenth of the rows": rlprep(GSM8K, self.source)})
+        print(f"  {'ten times the rows, as a multiple':<53}{large / small:7.2f}x")
 
     def dapo(self) -> None:
         """DAPO-shaped rows, each 100 times"""
@@ -98,8 +100,8 @@ class Benchmarks:
             with tempfile.TemporaryDirectory() as target:
                 side(Path(target))
 
-    def compare(self, sides: dict[str, Side], fields: tuple[str, ...] = SHARED_FIELDS) -> None:
-        """Each side's median time, also as a multiple of the first side's."""
+    def compare(self, sides: dict[str, Side], fields: tuple[str, ...] = SHARED_FIELDS) -> float:
+        """Print each side's median time, also as a multiple of the first side's, and give that."""
         runs, seen = {name: [] for name in sides}, set()
         for _ in range(self.repeats):
             for name, side in sides.items():
@@ -110,10 +112,12 @@ class Benchmarks:
         if len(seen) != 1:
             sys.exit(f"The sides did not publish the same rows: {seen}")
         times = {name: statistics.median(run.seconds for run in runs[name]) for name in sides}
+        first = next(iter(times.values()))
         for name, seconds in times.items():
-            ratio, peak = seconds / next(iter(times.values())), max(r.peak_mb for r in runs[name])
+            ratio, peak = seconds / first, max(r.peak_mb for r in runs[name])
             print(f"  {name:<44}{seconds:7.1f} s{ratio:7.2f}x{peak:7.0f} MB")
         print(f"  {seen.pop()[0]:,} training rows published", flush=True)
+        return first
 
 
 def main() -> None:

@@ -134,7 +134,7 @@ def test_a_hung_hub_is_asked_twice_and_no_more(build, hub, repo, monkeypatch, pa
     with serve_proxy(hub.server_port) as proxy:
         use_endpoint(monkeypatch, hub, proxy.url)
         proxy.fail_next("hang", "hang", path=path)
-        assert "did not answer. To work offline" in build().json.get("error", "")
+        assert "did not answer for openai/gsm8k. To work offline" in build().json.get("error", "")
 
 
 @pytest.mark.parametrize(
