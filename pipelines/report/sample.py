@@ -13,6 +13,8 @@ from pipelines.staging import Part, take
 
 _MEASURED_ROWS = 10_000
 _MEASURED_BYTES = 32 << 20
+# Rows that lie apart would each cost a read, which adds up to most of a large release.
+_STRETCHES = 100
 _BYTES_AT_ONCE = 2 << 20
 _SHOWN_ROWS = 3
 _SHOWN_MESSAGES = 6
@@ -25,7 +27,7 @@ class Sample:
     """Of one split."""
 
     measures: pl.DataFrame
-    """What the plots need of evenly spaced rows: the columns of `_measures`, and `tokens`."""
+    """What the plots need of the sampled rows: the columns of `_measures`, and `tokens`."""
     shown: list[dict[str, Any]]
     rejected: list[dict[str, Any]]
     """The first few of each reason."""
@@ -84,9 +86,13 @@ def _cut(text: pl.Expr, limit: int = _SHOWN_CHARS) -> pl.Expr:
 
 
 def _spread(keys: pl.DataFrame, count: int) -> pl.DataFrame:
-    """The middle row of each of `count` equal stretches, or all rows if there are no more."""
+    """So many rows, from the middles of equal stretches, or all rows if there are no more."""
     count = min(count, keys.height)
-    return keys[(2 * np.arange(count) + 1) * keys.height // (2 * count)]
+    stretches = min(count, _STRETCHES)
+    numbers = np.arange(count)
+    # Each stretch also has an equal share of the rows that are passed over.
+    middles = (numbers * stretches // count + 0.5) / stretches
+    return keys[numbers + np.ceil(middles * (keys.height - count)).astype(np.int64)]
 
 
 def _staged(parts: Sequence[Part], keys: pl.DataFrame) -> Iterator[pl.DataFrame]:

@@ -84,3 +84,14 @@ def test_an_outlier_does_not_flatten_a_histogram():
     chart = histogram(values, values)
     assert [bar.count for bar in chart.bars] == [10] * 30 + [1]
     assert chart.note == "Median 150, from 0 to 10,000,000. The last bar is 300 or more."
+
+
+@pytest.mark.parametrize("rows", [1, 99, 10_000, 10_001, 10_150, 1_234_567])
+def test_a_sample_repeats_no_row_and_reads_few_places(rows):
+    keys = pl.select(position=pl.int_range(rows))
+    taken = sample._spread(keys, 10_000)["position"]
+    assert taken.n_unique() == len(taken) == min(rows, 10_000)
+    assert taken.is_sorted()
+    assert (taken.diff() > 1).sum() < 100
+    assert taken[0] <= rows * 0.01
+    assert taken[-1] >= rows * 0.99 - 1
