@@ -92,7 +92,8 @@ def _spread(keys: pl.DataFrame, count: int) -> pl.DataFrame:
     numbers = np.arange(count)
     # Each stretch also has an equal share of the rows that are passed over.
     middles = (numbers * stretches // count + 0.5) / stretches
-    return keys[numbers + np.ceil(middles * (keys.height - count)).astype(np.int64)]
+    passed = np.ceil(middles * (keys.height - count))
+    return keys[pl.Series(numbers + passed, dtype=pl.Int64)]
 
 
 def _staged(parts: Sequence[Part], keys: pl.DataFrame) -> Iterator[pl.DataFrame]:
