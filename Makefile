@@ -12,6 +12,9 @@ override ARGS := $(value ARGS)
 export DATASET FROM STORE ARGS
 MAKEOVERRIDES :=
 
+# Container images often set this, and then each test that imports verl compiles it again.
+unexport PYTHONDONTWRITEBYTECODE
+
 ifneq ($(filter preprocess,$(MAKECMDGOALS)),)
 ifeq ($(strip $(DATASET)),)
 $(error usage: make preprocess DATASET=openai/gsm8k [FROM=path] [STORE=url] [DIRECT=1] [ARGS=flags])

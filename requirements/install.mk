@@ -79,7 +79,7 @@ chromium:
 	@$(SYNC) --python $(@D) --compile-bytecode $< >&2
 	@touch $@
 
-# No bytecode here: tests import a small part of these gigabytes.
+# No bytecode here: tests import a small part of these gigabytes, and compile that as they do.
 .tools/verl/.installed: .tools/verl.txt .tools/torch.txt | .venv/.bootstrapped
 	@echo 'Installing verl into $(@D)' >&2
 	@$(BIN)/python -m venv --clear $(@D) >&2
