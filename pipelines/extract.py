@@ -37,6 +37,16 @@ def last_box(text: pl.Expr) -> pl.Expr:
     return content.str.replace(r"(^|[^\\])\\\s+$", "${1}").str.strip_chars()
 
 
+def given_options(options: pl.Expr) -> pl.Expr:
+    """Without the last options, where a row leaves them empty.
+
+    An earlier empty one is null, and so a fault: leaving it out would shift the letters.
+    """
+    texts = options.list.eval(pl.element().str.strip_chars().replace("", None))
+    is_followed = pl.element().is_not_null().cum_sum(reverse=True) > 0
+    return texts.list.eval(pl.element().filter(is_followed))
+
+
 def without_labels(options: pl.Expr) -> pl.Expr:
     """The texts of options such as `A)21`, also where every label is doubled, as in `A)(a) 21`.
 

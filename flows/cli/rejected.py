@@ -47,6 +47,9 @@ def rejected(
         name, version = opened.shelf.name, opened.manifest.version
         say_json({"name": name, "version": version, "total": total, "rows": rows})
         return
+    if not total:
+        say(f"No rejected rows of {opened.label} to show.")
+        return
     for row in rows:
         say((f"{row['split']} row {row['row']}", "bold"), f"  {row['reason']}: {row['detail']}")
         if question := excerpt(str(row["question"] or "")):

@@ -13,7 +13,7 @@ from pipelines.custom.mapped_answers import (
     unquoted,
 )
 from pipelines.errors import UsageError
-from pipelines.extract import without_labels
+from pipelines.extract import given_options, without_labels
 from pipelines.prompts import CHOOSE, INSTRUCTIONS
 from pipelines.read.columns import RecipeColumns
 from pipelines.read.labels import LABEL, OPTION
@@ -138,13 +138,8 @@ def _options(data: Data, columns: _Columns) -> pl.Expr | None:
     if len(set(data.options)) < len(data.options):
         raise UsageError("options: one column stands twice.")
     if len(data.options) == 1:
-        listed = columns.use("options", data.options[0], pl.List(pl.String))
-        options = listed.list.eval(pl.element().str.strip_chars().replace("", None))
-    else:
-        options = pl.concat_list(columns.text("options", name) for name in data.options)
-    # A row may leave its last options empty. A gap would shift the letters, and stays a fault.
-    is_followed = pl.element().is_not_null().cum_sum(reverse=True) > 0
-    return options.list.eval(pl.element().filter(is_followed))
+        return given_options(columns.use("options", data.options[0], pl.List(pl.String)))
+    return given_options(pl.concat_list(columns.text("options", name) for name in data.options))
 
 
 def _unlabelled(options: pl.Expr) -> pl.Expr:

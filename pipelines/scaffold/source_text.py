@@ -82,6 +82,8 @@ def _transform(code: _Code, guess: Guess) -> dict[str, str]:
         fields["options"] = code.column(options[0], "pl.List(pl.String)")
     elif options:
         fields["options"] = f"pl.concat_list({', '.join(map(code.column, options))})"
+    if options:
+        fields["options"] = f"{code.name('extract', 'given_options')}({fields['options']})"
     if guess.has_labelled_options:
         fields["options"] = f"{code.name('extract', 'without_labels')}({fields['options']})"
     is_open = guess.open.keys() & {"answer", "answer_is"}

@@ -68,6 +68,15 @@ def test_a_list_in_a_csv_cell_is_taken_for_the_options(cli, tmp_path):
     assert built(cli, "quiz.csv")["reward_model"]["ground_truth"] == "B"
 
 
+@BOTH
+@pytest.mark.parametrize("empty", [None, "", " "])
+def test_a_row_may_leave_its_last_option_empty(cli, tmp_path, kind, empty):
+    record = {"question": "Q?", "A": "yes", "B": "no", "C": empty, "answer": "B"}
+    records = [record, record | {"question": "R?", "C": "maybe"}]
+    first = built(cli, write_jsonl(tmp_path / "own.jsonl", records), *kind)
+    assert "A) yes\nB) no\n\n" in first["prompt"][0]["content"]
+
+
 def test_a_source_file_removes_the_options_own_letters(cli, tmp_path):
     record = {"question": "Q?", "options": ["A)21", "B)22"], "correct": "B"}
     first = built(cli, write_jsonl(tmp_path / "own.jsonl", [record]), "--code")
