@@ -46,4 +46,4 @@ def opened(place: str) -> Iterator[IO[bytes]]:
 def _system(place: str) -> tuple[Any, str]:
     if path := local_path(place):
         return fsspec.filesystem("file"), str(path)
-    return remote_system(place, attempts=2)
+    return remote_system(place, attempts=2, read_seconds=30)

@@ -27,11 +27,12 @@ def local_path(place: str) -> Path | None:
     return path.absolute()
 
 
-def remote_system(url: str, attempts: int) -> tuple[Any, str]:
+def remote_system(url: str, attempts: int, read_seconds: int) -> tuple[Any, str]:
     """The URL's file system, which soon gives up on a server that is down, and its path there."""
     import fsspec  # Slow to import, and local files don't need it.
 
-    limits = {"connect_timeout": 5, "read_timeout": 10, "retries": {"total_max_attempts": attempts}}
+    retries = {"total_max_attempts": attempts}
+    limits = {"connect_timeout": 5, "read_timeout": read_seconds, "retries": retries}
     options = {"config_kwargs": limits} if url.startswith("s3") else {}
     system, path = fsspec.url_to_fs(url, skip_instance_cache=True, **options)
     system.retries = attempts
@@ -111,7 +112,8 @@ class Files:
 
     def _downloads(self, url: str) -> Iterator[tuple[str, Path]]:
         with _explained(url):
-            system, path = remote_system(url, attempts=1)  # The stage is retried as a whole.
+            # The stage is retried as a whole.
+            system, path = remote_system(url, attempts=1, read_seconds=10)
             if glob.has_magic(path):
                 paths = data_files(system.glob(path))
             elif not url.startswith("http") and system.isdir(path):

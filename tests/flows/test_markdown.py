@@ -23,3 +23,7 @@ def test_no_text_leaves_its_span(text):
 
 def test_controls_are_spelled_out():
     assert parse(block("a\0\u202eb"))[0].content == "a\\x00\\u202eb\n"
+
+
+def test_characters_of_no_width_are_spelled_out():
+    assert r"a\u200bb\u200e\x00" in block("a\u200bb\u200e\0")
