@@ -8,6 +8,7 @@ from collections.abc import Callable
 import polars as pl
 from polars_hash import NonCryptographicHashingNameSpace as Hash
 
+from pipelines.rewrites import rewritten
 from pipelines.utf8 import without_ascii_spaces
 from schemas.choice import option_under
 
@@ -44,17 +45,11 @@ def _where(applies: pl.Series, change: Callable[[pl.Expr], pl.Expr], texts: pl.S
     return texts.clone().scatter(applies.arg_true(), changed)
 
 
-def _rewritten(text: pl.Expr, rewrites: tuple[tuple[str, str], ...]) -> pl.Expr:
-    for pattern, replacement in rewrites:
-        text = text.str.replace_all(pattern, replacement)
-    return text
-
-
 def _with_gaps_marked(text: pl.Expr) -> pl.Expr:
     # A subscript takes one digit, so `\log_8 2` is `\log_82`. Matches can't overlap: `1 2 3`
     # takes two passes.
     gap = (r"([0-9])\s+([0-9])", f"${{1}}{_KEPT_GAP}${{2}}")
-    return _rewritten(text, ((r"(_[0-9])\s+", "${1}"), gap, gap))
+    return rewritten(text, ((r"(_[0-9])\s+", "${1}"), gap, gap))
 
 
 def squeezed(text: pl.Expr) -> pl.Expr:
@@ -75,12 +70,12 @@ def canonical_answers(answers: pl.Series) -> pl.Series:
     r"""One spelling for what plainly agrees: `\dfrac13` and `\frac{1}{3}`, `025` and `25`."""
 
     def spelled(answer: pl.Expr) -> pl.Expr:
-        return _rewritten(squeezed(answer.str.replace_all(_ANSWER_NOISE, "")), _ANSWER_REWRITES)
+        return rewritten(squeezed(answer.str.replace_all(_ANSWER_NOISE, "")), _ANSWER_REWRITES)
 
     is_unusual = ~answers.str.contains(r"^-?[1-9][0-9]*$")
     answers = _where(is_unusual, spelled, answers)
     is_number = is_unusual & answers.str.contains(_NUMBER)
-    return _where(is_number, lambda number: _rewritten(number, _NUMBER_REWRITES), answers)
+    return _where(is_number, lambda number: rewritten(number, _NUMBER_REWRITES), answers)
 
 
 def identify_without_options(drafts: pl.DataFrame) -> pl.DataFrame:

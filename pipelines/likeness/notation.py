@@ -4,6 +4,8 @@ import unicodedata
 
 import polars as pl
 
+from pipelines.rewrites import rewritten
+
 _SIGNS = {
     "-": "\N{MINUS SIGN}\N{EN DASH}",
     "*": "\N{MULTIPLICATION SIGN}\N{ASTERISK OPERATOR}·⋅∙",
@@ -73,9 +75,7 @@ def without_unicode_symbols(texts: pl.Series) -> pl.Series:
 def in_plain_latex(texts: pl.Series) -> pl.Series:
     r"""Without typesetting, with one name for each command, and with `\frac ab` as `a/b`."""
     where = texts.str.contains("\\", literal=True).arg_true()
-    latex = texts.gather(where)
-    for pattern, replacement in _LATEX:
-        latex = latex.str.replace_all(pattern, replacement)
+    latex = rewritten(texts.gather(where), _LATEX)
     for _ in range(_DEPTH):
         latex = latex.str.replace_all(rf"\\frac{_ARGUMENT}{_ARGUMENT}", " ${1}/${2} ")
     return texts.clone().scatter(where, latex.str.replace_many(_GREEK))

@@ -3,6 +3,7 @@
 import polars as pl
 
 from pipelines.likeness.notation import in_plain_latex, without_unicode_symbols
+from pipelines.rewrites import rewritten
 from pipelines.utf8 import without_ascii_spaces
 
 _NUMBERING = r"(?i)^[\s*#]*(?:(?:problem|question|exercise|q)\s*#?[0-9]{1,4}[:).]|[0-9]{1,4}[).]\s)"
@@ -46,7 +47,7 @@ _NOT_CONTENT = rf"[^\pL\pM0-9{_SYMBOL}+*/=<>^|%-]+"
 def respelled(questions: pl.Series) -> pl.Series:
     """Without its drawing, its number in a list, and any sentence on the form of the answer."""
     text = without_unicode_symbols(questions.fill_null("")).str.replace_all(_DIAGRAM, " ")
-    return _rewritten(in_plain_latex(text), _PROSE)
+    return rewritten(in_plain_latex(text), _PROSE)
 
 
 def solid(texts: pl.Series) -> pl.Series:
@@ -62,7 +63,7 @@ def tokens(texts: pl.Series) -> pl.Series:
 def digits(questions: pl.Series) -> pl.Series:
     """All of a problem's digits, but for its number in a list."""
     text = without_unicode_symbols(questions).str.replace(_NUMBERING, "")
-    return _only_digits(_rewritten(text, _DECIMALS))
+    return _only_digits(rewritten(text, _DECIMALS))
 
 
 def asides(questions: pl.Series) -> pl.DataFrame:
@@ -74,9 +75,3 @@ def asides(questions: pl.Series) -> pl.DataFrame:
 
 def _only_digits(texts: pl.Series) -> pl.Series:
     return texts.str.replace_all("[^0-9]+", "")
-
-
-def _rewritten(texts: pl.Series, rewrites: tuple[tuple[str, str], ...]) -> pl.Series:
-    for pattern, replacement in rewrites:
-        texts = texts.str.replace_all(pattern, replacement)
-    return texts
