@@ -134,11 +134,23 @@ def _is_equal(expected: sympy.Expr, given: sympy.Expr) -> bool:
         try:
             gap = difference.subs(point).evalf(15, strict=True)
         except sympy.PrecisionExhausted:
-            gap = sympy.S.Zero  # To a hundred digits.
+            # The sides may cancel, or one of them may have no value that SymPy can find.
+            if not _digits_agree(expected.subs(point), given.subs(point)):
+                return False
+            gap = sympy.S.Zero
         if gap.is_zero is False:
             return False
         agreements += gap.is_zero is True
     return agreements >= (_AGREEMENTS if symbols else 1) or _verified(expected, given)
+
+
+def _digits_agree(expected: sympy.Expr, given: sympy.Expr) -> bool:
+    """Each side must yield a hundred digits by itself, and they must be the same."""
+    try:
+        ours, theirs = (side.evalf(110, strict=True) for side in (expected, given))
+    except sympy.PrecisionExhausted:
+        return False
+    return bool(abs(ours - theirs) * 10**100 <= abs(ours))
 
 
 def _rounds_to(value: sympy.Expr, decimal: str, least_digits: int) -> bool:
