@@ -53,10 +53,6 @@ class Answer(NamedTuple):
         return self.format == asked or (asked == "statement" and self.format is not None)
 
 
-def after_thinking(response: str) -> str:
-    return response.rpartition("</think>")[2]
-
-
 def marked_answer(text: str, asked: str) -> Answer | None:
     """The last answer in the format that was asked for, or else the last in any other."""
     if asked in _MARKERS and (answer := _MARKERS[asked](text)):
@@ -65,9 +61,8 @@ def marked_answer(text: str, asked: str) -> Answer | None:
     return max(found, key=lambda answer: answer.position, default=None)
 
 
-def final_answer(response: str, asked: str) -> Answer:
+def final_answer(text: str, asked: str) -> Answer:
     """A marked answer, or else a stated one, or else the last line."""
-    text = after_thinking(response)
     if answer := marked_answer(text, asked):
         return answer
     for match in from_the_end(_STATEMENT, text):

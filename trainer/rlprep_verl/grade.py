@@ -27,6 +27,7 @@ class Task:
     answer_format: str
     meta: Mapping[str, Any]
     timeout: float
+    question: str = ""
 
     @property
     def options(self) -> Sequence[str]:

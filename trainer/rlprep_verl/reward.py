@@ -14,6 +14,7 @@ from rlprep_verl.registry import (
     read_meta,
     scorer_for,
 )
+from rlprep_verl.response import answering_part
 from rlprep_verl.stock import stock_grade
 from rlprep_verl.workers.pool import Crash, Timeout, pool
 
@@ -45,9 +46,8 @@ def compute_score(
     timed_out = False
     try:
         if scorer in BUILT_IN:
-            grade = BUILT_IN[scorer].grade(
-                response, _task(source, scorer, ground_truth, info, timeout)
-            )
+            task = _task(source, scorer, ground_truth, info, timeout)
+            grade = BUILT_IN[scorer].grade(answering_part(response, task.question), task)
         elif scorer == STOCK:
             grade = stock_grade(stock_timeout, source, response, ground_truth, extra_info, **kwargs)
         elif scorer == MODEL:
@@ -73,7 +73,8 @@ def _task(
     if reference is None:
         raise ScorerError(f"A row of {source} has no ground truth.")
     meta = read_meta(info.get("meta"))
-    return Task(reference, answer_format(source, scorer, meta), meta, timeout)
+    question = question if isinstance(question := info.get("question"), str) else ""
+    return Task(reference, answer_format(source, scorer, meta), meta, timeout, question)
 
 
 def _users_grade(scorer: str, timeout: float, *row: Any) -> Grade:

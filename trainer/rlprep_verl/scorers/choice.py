@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from rlprep_verl.answers import Answer, after_thinking, from_the_end, marked_answer
+from rlprep_verl.answers import Answer, from_the_end, marked_answer
 from rlprep_verl.grade import Grade, ScorerError, Task
 from rlprep_verl.labels import PLACES
 
@@ -48,7 +48,7 @@ def grade(response: str, task: Task) -> Grade:
     count = len(options) or (26 if len(reference) == 1 else len(PLACES))
     if PLACES.get(reference, count) >= count:
         raise ScorerError(f"The reference {reference[:80]!r} is not the letter of an option.")
-    for answer in _candidates(after_thinking(response), task.answer_format):
+    for answer in _candidates(response, task.answer_format):
         if letters := _letters(answer, options, count):
             is_right = len(letters) == 1 and _is_same(letters[0], reference, options)
             is_clear = len(letters) == 1 and answer.follows(task.answer_format)
