@@ -15,6 +15,11 @@ PEER = Path(__file__).with_name("peers") / "score_responses.py"
 # The lines of math_qwen that are labelled wrong although their answer is right.
 MISLABELLED = {*range(24, 32), 583}
 WORKING = "She sells 16 - 3 - 4 = 9 eggs a day, and each of them brings in $2.\n" * 15
+QUESTION = (
+    "A farmer's ducks lay 16 eggs a day. She eats three of them for breakfast, and bakes with four "
+    "more. She sells the rest at the market, where a fresh egg brings in $2. If she sells all that "
+    "she takes there, how many dollars does she make at the market each day?"
+)
 
 
 def read_responses(path):
@@ -26,6 +31,8 @@ def read_responses(path):
         if "aqua" in row["data_source"]:
             options = [re.sub(r"^[A-E]\)", "", option) for option in options]
         row["extra_info"] = {"meta": json.dumps({"options": options})} if options else {}
+        if row.get("question"):
+            row["extra_info"]["question"] = row["question"]
         if "HardVerify" in row["data_source"]:  # Bare answers, which only ours would find.
             row["response"] = rf"\boxed{{{row['response']}}}"
     return rows
@@ -55,7 +62,8 @@ def compare(name, rows, scorers):
 
 
 def time_simple_answers():
-    print(f"\n{'us for one answer':28}{'short':>8}{'1 kB':>8}")
+    sizes = f"{'short':>8}{'1 kB':>8}"
+    print(f"\n{'us for one answer':28}{sizes}{'with a question:':>17}{sizes}")
     for name, scorer, reference, ending, options in (
         ("integer, number", "number", "18", "#### 18", 0),
         ("integer, math", "math", "18", r"So she makes $\boxed{18}$.", 0),
@@ -66,8 +74,12 @@ def time_simple_answers():
     ):
         meta = {"options": [f"{n} dollars a day" for n in range(options)]} if options else {}
         info = {"scorer": scorer, "meta": json.dumps(meta)}
-        times = [_microseconds("any", text, reference, info) for text in (ending, WORKING + ending)]
-        print(f"{name:28}{times[0]:8.0f}{times[1]:8.0f}")
+        times = [
+            _microseconds("any", text, reference, extra_info)
+            for extra_info in (info, info | {"question": QUESTION})
+            for text in (ending, WORKING + ending)
+        ]
+        print(f"{name:28}{times[0]:8.0f}{times[1]:8.0f}{times[2]:25.0f}{times[3]:8.0f}")
 
 
 def _microseconds(*row):
