@@ -1,0 +1,1 @@
+"""Reading which option a response chose, for the `choice` scorer."""
