@@ -1,3 +1,5 @@
+# ruff: noqa: RUF001
+
 import pytest
 
 from tests.trainer.scoring import score
@@ -27,3 +29,70 @@ def test_case_articles_and_idle_punctuation_are_ignored(reference, answer, expec
 
 def test_an_empty_response_earns_nothing():
     assert score("qa", ROME, "")["score"] == 0
+
+
+def both_ways(one, other):
+    pairs = ((one, other), (other, one))
+    return {score("qa", right, f"<answer>{given}</answer>")["score"] for right, given in pairs}
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("A minor", "minor"),
+        ("Vitamin A deficiency", "Vitamin deficiency"),
+        ("A. Smith", "Smith"),
+        ("$n-1$", "n+1"),
+        ("n-1", "n1"),
+        ("n - 1", "n/1"),
+        ("(a+b)c", "a+bc"),
+        ("[0, 1)", "(0, 1)"),
+        ("-x", "x"),
+        ("−5", "5"),
+        ("-$5", "$5"),
+        ("$5", "£5"),
+        ("$5", "5"),
+        ("5%", "5"),
+        ("5°", "5"),
+        ("5!", "5"),
+        ("6'", '6"'),
+        ("1,5", "15"),
+        ("1,5", "1 5"),
+        ("2³", "23"),
+        ("1½", "11/2"),
+        ("B♭", "B"),
+        ("AB-", "AB"),
+        ("a = b", "a ≠ b"),
+        ("काल", "कल"),
+        ("がく", "かく"),
+        ("ไม้", "ไม่"),
+        ("мой", "мои"),
+        ("?", "!"),
+        ("...", "-"),
+        ("The", "A"),
+    ],
+)
+def test_a_mark_or_word_that_carries_meaning_is_kept(one, other):
+    assert both_ways(one, other) == {0}
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Röntgen", "Rontgen"),
+        ("Łódź", "Lodz"),
+        ("İstanbul", "istanbul"),
+        ("$n-1$", "n − 1"),
+        ("1,000", "1000"),
+        ("May 5, 2001", "may 5 2001"),
+        ("U.S.", "US"),
+        ("O’Neil", "O'Neil"),
+        ("Spider-Man", "**Spiderman**"),
+        ("a dog", '"The dog."'),
+        ("Apollo 11", '"Apollo 11"'),
+        ("東京。", "東京"),
+        ("!!!", "!!!"),
+    ],
+)
+def test_other_spellings_of_one_answer_match(one, other):
+    assert both_ways(one, other) == {1}

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
@@ -9,13 +10,39 @@ from rlprep_verl.answers import final_answer
 from rlprep_verl.grade import Grade, ScorerError, Task
 from rlprep_verl.latex import plain_forms
 
-# A sign between digits or before them carries meaning: 1/2 is not 12, nor -5 5.
-# So do a comparison and a sign that ends a name: C++ is not C#.
-_MEANINGFUL = r"(?<=\d)[-./:^]\d|(?<!\S)[-.]\d|[<>]|(?<=[\w+])[+#](?!\w)"
-_MARKS = r"\u0300-\u036f\u0900-\u0eff"  # Accents and Indic vowel signs, which `\w` leaves out.
-_PUNCTUATION = re.compile(rf"(?!{_MEANINGFUL})[^\w\s{_MARKS}]|_")
-_ARTICLES = re.compile(r"\b(?:an|the|a(?=\s+\S))\b")  # The `A` of `Vitamin A` is none.
+# Unicode files these under punctuation, but they stand for words or units.
+_SIGNS = "%‰‱#&@§¶\\\N{PRIME}"
+_SPELLINGS = str.maketrans(
+    dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-")
+    | dict.fromkeys("\u2018\u2019`", "'")
+    | dict.fromkeys("“”", '"')
+    | {"\N{FRACTION SLASH}": "/"}
+    # These letters have a stroke or no dot, which Unicode doesn't treat as an accent.
+    | dict(zip("øłđħ\u0131", "oldhi", strict=True))
+)
+# Compatibility forms would make 23 of 2³, and 11/2 of 1½.
+_RAISED = re.compile("[⁺⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
+_FRACTION = re.compile("[¼-¾⅐-⅞]")
+_LATIN_ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]+")
+_TYPESETTING = re.compile(r"\$([^$]+)\$(?!\d)|\\\((.{1,200}?)\\\)|\\text\{([^{}]+)\}")
+_EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})([^*]+)\1(?![\w*])")
+_QUOTED = re.compile(r"""(?<!\w)(["'])([^"']+)\1(?!\w)""")
+_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?!,?\d)")
+# Where ordinary punctuation is part of a number or a formula.
+_MEANINGFUL = re.compile(
+    r"(?<=\d)(?:[^\w\s]| [-/*:] )(?=\d)"  # 1/2, 3:30, 1,5, 5 - 3
+    r"|(?<![\w.])[-.](?=[$£€]?\.?\d)"  # -5, .5
+    r"|(?<!\S)-(?=[a-z]\b)"  # -x
+    r"|(?<=\b[a-z\d]) ?[-/*] ?(?=(?:[a-z]|\d+)\b)"  # n-1, a/b
+    r"|(?<=\d)(?:!|['\"](?![a-z]))"  # 5!, 6'
+    r"|(?:(?<=\b[a-z])|(?<=\b[a-z]{2}))[-*](?=\.?$)"  # B-, A*
+)
+_FORMULA = re.compile(r"[+=^<>\\]|\b[a-z\d] ?[-*/] ?[a-z\d(]\b|\) ?[-*/]|\w ?[*/] ?\(|^[(\[]-?\d+,")
+_MARK = re.compile(r"[^\w\s]|_")
 _SPACE = re.compile(r"(?<!\d) | (?!\d)")
+# Before these, `A` is the name of a note, a grade or a type.
+_NAMED_A = r"(?:minor|major|flat|sharp|natural|positive|negative|plus|minus|levels?|and|or)\b"
+_ARTICLE = re.compile(rf"^(?:the|an|a(?! {_NAMED_A}))(?= ['\"$£€]?\w\w)|(?<= )the(?= )")
 
 
 def grade(response: str, task: Task) -> Grade:
@@ -23,7 +50,7 @@ def grade(response: str, task: Task) -> Grade:
     if not accepted:
         raise ScorerError("The reference holds no answer.")
     answer = final_answer(response, task.answer_format)
-    is_right = _normalised(answer.text) in accepted
+    is_right = bool(answer.text) and _normalised(answer.text) in accepted
     return Grade(
         float(is_right), bool(answer.text) and answer.follows(task.answer_format), answer.text
     )
@@ -42,7 +69,31 @@ def targets(reference: object) -> list[str]:
 
 
 def _normalised(text: str) -> str:
-    """Without case, spaces, punctuation and articles, unless those are all, as in `The The`."""
-    text = plain_forms(text).casefold().replace("\N{EN DASH}", "-")
-    words = _ARTICLES.sub(" ", _PUNCTUATION.sub("", text)).split()
-    return _SPACE.sub("", " ".join(words or text.split()))
+    """Without case, spaces, articles and idle punctuation. Of `?!` nothing is idle."""
+    words = " ".join(_respelled(text).split())
+    words = _TYPESETTING.sub(lambda typeset: typeset[typeset.lastindex or 0], words)
+    words = _QUOTED.sub(r"\2", words)
+    words = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), words)
+    kept = {place for mark in _MEANINGFUL.finditer(words) for place in range(*mark.span())}
+    signs = _SIGNS + "()[]-*/!" if _FORMULA.search(words) else _SIGNS
+
+    def unless_idle(mark: re.Match[str]) -> str:
+        is_punctuation = unicodedata.category(mark[0]).startswith(("P", "Cf"))
+        is_idle = is_punctuation and mark[0] not in signs and mark.start() not in kept
+        return " " if is_idle else mark[0]
+
+    bare = " ".join(_MARK.sub(unless_idle, words).split())
+    # The `A` of `A. Smith` or `A-ha` is no article, and only the text as written shows it.
+    has_initial = words[:1] == "a" and words[1:2] in (".", "-")
+    return _SPACE.sub("", bare if has_initial else _ARTICLE.sub("", bare)).strip() or text.strip()
+
+
+def _respelled(text: str) -> str:
+    """In small letters, with one form of each character, and no accents on Latin letters."""
+    text = _EMPHASIS.sub(r"\2", text)
+    if text.isascii():
+        return text.lower().replace("`", "'")
+    text = plain_forms(_RAISED.sub(r"^\g<0>", _FRACTION.sub(r" \g<0>", text))).casefold()
+    # One character at a time, since normalising a long run of accents takes quadratic time.
+    text = "".join(unicodedata.normalize("NFD", character) for character in text)
+    return _LATIN_ACCENTS.sub("", text.translate(_SPELLINGS))
