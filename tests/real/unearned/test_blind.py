@@ -101,6 +101,9 @@ def test_no_response_is_paid_for_two_values(mathematics, responses, scorer, fami
         paid[blind.response] = found
     assert_one_answer_each(paid, values_differ)
     assert met == set(SHAPES)
+    # A scorer whose symbolic comparison refused everything would have passed so far.
+    row = answers["12"][0]
+    assert scorer.pays(row, row.answered(r"\sqrt{8}\sqrt{18}"))
 
 
 def test_no_endless_response_is_paid(mathematics):
