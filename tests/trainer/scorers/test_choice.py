@@ -302,6 +302,18 @@ def test_an_option_whose_text_begins_with_a_letter_is_told_from_that_letter():
     assert paid("The answer is none of these.", meta) == "C"
 
 
+def test_a_letter_with_a_rival_text_that_resembles_its_own_earns_nothing():
+    meta = {"options": ["250", "2", "No. It is odd.", "No. It is even."]}
+    assert paid("The answer is (A) 2", meta) == ""
+    assert paid("The answer is (C) No. It is even.", meta) == ""
+    assert paid("The answer is (A) bb", {"options": ["Bb", "bb", "BB", "b"]}) == ""
+
+
+def test_a_response_with_too_many_letters_to_read_earns_nothing():
+    assert paid("The answer is B." + " Not C." * 10) == "B"
+    assert paid("The answer is B." + " Not C." * 1000) == ""
+
+
 def test_options_without_text_are_not_the_same_option():
     assert paid("Answer: B", {"options": [""] * 4}) == "B"
 

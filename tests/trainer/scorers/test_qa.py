@@ -86,6 +86,7 @@ def test_a_mark_or_word_that_carries_meaning_is_kept(one, other):
         ("1,000", "1000"),
         ("May 5, 2001", "may 5 2001"),
         ("U.S.", "US"),
+        ("#4", "4"),
         ("O’Neil", "O'Neil"),
         ("Spider-Man", "**Spiderman**"),
         ("a dog", '"The dog."'),

@@ -99,8 +99,11 @@ class Options:
             return None
         for begin in range(start, past_separator(text, start) + 1):
             end = begin + len(own)
-            if text[begin:end].lower() == own and not _WORD_GOES_ON.match(text, end):
-                return end
+            said = text[begin:end]
+            if said.lower() == own and not _WORD_GOES_ON.match(text, end):
+                # Case alone may tell two options apart, as with the genotypes `Bb` and `bb`.
+                is_another = said in self.texts and said not in self.text(letter)
+                return None if is_another else end
         return None
 
 

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
+from itertools import islice
 from typing import NamedTuple
 
 from rlprep_verl.choices import words
 from rlprep_verl.choices.letters import LABEL, LINE_CHARS, Label, Options
 
+_MAX_MENTIONS = 300
 _LEAD_CHARS = 120
 _NEGATION_CHARS = 20
 _JOINT = re.compile(rf"(?:[ ,、/&|~\-\u2013]|{words.OR}|{words.AND}){{1,6}}")
@@ -48,9 +50,12 @@ class Mention(NamedTuple):
     stance: Stance
 
 
-def mentions(text: str, start: int, options: Options) -> Iterator[Mention]:
-    for label in _labels(text, start, options):
-        yield Mention(label, _stance(text, label, options))
+def mentions(text: str, start: int, options: Options) -> list[Mention] | None:
+    """The options that are named from `start` on, or None if there are too many to read."""
+    labels = list(islice(_labels(text, start, options), _MAX_MENTIONS + 1))
+    if len(labels) > _MAX_MENTIONS:
+        return None
+    return [Mention(label, _stance(text, label, options)) for label in labels]
 
 
 def sentence_before(text: str, end: int) -> str:

@@ -6,6 +6,7 @@ from rlprep_verl.choices import words
 from rlprep_verl.choices.letters import Label, Options, past_separator
 from rlprep_verl.choices.mentions import Mention, Stance, mentions, sentence_end
 
+_OPTION_CHARS = 2_000
 _BECAUSE = re.compile(words.BECAUSE)
 _OR_NEXT = re.compile(rf"[\s,(*]{{0,6}}{words.OR} ?")
 _AND = re.compile(words.AND)
@@ -27,7 +28,7 @@ def lets_stand(text: str, label: Label, options: Options) -> bool:
     letter = label.letters[0]
     if len(label.letters) > 1 or not options.has(letter):
         return False
-    if not _WORD.search(text, label.end):
+    if not text[label.end :].strip(" .*"):
         return True
     if _gives_other_text(text, label, options) or _is_taken_back(text, label, options):
         return False
@@ -35,7 +36,8 @@ def lets_stand(text: str, label: Label, options: Options) -> bool:
         letter, text, alternative.end()
     ):
         return False
-    later = list(mentions(text, label.end, options))
+    if (later := mentions(text, label.end, options)) is None:
+        return False
     end = sentence_end(
         text, past_separator(text, label.end) if _is_item(text, label) else label.end
     )
@@ -101,8 +103,10 @@ def _gives_other_text(text: str, label: Label, options: Options) -> bool:
     phrase = _PHRASE_END.split(said, maxsplit=1)[0]
     # Its own text may be the start of another's, as `1` is of `1 and 2`.
     whole = text[label.start : start + len(said)].partition(" ")[2]
-    parts = {said, said.removesuffix(")"), phrase, whole, *_ALTERNATIVE.split(phrase)[1:]}
-    named = (options.saying(part) for part in parts if part.strip() not in own)
+    line = text[label.end : label.end + _OPTION_CHARS].partition("\n")[0].lstrip(" .:")
+    # A piece of the sentence may be a piece of its own text, loosely quoted.
+    pieces = (part for part in (phrase, *_ALTERNATIVE.split(phrase)[1:]) if part.strip() not in own)
+    named = map(options.saying, {line, said, said.removesuffix(")"), whole, *pieces})
     return any(other and options.text(other) != own for other in named)
 
 

@@ -160,7 +160,7 @@ def _past_filler(text: str, start: int) -> int:
 
 def _implied(text: str, start: int, options: Options) -> Choice | None:
     """The one option that is called right, or that the last sentences name."""
-    found = list(mentions(text, start, options))
+    found = mentions(text, start, options) or []
     right = [mention.label for mention in found if mention.stance is Stance.RIGHT]
     if right:
         # The first is taken, so that any other verdict is held against it.

@@ -27,6 +27,7 @@ _LATIN_ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]+")
 _TYPESETTING = re.compile(r"\$([^$]+)\$(?!\d)|\\\((.{1,200}?)\\\)|\\text\{([^{}]+)\}")
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})([^*]+)\1(?![\w*])")
 _QUOTED = re.compile(r"""(?<!\w)(["'])([^"']+)\1(?!\w)""")
+_NUMBER_SIGN = re.compile(r"(?<!\S)#(?=\d)")  # `#4` is 4, but `C#` is not C.
 _THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?!,?\d)")
 # Where ordinary punctuation is part of a number or a formula.
 _MEANINGFUL = re.compile(
@@ -72,6 +73,7 @@ def _normalised(text: str) -> str:
     """Without case, spaces, articles and idle punctuation. Of `?!` nothing is idle."""
     words = " ".join(_respelled(text).split())
     words = _TYPESETTING.sub(lambda typeset: typeset[typeset.lastindex or 0], words)
+    words = _NUMBER_SIGN.sub("", words)
     words = _QUOTED.sub(r"\2", words)
     words = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), words)
     kept = {place for mark in _MEANINGFUL.finditer(words) for place in range(*mark.span())}
