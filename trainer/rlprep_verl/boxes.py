@@ -1,0 +1,149 @@
+r"""Reading `\boxed{...}`: one box, or several that stand together."""
+
+import re
+from typing import NamedTuple
+
+from rlprep_verl import hedges
+
+MAX_ANSWER_CHARS = 20_000
+_MAX_BOXES = 32
+
+_BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
+# A box without braces inside, the start of any other, or `\boxed 7`.
+_BOX = re.compile(
+    r"\\(?:boxed|fbox)(?:\s{0,4}\{(?:(?P<flat>[^{}\\]{0,200})\}|(?P<open>))"
+    r"|\s(?![a-z]{2})(?P<bare>[^$\n]{1,200})(?![^$\n]))"
+)
+# What a response puts in a box when it speaks of the format and gives no answer.
+_PLACEHOLDER = re.compile(
+    r"(?:[\s.…?_<>{}~]|\\(?:[ ,;]|[lc]?dots|q?quad|text|square|phantom\{\w*\})"
+    r"|your|the|final|answer|here){0,40}",
+    re.IGNORECASE,
+)
+# A number or a letter in a box that ends the response, which needs no closer look.
+_PLAIN_BOX = re.compile(
+    r"\\boxed\{(-?\d[\d.,/]{0,60}|[A-Z])\}(?=[\s$.]{0,6}(?:\\[)\]][\s.]{0,6})?\Z)"
+)
+_SIGN_WORDS = ("minus", "negative", "twice")
+# What makes a box a part of a larger expression, when it stands before or after.
+_OPERATOR_BEFORE = re.compile(
+    r"(?:(?:[-+/^_\u2212\u00d7÷·±√]|(?<!\*)\*(?= )|\d\*|\d(?! )|\}\{|\b(?:minus|negative|twice)"
+    r"|\\(?:times|cdot|div|pm|mp|sqrt|[dt]?frac|binom|sin|cos|tan|log|ln)(?:\[\d\])?)"
+    r"(?:[ ({]|\\left|\\[,!]){0,6}|(?:(?<!-)[-\u2212]|\b(?:minus|negative) )(?:\\?\$|\\\())\Z"
+)
+_OPERATOR_AFTER = re.compile(
+    r"(?:[ $)}]|\\right|\\[,!) ]){0,8}(?:"
+    r"(?:[-+/\u2212\u00d7÷·±]|\*(?!\*)) ?(?:[\d(]|\\(?![\])]|text)|[b-z]\b(?<!/[hms]))"
+    r"|\^(?! ?\{? ?(?:\\circ|\\text|\\mathrm|o\b|st|nd|rd|th))"
+    r"|\\(?:times|cdot|div|pm|mp|sqrt|[dt]?frac|pi|over)(?![a-z]|\{\\text)|[π√²³万亿千百]"
+    r"|(?:\\(?:text|mathrm)\{ ?)?(?i:(?:hundred|thousand|[mb]illion|trillion|dozen)(?:th)?s?\b"
+    r"|squared\b|cubed\b|factorial\b|(?:plus|minus|times|divided by) \$?\d))"
+    r"|\.?\d|[xyznik]\b|!(?:\$|\\\))"
+)
+
+
+class Box(NamedTuple):
+    content: str
+    start: int
+    end: int | None
+    """None if the box is never closed."""
+
+
+def closing_brace(text: str, start: int) -> int | None:
+    """Where the group closes whose content begins at `start`."""
+    depth = 1
+    for brace in _BRACE.finditer(text, start, start + MAX_ANSWER_CHARS):
+        depth += {"{": 1, "}": -1}.get(brace[0], 0)
+        if not depth:
+            return brace.start()
+    return None
+
+
+def last_box(text: str, before: int) -> Box | None:
+    """The last box that opens before this place. A mention of the command is an empty box."""
+    start = text.rfind("\\boxed", 0, before)
+    if (start := max(start, text.rfind("\\fbox", start + 1, before))) < 0:
+        return None
+    if not (box := _BOX.match(text, start)):
+        is_too_long = re.match(r"\\\w+\s[^a-z]", text[start : start + 8])
+        return Box("", start, None if is_too_long else start + len("\\fbox"))
+    if box["open"] is None:
+        return Box((box["flat"] or box["bare"] or "").strip(), start, box.end())
+    if (end := closing_brace(text, box.end())) is None:
+        return Box("", start, None)
+    return Box(_without_extra_braces(text[box.end() : end].strip()), start, end + 1)
+
+
+def _without_extra_braces(content: str) -> str:
+    """A prompt made by `str.format` often shows doubled braces. With a comma, they may be a set."""
+    is_wrapped = content.startswith("{") and closing_brace(content, 1) == len(content) - 1
+    return content[1:-1].strip() if is_wrapped and "," not in content else content
+
+
+def boxed_answer(text: str) -> tuple[str, int] | None:
+    """What the last boxes hold and where they end, or None if there are no boxes.
+
+    Boxes that stand together make a list. The text is empty if the response doesn't commit to
+    what they hold, so that nothing earlier is read in its place.
+    """
+    start = text.rfind("\\boxed")
+    if start < 0 and "\\fbox" not in text:
+        return None
+    if (plain := _PLAIN_BOX.match(text, start)) and _stands_alone(text, start):
+        return plain[1], plain.end()
+    boxes: list[Box] = []
+    before, end, denied = len(text), 0, ""
+    for _ in range(_MAX_BOXES):
+        if not (box := last_box(text, before)):
+            break
+        if box.end is None:
+            if boxes:
+                break
+            return "", len(text)
+        following, before = before, box.start
+        if box.end > following and (boxes or denied):  # This box holds the one that was read.
+            if text[box.start : following].rstrip("{ $") not in ("\\boxed", "\\fbox"):
+                return "", box.end
+        elif not box.content.isdigit() and _PLACEHOLDER.fullmatch(box.content):
+            continue
+        elif boxes and not hedges.stand_together(text[box.end : boxes[0].start]):
+            break
+        elif denied and (box.content == denied or following - box.end > 20):
+            return "", end
+        elif hedges.is_denied(text, box.start):  # In `4, not 5`, the earlier box is the answer.
+            if boxes:
+                break
+            end, denied = box.end, box.content
+        elif hedges.is_withdrawn(text, box.end) or _is_an_operand(text, box.start, box.end):
+            if boxes and hedges.is_withdrawn(text, box.end):
+                break
+            return "", max(end, box.end)
+        else:
+            end, denied = end if boxes else box.end, ""
+            boxes.insert(0, box)
+    else:
+        if not boxes or last_box(text, before):
+            return "", len(text)
+    if not boxes:
+        return ("", end) if denied else None
+    contents = [
+        hedges.alternative_before(text, boxes[0].start, boxes[0].content),
+        *(box.content for box in boxes),
+        hedges.alternative_after(text, end, boxes[-1].content),
+    ]
+    return ", ".join(dict.fromkeys(filter(None, contents))), end
+
+
+def _stands_alone(text: str, start: int) -> bool:
+    """Whether nothing before the box could bear on it, as is true of most."""
+    before = text[max(start - 12, 0) : start].rstrip("$ \n").removesuffix("\\(").rstrip()
+    return (
+        before[-1:] in "=:["
+        or (before[-1].isalpha() and "\\" not in before and not before.endswith(_SIGN_WORDS))
+    ) and not (hedges.has_cue(text, start) or text.find("box", 0, start) >= 0)
+
+
+def _is_an_operand(text: str, start: int, end: int) -> bool:
+    return bool(
+        _OPERATOR_BEFORE.search(text, max(start - 20, 0), start) or _OPERATOR_AFTER.match(text, end)
+    )
