@@ -12,7 +12,7 @@ class ScorerError(RuntimeError):
 @dataclass(frozen=True)
 class Grade:
     score: float
-    """From 0 to 1."""
+    """From 0 to 1, or within the `score_range` of a user's scorer."""
     format_ok: bool = True
     """Whether the answer stood where the prompt asked for it."""
     answer: str = ""

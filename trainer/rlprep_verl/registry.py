@@ -1,6 +1,7 @@
 """Which scorer grades a row, and in which format its prompt asked for the answer."""
 
 import json
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -73,11 +74,25 @@ def read_meta(meta: object) -> dict[str, Any]:
     return meta if isinstance(meta, dict) else {}
 
 
+def is_path(scorer: str) -> bool:
+    """Whether it looks like `path/to/file.py:function`, which no row may give as its scorer."""
+    return re.search(r"\.py:|^[.~]*/", scorer) is not None
+
+
+def path_in_row(scorer: str) -> str:
+    return (
+        f"the row's scorer {scorer[:200]!r} is a path, and a path in a row is never run. "
+        "If you trust the file, name it with `scorer` in a recipe, or with --scorer, and build"
+    )
+
+
 @cache
 def plugin(name: str) -> str:
     """The `module:function` that a user has registered under this name."""
     from importlib.metadata import entry_points  # Slow to import, and seldom needed.
 
+    if is_path(name):
+        raise ScorerError(f"Refused: {path_in_row(name)}.")
     installed = entry_points(group=ENTRY_POINTS)
     targets = {f"{entry.module}:{entry.attr}" for entry in installed if entry.name == name}
     if len(targets) > 1:
@@ -85,6 +100,7 @@ def plugin(name: str) -> str:
     if not targets:
         raise ScorerError(
             f"No scorer is called {name!r}. There are: {', '.join([*BUILT_IN, *installed.names])}. "
-            f"Install the package that registers it under {ENTRY_POINTS} on every node."
+            "If it is from a file, give the run the overrides that `rlprep verl-args` prints. "
+            f"Or install the package that registers it under {ENTRY_POINTS} on every node."
         )
     return targets.pop()

@@ -1,25 +1,18 @@
 """The reward function that verl calls."""
 
-from collections.abc import Mapping
-from numbers import Real
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rlprep_verl.grade import Grade, ScorerError, Task
-from rlprep_verl.registry import (
-    BUILT_IN,
-    MODEL,
-    STOCK,
-    answer_format,
-    plugin,
-    read_meta,
-    scorer_for,
-)
+from rlprep_verl.own.scorer import find_own
+from rlprep_verl.registry import BUILT_IN, MODEL, STOCK, answer_format, read_meta, scorer_for
 from rlprep_verl.response import answering_part
 from rlprep_verl.stock import stock_grade
-from rlprep_verl.workers.pool import Crash, Timeout, pool
+from rlprep_verl.workers.pool import Timeout
 
 _SHOWN_CHARS = 200
 _MAX_SECONDS = 86_400
+_SWITCHES = {"true": True, "1": True, "false": False, "0": False, "none": False}
 
 
 def compute_score(
@@ -29,36 +22,54 @@ def compute_score(
     extra_info: Mapping[str, Any] | None = None,
     *,
     strict: bool = False,
+    opens_think: bool = False,
     timeout: float = 5.0,
     stock_timeout: float = 300.0,
+    own_scorers: Sequence[Mapping[str, Any]] | None = None,
     **kwargs: Any,
 ) -> dict[str, float | str]:
     """Score one response. The result has the same keys for every row.
 
-    `strict` gives 0 to an answer that isn't in the format that the prompt asked for. `timeout`
-    is the seconds that one response may take, and `stock_timeout` the same for verl's own
-    scorers, which run test suites. Other keywords go to those.
+    `strict` gives the lowest score to an answer that isn't in the format that the prompt asked
+    for. `opens_think` gives it to a response with no `</think>`, for models whose template opens
+    `<think>` itself. `timeout` is the seconds that one response may take, and `stock_timeout` the
+    same for verl's own scorers, which run test suites. `own_scorers` gives the file and the range
+    of each of the user's scorers. Other keywords go to verl's scorers and to the user's.
     """
     if not (0 < timeout <= _MAX_SECONDS and 0 < stock_timeout <= _MAX_SECONDS):
         raise ScorerError(f"timeout and stock_timeout must be above 0, and at most {_MAX_SECONDS}.")
+    if not (isinstance(strict, bool) and isinstance(opens_think, bool)):
+        strict, opens_think = _is_on("strict", strict), _is_on("opens_think", opens_think)
     source, response, info = str(data_source), str(solution_str or ""), extra_info or {}
     scorer = info.get("scorer") or scorer_for(source)
-    timed_out = False
+    never_closes = opens_think and "</think>" not in response
+    lowest, is_right, timed_out = 0.0, None, False
     try:
         if scorer in BUILT_IN:
             task = _task(source, scorer, ground_truth, info, timeout)
-            grade = BUILT_IN[scorer].grade(answering_part(response, task.question), task)
-        elif scorer == STOCK:
-            grade = stock_grade(stock_timeout, source, response, ground_truth, extra_info, **kwargs)
+            # The scorer runs even on nothing, so that a broken row is always reported.
+            answer = "" if never_closes else answering_part(response, task.question)
+            grade = BUILT_IN[scorer].grade(answer, task)
         elif scorer == MODEL:
             raise ScorerError(f"Rows of {source} are for a reward model. No rule can score them.")
         else:
-            grade = _users_grade(scorer, timeout, response, ground_truth, dict(info))
+            own = None if scorer == STOCK else find_own(str(scorer), own_scorers)
+            lowest = own.lowest if own else 0.0
+            row = {"data_source": source, "solution_str": response, "ground_truth": ground_truth}
+            if never_closes or response.rfind("<think>") > response.rfind("</think>"):
+                grade = Grade(lowest, False)
+            elif own:
+                grade, is_right = own.grade(timeout, row | {"extra_info": dict(info)}, kwargs)
+            else:
+                grade = stock_grade(stock_timeout, row | {"extra_info": extra_info}, kwargs)
     except Timeout:
-        grade, timed_out = Grade(0.0, False), True
+        grade, timed_out = Grade(lowest, False), True
+    counts = not never_closes and (grade.format_ok or not strict)
+    if is_right is None:
+        is_right = grade.score == 1 and grade.score > lowest
     return {
-        "score": grade.score if grade.format_ok or not strict else 0.0,
-        "acc": float(grade.score == 1 and (grade.format_ok or not strict)),
+        "score": grade.score if counts else lowest,
+        "acc": float(counts and is_right),
         "format_ok": float(grade.format_ok),
         "timed_out": float(timed_out),
         # verl writes this to UTF-8 files, which can't hold a lone surrogate.
@@ -77,16 +88,8 @@ def _task(
     return Task(reference, answer_format(source, scorer, meta), meta, timeout, question)
 
 
-def _users_grade(scorer: str, timeout: float, *row: Any) -> Grade:
-    try:
-        result = pool(plugin(scorer)).call(timeout, *row)
-    except Crash as crash:
-        raise ScorerError(f"Scorer {scorer!r} took its process down.") from crash
-    score = result.score if isinstance(result, Grade) else result
-    if not isinstance(score, Real) or not 0 <= float(score) <= 1:
-        raise ScorerError(
-            f"Scorer {scorer!r} gave {result!r}, not a Grade or a number from 0 to 1."
-        )
-    if isinstance(result, Grade):
-        return Grade(float(score), bool(result.format_ok), str(result.answer))
-    return Grade(float(score))
+def _is_on(name: str, value: object) -> bool:
+    """Hydra hands a quoted `"false"` over as text, which Python would take for true."""
+    if (is_on := _SWITCHES.get(str(value).lower())) is None:
+        raise ScorerError(f"{name} must be true or false, not {value!r}.")
+    return is_on

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from concurrent import futures
 from typing import Any
 
@@ -46,12 +46,13 @@ def stock_verl_scores_together(data_sources: Collection[str]) -> bool:
     return all(map(stock_verl_scores, data_sources)) and len(set(map(is_dapo, data_sources))) < 2
 
 
-def stock_grade(seconds: float, data_source: str, *row: Any, **options: Any) -> Grade:
+def stock_grade(seconds: float, row: Mapping[str, Any], options: Mapping[str, Any]) -> Grade:
     """verl's own verdict, brought into 0..1.
 
     It runs on a thread, which is given up at the deadline. verl starts and ends the processes
     that run a model's code, and only it can do that safely.
     """
+    data_source, truth = row["data_source"], row["ground_truth"]
     try:
         from verl.utils.reward_score import default_compute_score
     except ImportError as error:
@@ -61,7 +62,7 @@ def stock_grade(seconds: float, data_source: str, *row: Any, **options: Any) -> 
 
     def run() -> None:
         try:
-            outcome.set_result(default_compute_score(data_source, *row, **options))
+            outcome.set_result(default_compute_score(*row.values(), **options))
         except BaseException as error:
             outcome.set_exception(error)
 
@@ -72,8 +73,12 @@ def stock_grade(seconds: float, data_source: str, *row: Any, **options: Any) -> 
         raise _no_scorer(data_source, "verl has none either") from outcome.exception()
     result = outcome.result()
     score = float(result["score"] if isinstance(result, dict) else result)
-    if math.isnan(score):
-        raise ScorerError(f"verl's scorer for {data_source!r} gave NaN.")
+    if not math.isfinite(score):
+        shown = "NaN" if math.isnan(score) else score
+        raise ScorerError(f"verl's scorer for {data_source!r} gave {shown}.")
+    # verl compares texts, and so would take an empty box for the answer to a row that has none.
+    if truth is None or (isinstance(truth, str) and not truth.strip()):
+        return Grade(0.0)
     return Grade(min(max(score, 0.0), 1.0))
 
 

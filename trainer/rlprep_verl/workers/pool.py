@@ -1,5 +1,6 @@
 """Calling a function in another process, with a deadline, from any thread."""
 
+import json
 import os
 import signal
 import socket
@@ -59,20 +60,26 @@ class _Worker:
 class Pool:
     """Workers for one function. A server imports it once, and forks each worker in milliseconds.
 
-    The trainer's own process is never forked: it has threads, and may hold a GPU.
+    The trainer's own process is never forked: it has threads, and may hold a GPU. With
+    `setup`, the server calls the function with those texts, and the workers run what it returns.
     """
 
-    def __init__(self, function: str) -> None:
-        self._function = function
+    def __init__(self, function: str, *setup: str, label: str = "") -> None:
+        self._target = function, *setup
+        self._label = label or function
         self._lock = threading.Lock()
         self._turns = threading.Semaphore(_KEPT_WORKERS)
         self._idle: list[_Worker] = []
         self._server: tuple[subprocess.Popen[bytes], socket.socket] | None = None
 
-    def call(self, seconds: float, *arguments: Any) -> Any:
-        """The deadline runs once the server is up: a slow import is no fault of the response."""
+    def start(self) -> None:
+        """Import the function now, or raise `ScorerError`."""
         with self._lock:
             self._control()
+
+    def call(self, seconds: float, *arguments: Any) -> Any:
+        """The deadline runs once the server is up: a slow import is no fault of the response."""
+        self.start()
         deadline = time.monotonic() + seconds
         has_turn = self._turns.acquire(timeout=seconds * _QUEUE_SHARE)
         try:
@@ -81,7 +88,7 @@ class Pool:
             if has_turn:
                 self._turns.release()
         if not succeeded:
-            raise ScorerError(f"{self._function} failed:\n{result}")
+            raise ScorerError(f"{self._label} failed:\n{result}")
         return result
 
     def _ask(self, deadline: float, arguments: tuple[Any, ...]) -> tuple[bool, Any]:
@@ -121,23 +128,24 @@ class Pool:
             with suppress(EOFError, ConnectionError):
                 return _Worker(connection, _receive(connection, deadline))
             time.sleep(_EXIT_SECONDS)
-        raise ScorerError(f"No worker could be started for {self._function}.")
+        raise ScorerError(f"No worker could be started for {self._label}.")
 
     def _control(self) -> socket.socket:
         if self._server and self._server[0].poll() is not None:
             self._server[1].close()
             self._server = None
-        self._server = self._server or _start(self._function)
+        self._server = self._server or _start(self._target, self._label)
         return self._server[1]
 
 
-def _start(function: str) -> tuple[subprocess.Popen[bytes], socket.socket]:
+def _start(target: tuple[str, ...], label: str) -> tuple[subprocess.Popen[bytes], socket.socket]:
     control, theirs = socket.socketpair()
     # The server sees the modules that we see, and no others from the working directory.
     code = f"import sys; sys.path[:] = sys.argv[3:]; import {server.__name__} as s; s.main()"
+    arguments = [json.dumps(target), str(theirs.fileno()), *map(str, sys.path)]
     with theirs:
         process = subprocess.Popen(
-            [sys.executable, "-c", code, function, str(theirs.fileno()), *map(str, sys.path)],
+            [sys.executable, "-c", code, *arguments],
             pass_fds=[theirs.fileno()],
             stdin=subprocess.DEVNULL,
             start_new_session=True,
@@ -153,14 +161,15 @@ def _start(function: str) -> tuple[subprocess.Popen[bytes], socket.socket]:
     control.close()
     process.kill()
     process.wait()
-    raise ScorerError(f"{function} can't be loaded:\n{cause}")
+    raise ScorerError(f"{label} can't be loaded:\n{cause}")
 
 
-_pools: dict[str, Pool] = {}
+_pools: dict[tuple[str, ...], Pool] = {}
 # A forked trainer must not talk to its parent's workers.
 os.register_at_fork(after_in_child=_pools.clear)
 
 
-def pool(function: str) -> Pool:
+def pool(function: str, *setup: str, label: str = "") -> Pool:
     """The pool of `module:name`."""
-    return _pools.get(function) or _pools.setdefault(function, Pool(function))
+    key = function, *setup
+    return _pools.get(key) or _pools.setdefault(key, Pool(*key, label=label))

@@ -1,6 +1,7 @@
 """The process that forks workers. When its socket closes, it ends them and itself."""
 
 import gc
+import json
 import os
 import pkgutil
 import signal
@@ -23,8 +24,10 @@ def main() -> None:
     control = socket.socket(fileno=int(sys.argv[2]))
     control.setblocking(True)
     try:
-        function = pkgutil.resolve_name(sys.argv[1])
-    except Exception:
+        name, *setup = json.loads(sys.argv[1])
+        function = pkgutil.resolve_name(name)
+        function = function(*setup) if setup else function
+    except (Exception, SystemExit):
         control.sendall(traceback.format_exc().encode(errors="replace"))
         return
     gc.freeze()  # Or each worker's collector would touch, and so copy, all that it shares.
@@ -69,6 +72,9 @@ def _is_running(pid: int) -> bool:
 
 def _work(function: Callable[..., Any], connection: Connection) -> NoReturn:
     try:
+        # A process that the function forks must not answer too. Its reply could be taken for that
+        # of the next response.
+        os.register_at_fork(after_in_child=connection.close)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
         while True:
