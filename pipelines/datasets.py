@@ -7,14 +7,19 @@ from pipelines.custom.define import define
 from pipelines.custom.verl_rows import as_it_is
 from pipelines.errors import DataError, UsageError
 from pipelines.members import Member, check_splits, member_of, open_member
+from pipelines.own_scorers.pin import pin_scorer
+from pipelines.own_scorers.recorded import recorded
+from pipelines.own_scorers.trial import check_loads
 from pipelines.read.pin import Found
 from pipelines.read.published import Published
 from pipelines.recipes import is_recipe_file, load_recipe
+from pipelines.scorers import SCORERS
 from pipelines.source import Source
 from pipelines.sources import find_source
 from pipelines.store.release import open_release
+from rlprep_verl.registry import is_path
 from schemas.curation import Curation
-from schemas.manifest import Input
+from schemas.manifest import Input, OwnScorer
 from schemas.recipe import Data
 from schemas.values import is_file_name
 
@@ -27,6 +32,19 @@ def open_dataset(data: Data, name: str | None, store: str | None, scratch: Path)
     """`name` is for data that has none of its own. A release is looked for in `store`."""
     if data.dataset and is_recipe_file(data.dataset):
         return open_dataset(*_from_recipe(Path(data.dataset), data), store, scratch)
+    # From here on the scorer is only a name, so no row and no worker sees its path.
+    own = pin_scorer(data.scorer) if data.scorer and is_path(data.scorer) else None
+    check_loads([own] if own else [])
+    named = data.model_copy(update={"scorer": own.name}) if own else data
+    member = _open(named, name, store, scratch)
+    if (scorer := member.source.scorer) and scorer not in SCORERS:
+        own = (own or OwnScorer(name=scorer)).model_copy(update={"score_range": data.score_range})
+    elif data.score_range:
+        raise UsageError("'score_range' is for a scorer of your own. Name one with 'scorer'.")
+    return replace(member, own_scorer=own)
+
+
+def _open(data: Data, name: str | None, store: str | None, scratch: Path) -> Member:
     if is_release(data):
         return _open_release(data, store, scratch)
     if data.dataset and not is_file_name(data.dataset):
@@ -77,4 +95,5 @@ def _open_release(data: Data, store: str | None, scratch: Path) -> Member:
         name: [shard.name for shard in split.shards] for name, split in manifest.splits.items()
     }
     member = member_of(source, data, Found(Published(release, scratch), pinned, files))
-    return replace(member, upstream=manifest.inputs)
+    scorers = () if data.scorer else tuple(recorded(release))
+    return replace(member, upstream=manifest.inputs, recorded_scorers=scorers)

@@ -1,6 +1,6 @@
 """One dataset in a build: its source, and its input, pinned."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,14 @@ from pipelines.custom.bundle import bundle
 from pipelines.custom.define import define, hub_id
 from pipelines.custom.verl_rows import as_it_is, draft_rows
 from pipelines.errors import DataError, UsageError, first_line, suggestion
+from pipelines.own_scorers.pin import distinct
 from pipelines.read.chunks import Chunk, Fetched, fetch, number
 from pipelines.read.convert import Reading
 from pipelines.read.pin import Found, find_files
 from pipelines.read.repo import Repo
 from pipelines.rows import draft
 from pipelines.source import Source, Transform
-from schemas.manifest import Input, InputFile, Role
+from schemas.manifest import Input, InputFile, OwnScorer, Role
 from schemas.recipe import Data
 from schemas.values import is_file_name
 
@@ -44,6 +45,10 @@ class Member:
     warnings: tuple[str, ...]
     upstream: tuple[Input, ...] = ()
     """If it is a release, the inputs that it was built from."""
+    own_scorer: OwnScorer | None = None
+    """The user's scorer that the recipe names for it. Its file may be run."""
+    recorded_scorers: tuple[OwnScorer, ...] = ()
+    """If it is a release, those that the store records. Their files are never run."""
 
     def __getstate__(self) -> dict[str, Any]:
         """A user's code can't be pickled, so another machine gets its files and runs them."""
@@ -107,6 +112,12 @@ class Member:
     def chunks(self, scratch: Path, splits: Collection[str]) -> Iterator[Chunk]:
         """Fetches files only as their chunk is asked for, for readers that may stop early."""
         return number(self.fetch(scratch, f) for f in self.input.files if f.split in splits)
+
+
+def own_scorers(members: Iterable[Member]) -> tuple[OwnScorer, ...]:
+    """For the record of a build. Only a member's `own_scorer` may be run."""
+    scorers = (s for m in members for s in (m.own_scorer, *m.recorded_scorers) if s)
+    return distinct(scorers, "Name one file for both, or rename one of the files.")
 
 
 def check_splits(source: Source, asked: Collection[str]) -> None:

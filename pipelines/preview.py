@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from pipelines.finishing import finish
 from pipelines.members import Drafted, Member
+from pipelines.own_scorers.pin import as_option
 from pipelines.read.chunks import number
 from pipelines.scorers import is_installed
 from pipelines.source import Record
@@ -14,6 +16,7 @@ from pipelines.stages.resolve import destination, open_members
 from pipelines.staging import scratch_folder
 from rlprep_verl import ScorerError, compute_score
 from rlprep_verl.registry import BUILT_IN, MODEL, STOCK
+from schemas.manifest import OwnScorer
 from schemas.recipe import Recipe
 
 Status = Literal["scores", "not_scored", "invalid", "unscorable"]
@@ -81,10 +84,10 @@ def _finished(member: Member, batch: Drafted, split: str, published_as: str) -> 
         if fault:
             yield Shown(place, "invalid" if is_invalid else "unscorable", fault, row)
         else:
-            yield Shown(place, *_scoring(row), row)
+            yield Shown(place, *_scoring(row, member.own_scorer), row)
 
 
-def _scoring(row: Record) -> tuple[Status, str]:
+def _scoring(row: Record, own: OwnScorer | None) -> tuple[Status, str]:
     """Of a row that a build would keep."""
     info, truth = row["extra_info"], row["reward_model"]["ground_truth"]
     scorer = info["scorer"]
@@ -92,11 +95,14 @@ def _scoring(row: Record) -> tuple[Status, str]:
         return "scores", f"the {scorer} scorer gives its answer 1, and an empty response 0"
     if scorer in (STOCK, MODEL):
         return "not_scored", "left to " + ("verl's scorer" if scorer == STOCK else "a reward model")
-    if not is_installed(scorer):
+    if not (own and own.file) and not is_installed(scorer):
         return "not_scored", f"the scorer {scorer!r} is not installed here"
     # Only its author knows what a right response looks like, so these are shown and not judged.
     try:
-        bare, empty = (compute_score(row["data_source"], r, truth, info) for r in (truth, ""))
+        score = partial(
+            compute_score, row["data_source"], own_scorers=as_option([own] if own else [])
+        )
+        bare, empty = (score(response, truth, info) for response in (truth, ""))
     except ScorerError as error:
         return "not_scored", f"the {scorer} scorer fails: {error}"
     if bare["timed_out"] or empty["timed_out"]:

@@ -79,6 +79,19 @@ class Split(Document):
         return self
 
 
+class OwnScorer(Document):
+    """A user's scorer, as a build found it. One that is read from a store is never run."""
+
+    name: str
+    """What rows call it."""
+    file: str | None = None
+    """Its path on the machine of the build. None for a scorer from an installed package."""
+    function: str | None = None
+    sha256: str | None = None
+    """Of the file, and of the modules beside it that it imports."""
+    score_range: tuple[float, float] | None = None
+
+
 class Findings(Document):
     """What a build measured. Options that change no row can change these, but not the version."""
 
@@ -87,6 +100,7 @@ class Findings(Document):
     longest_prompts: dict[str, int] = {}
     """In tokens, for each split whose prompts were all counted."""
     warnings: tuple[str, ...] = ()
+    own_scorers: tuple[OwnScorer, ...] = ()
 
 
 class Manifest(Document):

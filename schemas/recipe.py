@@ -17,6 +17,8 @@ from schemas.values import (
     encoding_name,
     is_file_name,
     is_hub_id,
+    rising,
+    scorer_text,
     time_zone,
 )
 
@@ -50,8 +52,11 @@ class InputOptions(Keys):
     instruction: str | None = None
     """Replace the instruction that follows each problem. An empty one removes it."""
 
-    scorer: str | None = Field(default=None, pattern=r"^[\w.-]+$")
-    """choice, number, math, qa, stock (verl's), model (a reward model), or one of your own."""
+    scorer: Annotated[str, AfterValidator(scorer_text)] | None = None
+    """choice, number, math, qa, stock (verl's), model (a reward model), or FILE.py:FUNCTION."""
+
+    score_range: Annotated[tuple[float, float], AfterValidator(rising)] | None = None
+    """The lowest and the highest score of your own scorer. By default, 0 and 1."""
 
     @model_validator(mode="after")
     def _has_one_input(self) -> Self:
@@ -158,6 +163,9 @@ class Data(InputOptions):
         paths = {"from_": anchored(self.from_, folder)} if self.from_ else {}
         if self.dataset and is_file_name(self.dataset):
             paths["dataset"] = anchored(self.dataset, folder)
+        file, _, function = (self.scorer or "").rpartition(":")
+        if file:
+            paths["scorer"] = f"{anchored(file, folder)}:{function}"
         return self.model_copy(update=paths)
 
 

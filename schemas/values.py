@@ -1,6 +1,7 @@
 """The kinds of value that a recipe's keys take."""
 
 import codecs
+import math
 import re
 from pathlib import Path
 from typing import Annotated, Any
@@ -76,6 +77,22 @@ def encoding_name(name: str) -> str:
 
 def _several(value: object) -> object:
     return [value] if isinstance(value, str) else value
+
+
+def scorer_text(text: str) -> str:
+    file, _, function = text.rpartition(":")
+    if re.fullmatch(r"[\w.-]+", text) and not text.endswith(".py"):
+        return text
+    if not (file.endswith(".py") and function.isidentifier()):
+        raise ValueError("give a scorer's name, or your own as path/to/file.py:function")
+    location(file)
+    return text
+
+
+def rising(ends: tuple[float, float]) -> tuple[float, float]:
+    if not -math.inf < ends[0] < ends[1] < math.inf:
+        raise ValueError("give the lowest score and then the highest, as in [-1, 1]")
+    return ends
 
 
 Location = Annotated[str, AfterValidator(location)]

@@ -1,6 +1,5 @@
 """The guides' examples. The estimator's needs verl, and is in `real/test_check.py`."""
 
-import importlib
 import re
 
 import pytest
@@ -27,12 +26,7 @@ def test_following_add_dataset_publishes_both_ways(cli, tmp_path):
         assert cli("show", name, "--json").json["splits"]["train"]["published"] == 2
 
 
-def test_following_add_reward_scores_a_recipes_rows(cli, tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(tmp_path / "site")
-
-    def afresh(*arguments):
-        importlib.invalidate_caches()
-        return cli(*arguments)
-
-    previewed = follow("add-reward", tmp_path, afresh)[-1]
-    assert "the anagram scorer gives the bare ground truth 0, and an empty response 0" in previewed
+def test_following_add_reward_scores_a_recipes_rows(cli, tmp_path):
+    _, previewed, _, overrides = follow("add-reward", tmp_path, cli)
+    assert "scorer gives the bare ground truth 0, and an empty response 0" in previewed
+    assert str(tmp_path / "anagram" / "anagram_scorer.py") in overrides

@@ -3,12 +3,14 @@
 from collections import Counter
 from dataclasses import asdict
 
-from flows.cli.options import JsonOption
+from flows.cli.options import JsonOption, Repeated
 from flows.cli.terminal import say, say_json, say_table
 from pipelines.check.files import Report, check_files
 from pipelines.check.findings import Finding
 from pipelines.check.scoring import Reward
 from pipelines.errors import UsageError
+from pipelines.own_scorers.pin import pin_flag
+from pipelines.own_scorers.trial import check_loads
 
 _SHOWN = 20
 _SCORED_BY = {
@@ -19,7 +21,9 @@ _SCORED_BY = {
 }
 
 
-def check(*files: str, reward: Reward = "rlprep_verl", json: JsonOption = False) -> int:
+def check(
+    *files: str, reward: Reward = "rlprep_verl", scorer: Repeated = (), json: JsonOption = False
+) -> int:
     """
     Parameters
     ----------
@@ -27,10 +31,14 @@ def check(*files: str, reward: Reward = "rlprep_verl", json: JsonOption = False)
         Parquet files that verl will get as one list: paths, globs or fsspec URLs.
     reward
         The run's reward function: ours, verl's own, or one of yours that takes every row.
+    scorer
+        Your scorer, as FILE.py:FUNCTION, for the rows that were built with it. Repeatable.
     """
     if not files:
         raise UsageError("Name the parquet files to check.")
-    report = check_files(files, reward)
+    scorers = list(map(pin_flag, scorer))
+    check_loads(scorers)
+    report = check_files(files, reward, {each.name for each in scorers})
     if json:
         say_json(_document(report))
     else:

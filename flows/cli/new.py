@@ -13,7 +13,7 @@ from pipelines.runner import with_retries
 from pipelines.scaffold.guess import guess
 from pipelines.scaffold.look import look_at
 from pipelines.scaffold.recipe_text import recipe_text
-from pipelines.scaffold.reward import reward_files
+from pipelines.scaffold.reward import module_name, reward_files
 from pipelines.scaffold.saving import save_new
 from pipelines.scaffold.source_text import source_text
 from schemas.recipe import Data
@@ -74,21 +74,21 @@ def dataset(
 
 @app.command
 def reward(name: str, /, *, output: Path | None = None, json: JsonOption = False) -> None:
-    """Write a scorer, as a package with its test.
+    """Write a scorer, as a file with its test.
 
     Parameters
     ----------
     name
-        What recipes will call it.
+        What to call it.
     output
-        The package's folder. By default, NAME.
+        The folder to write. By default, NAME.
     """
     folder = (output or Path(name)).expanduser()
     files = {folder / file: text for file, text in reward_files(name).items()}
     save_new(files)
-    # pip takes a bare name for a package on PyPI.
-    place = str(folder.absolute())
-    _tell(list(files), {}, [["pytest", place], ["pip", "install", place]], json=json)
+    scorer = f"{folder / module_name(name)}.py:score"
+    preview = ["rlprep", "preview", "RECIPE.yaml", "--scorer", scorer]
+    _tell(list(files), {}, [["pytest", str(folder.absolute())], preview], json=json)
 
 
 def _tell(

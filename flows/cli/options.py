@@ -20,6 +20,7 @@ StoreOption = Annotated[
     Parameter(help="A folder or fsspec URL. By default $RLPREP_STORE, or else ./rlprep-store."),
 ]
 Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
+Repeated = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
 JsonOption = Annotated[Flag, Parameter(help="Print one JSON object on stdout.")]
 
 

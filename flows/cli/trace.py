@@ -6,9 +6,11 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from flows.cli.options import Flag, JsonOption, StoreOption, whole_release
+from flows.cli.options import Flag, JsonOption, Repeated, StoreOption, whole_release
 from flows.cli.terminal import say, say_json
 from pipelines.errors import DataError, UsageError
+from pipelines.own_scorers.pin import pin_flag
+from pipelines.own_scorers.trial import check_loads
 from pipelines.runner import with_retries
 from pipelines.training.calls import Call, read_calls
 from pipelines.training.trace import Finding, Tracer
@@ -24,6 +26,8 @@ def trace(
     split: str | None = None,
     response: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     strict: Flag = False,
+    opens_think: Flag = False,
+    scorer: Repeated = (),
     store: StoreOption = None,
     json: JsonOption = False,
 ) -> None:
@@ -44,6 +48,10 @@ def trace(
         A response to score against the row.
     strict
         Score as a run with --strict does.
+    opens_think
+        Score as a run with --opens-think does.
+    scorer
+        Your scorer, as FILE.py:FUNCTION, for the rows that were built with it. Repeatable.
     """
     if calls and response is not None:
         raise UsageError("Give either --calls or --response.")
@@ -54,7 +62,9 @@ def trace(
     given = whole_release(store, release) if release else None
     if given and split and not calls and split not in (known := given.manifest.splits):
         raise UsageError(f"{given.label} has no split {split!r}. It has: {', '.join(known)}.")
-    tracer = Tracer(store, given, strict)
+    scorers = tuple(map(pin_flag, scorer))
+    check_loads(scorers)
+    tracer = Tracer(store, given, strict, opens_think, scorers)
     findings = with_retries(lambda: tracer.trace(traced))
     if not any(finding.row for finding in findings):
         raise DataError(str(findings[0].note) if findings else f"No call in {calls} matches.")

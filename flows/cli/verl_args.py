@@ -6,7 +6,14 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from flows.cli.options import Flag, JsonOption, ReleaseArgument, StoreOption, whole_release
+from flows.cli.options import (
+    Flag,
+    JsonOption,
+    ReleaseArgument,
+    Repeated,
+    StoreOption,
+    whole_release,
+)
 from flows.cli.terminal import say, say_json, say_verbatim
 from pipelines.errors import UsageError
 from pipelines.training.overrides import Backend, Tracing, plan_launch
@@ -18,6 +25,8 @@ _DEFAULT_SAMPLES = 5
 def verl_args(
     *releases: ReleaseArgument,
     strict: Flag = False,
+    opens_think: Flag = False,
+    scorer_file: Repeated = (),
     grpo_clip: Flag = False,
     advantage_clip: Annotated[float | None, Parameter(validator=validators.Number(gt=0))] = None,
     trace: Backend | None = None,
@@ -31,6 +40,10 @@ def verl_args(
     ----------
     strict
         Reward only answers in the format that the prompt asks for.
+    opens_think
+        For a model whose template opens <think> itself: a response with no </think> earns nothing.
+    scorer_file
+        Where your scorer's file is on the machines that run verl, as PATH or NAME=PATH. Repeatable.
     grpo_clip
         Use GRPO with clipped advantages.
     advantage_clip
@@ -52,6 +65,8 @@ def verl_args(
     launch = plan_launch(
         opened,
         strict=strict,
+        opens_think=opens_think,
+        scorer_files=scorer_file,
         advantage_clip=advantage_clip or (_DEFAULT_CLIP if grpo_clip else None),
         tracing=trace
         and Tracing(trace, token2text is not False, trace_samples or _DEFAULT_SAMPLES),

@@ -1,7 +1,7 @@
 """Checking files: each alone, a batch of rows at a time, and then all together."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import IO
 
@@ -69,10 +69,12 @@ class Report:
         return sum((file.routes for file in self.files), Counter())
 
 
-def check_files(places: Sequence[str], reward: Reward = "rlprep_verl") -> Report:
+def check_files(
+    places: Sequence[str], reward: Reward = "rlprep_verl", own: Collection[str] = ()
+) -> Report:
     """As if they were one list, such as `data.train_files`."""
     listed = Counter(file for place in places for file in expand(place))
-    files = [_examine(file, reward) for file in listed]
+    files = [_examine(file, reward, own) for file in listed]
     for each in files:
         if listed[each.file] > 1:
             message = f"It is listed {listed[each.file]} times, and so are its rows."
@@ -87,7 +89,7 @@ def check_files(places: Sequence[str], reward: Reward = "rlprep_verl") -> Report
     return Report(files, sorted(findings, key=lambda finding: finding.fault.breaks is None))
 
 
-def _examine(place: str, reward: Reward) -> Examined:
+def _examine(place: str, reward: Reward, own: Collection[str]) -> Examined:
     result = Examined(place)
     if not place.endswith(".parquet"):
         message = "verl takes only names that end in .parquet, and no folder or prefix."
@@ -104,7 +106,7 @@ def _examine(place: str, reward: Reward) -> Examined:
                 result.note(fault)
             if not result.rows:
                 result.note(Fault("no_rows", "load", None, "It has no rows.", "Leave it out."))
-            _read_rows(result, file, footer.metadata, reward)
+            _read_rows(result, file, footer.metadata, _RowCheck(result, reward, own))
     except (DataError, pa.ArrowException, OSError) as error:
         cause = (
             error if isinstance(error, DataError) else f"it is not parquet ({first_line(error)})"
@@ -114,8 +116,9 @@ def _examine(place: str, reward: Reward) -> Examined:
     return result
 
 
-def _read_rows(result: Examined, file: IO[bytes], footer: pq.FileMetaData, reward: Reward) -> None:
-    look = _RowCheck(result, reward)
+def _read_rows(
+    result: Examined, file: IO[bytes], footer: pq.FileMetaData, look: "_RowCheck"
+) -> None:
     for number in range(footer.num_row_groups):
         group, size = footer.row_group(number), 0
         for batch in parquet.records(file, Span(number, number + 1, group.num_rows)):
@@ -137,7 +140,8 @@ def _read_rows(result: Examined, file: IO[bytes], footer: pq.FileMetaData, rewar
 class _RowCheck:
     """Takes a file's rows in order, and keeps only counts, examples and digests."""
 
-    def __init__(self, result: Examined, reward: Reward) -> None:
+    def __init__(self, result: Examined, reward: Reward, own: Collection[str]) -> None:
+        self._own = own
         self._result, self._reward, self._number = result, reward, 0
         self._tally = Tally(result.file)
         self._by_route: dict[Route, tuple[list[Fault], Tally]] = {}
@@ -170,7 +174,7 @@ class _RowCheck:
     def _follow(self, route: Route, row: Record) -> None:
         self._result.routes[route] += 1
         if route not in self._by_route:
-            faults = list(route_faults(route, self._reward))
+            faults = list(route_faults(route, self._reward, self._own))
             self._by_route[route] = faults, Tally(self._result.file)
         faults, tally = self._by_route[route]
         for fault in faults:

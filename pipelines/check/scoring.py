@@ -1,6 +1,6 @@
 """Which reward function can score a row. Only an empty response is scored, and no code is run."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
 
 from pipelines.check.findings import Fault, Stage
@@ -8,7 +8,7 @@ from pipelines.check.rows import DROP, part
 from pipelines.scorers import is_installed
 from pipelines.source import Record
 from rlprep_verl import ScorerError, compute_score
-from rlprep_verl.registry import BUILT_IN, MODEL, STOCK, scorer_for
+from rlprep_verl.registry import BUILT_IN, MODEL, STOCK, is_path, scorer_for
 from rlprep_verl.stock import CODE_SOURCES, SEARCH_SOURCES, stock_verl_scores
 
 Reward = Literal["rlprep_verl", "stock", "custom"]
@@ -53,7 +53,8 @@ def _stock_takes(source: str, truth: object) -> bool:
     )
 
 
-def route_faults(route: Route, reward: Reward) -> Iterator[Fault]:
+def route_faults(route: Route, reward: Reward, own: Collection[str]) -> Iterator[Fault]:
+    """`own` has the names of the scorers whose files the user gave."""
     source, name = route.data_source, repr(route.data_source[:100])
     column, lack = "data_source", f"Stock verl has no scorer for {name}"
     if stock_verl_scores(source) or source in SEARCH_SOURCES:
@@ -74,11 +75,17 @@ def route_faults(route: Route, reward: Reward) -> Iterator[Fault]:
         stage: Stage | None = "reward" if reward == "stock" else None
         message = f"{lack}. rlprep_verl scores it with {route.scorer!r}."
         yield Fault("needs_rlprep_verl", stage, column, message, _USE_OURS)
-    if reward == "rlprep_verl" and not is_installed(route.scorer):
+    if reward == "rlprep_verl" and is_path(route.scorer):
+        message = f"The scorer {route.scorer[:100]!r} is a path, and a path in a row is never run."
+        remedy = "If you trust the file, build these rows with --scorer FILE.py:FUNCTION."
+        yield Fault("path_as_scorer", "reward", "extra_info.scorer", message, remedy)
+    elif reward == "rlprep_verl" and route.scorer not in own and not is_installed(route.scorer):
         message = f"The scorer {route.scorer[:100]!r} is not installed here."
-        yield Fault(
-            "unknown_scorer", None, "extra_info.scorer", message, "Install it where verl runs."
+        remedy = (
+            "Install it where verl runs. If it is from a file, launch with `rlprep verl-args`, and "
+            "check with --scorer FILE.py:FUNCTION, as the file was at the build."
         )
+        yield Fault("unknown_scorer", None, "extra_info.scorer", message, remedy)
 
 
 def refusals(row: Record, route: Route, reward: Reward) -> Iterator[Fault]:

@@ -10,6 +10,7 @@ import polars as pl
 from pydantic import JsonValue
 
 from pipelines.curate.step import Decision, Pool, Setting, Step
+from pipelines.members import Member
 from pipelines.training.dumps import Dump, pin_dumps
 from pipelines.training.pass_rates import Fate, Tally, tally
 from pipelines.training.staged_rows import StagedRows
@@ -31,11 +32,14 @@ class Difficulty(Step):
 
     dumps: Sequence[Dump]
     asks: Curation
+    members: Sequence[Member]
 
     @classmethod
     def asked(cls, setting: Setting) -> Self | None:
         recipe = setting.recipe
-        return cls(pin_dumps(recipe.rollouts, setting.scratch), recipe) if recipe.rollouts else None
+        if not recipe.rollouts:
+            return None
+        return cls(pin_dumps(recipe.rollouts, setting.scratch), recipe, setting.members)
 
     def pinned(self) -> dict[str, JsonValue]:
         return {
@@ -46,7 +50,7 @@ class Difficulty(Step):
         rows = StagedRows(pool.parts)
         is_training = np.ones(len(rows.problems), np.bool_)
         is_training[pool.evaluation["position"].to_numpy()] = False
-        found = tally(self.dumps, rows, is_training)
+        found = tally(self.dumps, rows, is_training, self.members)
 
         positions = pool.training["position"].to_numpy()
         positions = positions[found.rollouts[positions] >= self.asks.min_rollouts]

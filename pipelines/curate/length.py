@@ -111,6 +111,7 @@ class Length(Step):
             facts={
                 "lengths": {name: _distribution(rows) for name, rows in _by_split(measured)},
                 "evaluation_over_limit": {name: _longest(rows) for name, rows in _by_split(over)},
+                **({"opens_think": True} if self._counter.template.opens_think() else {}),
             },
             warnings=(*_overlong(over, limit), *_uncounted(kept), *self._doubts(kept)),
         )

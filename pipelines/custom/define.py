@@ -10,15 +10,19 @@ from pipelines.custom.mapped import mapped_source
 from pipelines.custom.user_file import load_source
 from pipelines.custom.verl_rows import as_it_is
 from pipelines.errors import UsageError, suggestion
+from pipelines.own_scorers.pin import pin_scorer
 from pipelines.scorers import SCORERS, is_installed
 from pipelines.source import ANY, Source, Transform
 from pipelines.sources import find_source
+from rlprep_verl.registry import is_path
 from schemas.recipe import Data
 from schemas.values import is_file_name, is_hub_id
 
 
 def define(data: Data, name: str | None) -> Source:
     """`name` is what the user calls data that has no Hub id."""
+    if data.scorer and is_path(data.scorer):
+        data = data.model_copy(update={"scorer": pin_scorer(data.scorer).name})
     hint = suggestion(data.scorer or "", SCORERS, likeness=0.8)
     if data.scorer and hint and not is_installed(data.scorer):
         raise UsageError(f"No scorer is called {data.scorer!r}.{hint}")
@@ -35,6 +39,11 @@ def define(data: Data, name: str | None) -> Source:
     if data.sample and (not data.dataset or is_file_name(data.dataset)):
         raise UsageError("Only built-in sources have sample rows.")
     source = _reworded(source, data)
+    if is_path(source.scorer or ""):
+        raise UsageError(
+            f"The source {source.name} gives a path as its scorer. Name the scorer's file with "
+            "`scorer` in a recipe, or with --scorer."
+        )
     if isinstance(source.transform, Transform) and not source.scorer:
         raise UsageError(f"The source {source.name} names no scorer.")
     return source

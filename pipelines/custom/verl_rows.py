@@ -17,7 +17,15 @@ from pipelines.prompts import asked_format
 from pipelines.read.values import as_json, as_text, conformed, spelled
 from pipelines.rows import DRAFT, OPTIONAL, TOOL_AGENT, unusual_format, usual_ability
 from pipelines.source import IMAGES, MESSAGES, Record, RowFunction, Source
-from rlprep_verl.registry import BUILT_IN, MODEL, STOCK, answer_format, scorer_for
+from rlprep_verl.registry import (
+    BUILT_IN,
+    MODEL,
+    STOCK,
+    answer_format,
+    is_path,
+    path_in_row,
+    scorer_for,
+)
 
 # What describes a row's place in the file that it came from, or is worked out again.
 _OUTDATED = ("split", "dataset_version", "need_tools_kwargs")
@@ -67,6 +75,8 @@ def _draft(source: Source, given: object) -> Record:
     own_style = as_text(reward.pop("style", None), "reward_model.style") or "rule"
     data_source, named = source.data_source or own_source, source.scorer or own_scorer
     scorer = named or _implied_scorer(own_style, own_source, data_source)
+    if is_path(scorer):
+        raise ValueError(path_in_row(scorer))
     ability = source.ability or as_text(row.pop("ability", None), "ability")
     prompt = _prompt(source, row.pop("prompt", None))
     draft = {

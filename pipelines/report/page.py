@@ -14,6 +14,7 @@ from pipelines.controls import visible
 from pipelines.report.findings import plot_findings
 from pipelines.report.plots import PLOTS
 from pipelines.report.sample import Sample
+from rlprep_verl.registry import is_path
 from schemas.manifest import Manifest, Reason
 
 _MEANINGS = {
@@ -35,6 +36,7 @@ def render(manifest: Manifest, samples: Mapping[str, Sample]) -> str:
     measures = {split: samples[split].measures for split in manifest.splits}
     everything = pl.concat(measures.values())
     hidden = _WITH_PATHS + (() if manifest.recipe.get("rollouts") else _FOR_ROLLOUTS)
+    hidden += ("scorer",) * is_path(str(manifest.recipe.get("scorer")))
     return _template().render(
         manifest=manifest,
         samples=samples,

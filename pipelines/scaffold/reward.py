@@ -1,4 +1,4 @@
-"""A scorer of a user's own, as a package that installs and has a test."""
+"""A scorer of a user's own, as a file with a test. Its folder also installs as a package."""
 
 import re
 from string import Template
@@ -7,6 +7,7 @@ from pipelines.errors import UsageError
 from pipelines.scorers import SCORERS
 
 _PROJECT = """\
+# Optional. After `pip install` of this folder on every node, a recipe can say `scorer: $name`.
 [project]
 name = "$module"
 version = "0.1.0"
@@ -29,7 +30,7 @@ pythonpath = ["."]
 """
 
 _SCORER = '''\
-"""The scorer `$name`. A recipe chooses it with `scorer: $name`."""
+"""A recipe chooses this scorer with `scorer: path/to/$module.py:score`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -40,6 +41,7 @@ from rlprep_verl import Grade
 def score(response: str, ground_truth: str, extra_info: Mapping[str, Any]) -> Grade:
     """From 0 to 1. A structured ground truth, and `extra_info["meta"]`, are JSON text.
 
+    For another range, give the recipe a `score_range`. verl's signature and dict work too.
     An exception stops the training run, so give 0 for whatever a model may write.
     """
     _, marker, tail = response.rpartition("Answer:")
@@ -72,15 +74,19 @@ def test_a_missed_format_is_reported():
 """
 
 
+def module_name(name: str) -> str:
+    """With the suffix, no name can hide another module, such as `json`."""
+    return f"{name.lower().replace('-', '_')}_scorer"
+
+
 def reward_files(name: str) -> dict[str, str]:
-    """The package's files, by their names."""
+    """The folder's files, by their names."""
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", name):
         raise UsageError(
             f"{name!r} can't name a scorer: use a letter, then letters, digits, _ or -."
         )
     if name in SCORERS:
         raise UsageError(f"The scorer {name!r} is built in, and can't be replaced. Choose another.")
-    # With the suffix, no name can hide another module, such as `json`.
-    module = f"{name.lower().replace('-', '_')}_scorer"
+    module = module_name(name)
     texts = {"pyproject.toml": _PROJECT, f"{module}.py": _SCORER, f"test_{module}.py": _TEST}
     return {file: Template(t).substitute(name=name, module=module) for file, t in texts.items()}

@@ -12,7 +12,7 @@ from pipelines.custom.define import define
 from pipelines.datasets import is_release, open_dataset
 from pipelines.errors import UsageError
 from pipelines.fingerprint import fingerprint
-from pipelines.members import HELD_OUT, Member, check_splits
+from pipelines.members import HELD_OUT, Member, check_splits, own_scorers
 from pipelines.recipes import is_recipe_file
 from pipelines.scorers import is_installed
 from pipelines.source import Source
@@ -43,10 +43,12 @@ class Plan:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        scorers = {member.source.scorer for member in self.members}
+        scorers = {
+            m.own_scorer.name for m in self.members if m.own_scorer and not m.own_scorer.file
+        }
         return tuple(warning for member in self.members for warning in member.warnings) + tuple(
             f"The scorer {scorer!r} is not installed here. It must be, where verl runs."
-            for scorer in sorted(filter(None, scorers))
+            for scorer in sorted(scorers)
             if not is_installed(scorer)
         )
 
@@ -82,6 +84,7 @@ def resolve(recipe: Recipe, scratch: Path) -> Plan:
             recipe.model_dump(mode="json", exclude=_ELSEWHERE),
             [_facts(member) for member in members],
             {step.name: step.pinned() for step in steps},
+            *(scorer.model_dump(mode="json") for scorer in own_scorers(members)),
         ]
     )
     # A user's code may depend on anything, so only its rows can show that nothing changed.

@@ -2,17 +2,19 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
 from pipelines.curate.step import Decision, Pool
 from pipelines.errors import DataError
+from pipelines.members import own_scorers
+from pipelines.own_scorers.trial import TRIED_ROWS, trial_warning
 from pipelines.stages.resolve import Plan
 from pipelines.stages.scan import Scan
 from pipelines.stages.verdicts import Verdicts, check_invalid_share, check_not_empty
-from pipelines.staging import Part
+from pipelines.staging import Part, take
 from schemas.manifest import Findings, Manifest, Reason
 
 _VERSION_LENGTH = 12
@@ -45,6 +47,7 @@ def select(plan: Plan, scans: Sequence[Scan]) -> Selection:
     )
     check_invalid_share(plan, parts, keys, faulty)
 
+    trials = tuple(_trial_warnings(plan, parts, keys))
     decisions = _curate(plan, parts, keys, faulty)
     rejected = pl.concat(
         [faulty]
@@ -71,7 +74,7 @@ def select(plan: Plan, scans: Sequence[Scan]) -> Selection:
     features = tuple(sorted({feature for scan in scans for feature in scan.features}))
     scorers = frozenset(pair for scan in scans for pair in scan.scorers)
     version = _version(splits, features, is_mix=bool(plan.recipe.mix))
-    findings = _findings(plan, decisions, splits)
+    findings = _findings(plan, decisions, splits, trials)
     return Selection(version, parts, splits, features, scorers, findings, plan.shelf.whole(version))
 
 
@@ -83,6 +86,17 @@ def _check_inputs(plan: Plan, scans: Sequence[Scan]) -> None:
             raise DataError(
                 f"Nothing was published: split {empty[0]!r} of {member.repo.label} has no rows."
             )
+
+
+def _trial_warnings(plan: Plan, parts: Sequence[Part], keys: pl.DataFrame) -> Iterator[str]:
+    """What each scorer from a file makes of its member's first sound rows."""
+    for which, member in enumerate(plan.members):
+        if (scorer := member.own_scorer) and scorer.file:
+            is_own = (pl.col("member") == which) & (pl.col("use") != "unpublished")
+            first = keys.select(pl.col("position").filter(is_own, "is_sound").head(TRIED_ROWS))
+            rows = take(parts, first["position"].to_numpy()).to_pylist() if first.height else []
+            if warning := trial_warning(scorer, rows):
+                yield warning
 
 
 def _curate(
@@ -110,7 +124,9 @@ def _without(keys: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame([keys.drop_in_place(name).filter(stays) for name in keys.columns])
 
 
-def _findings(plan: Plan, decisions: Sequence[Decision], splits: dict[str, Verdicts]) -> Findings:
+def _findings(
+    plan: Plan, decisions: Sequence[Decision], splits: dict[str, Verdicts], trials: tuple[str, ...]
+) -> Findings:
     facts = {s.name: s.pinned() | d.facts for s, d in zip(plan.steps, decisions, strict=True)}
     return Findings(
         curation={name: found for name, found in facts.items() if found},
@@ -119,7 +135,8 @@ def _findings(plan: Plan, decisions: Sequence[Decision], splits: dict[str, Verdi
             for name, split in splits.items()
             if "tokens" in split.kept.columns and not split.kept["tokens"].has_nulls()
         },
-        warnings=tuple(warning for decision in decisions for warning in decision.warnings),
+        warnings=tuple(warning for decision in decisions for warning in decision.warnings) + trials,
+        own_scorers=own_scorers(plan.members),
     )
 
 

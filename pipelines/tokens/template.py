@@ -63,6 +63,13 @@ class ChatTemplate:
     def render(self, messages: Messages) -> str:
         return self._template.render(self.variables, messages=messages)
 
+    def opens_think(self) -> bool:
+        """Whether the generation prompt ends in an open `<think>`."""
+        try:
+            return self.render([{"role": "user", "content": "?"}]).rstrip().endswith("<think>")
+        except Exception:  # A template can raise whatever Python can.
+            return False
+
     def _strftime_now(self, format: str) -> str:
         self.has_read_clock = True
         return self._now.strftime(format)

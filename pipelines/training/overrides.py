@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from pipelines.errors import DataError, UsageError
+from pipelines.own_scorers.pin import as_option
+from pipelines.own_scorers.recorded import for_run
+from pipelines.scorers import SCORERS
 from pipelines.store.release import Release
-from pipelines.training.hydra import quoted
+from pipelines.training.hydra import literal, quoted
 from pipelines.training.prompt_length import length_overrides
-from rlprep_verl.registry import BUILT_IN, MODEL, STOCK
+from rlprep_verl.registry import MODEL, STOCK, is_path, path_in_row
 
 Backend = Literal["weave", "mlflow"]
 
@@ -44,6 +47,8 @@ def plan_launch(
     releases: Sequence[Release],
     *,
     strict: bool = False,
+    opens_think: bool = False,
+    scorer_files: Sequence[str] = (),
     advantage_clip: float | None = None,
     tracing: Tracing | None = None,
 ) -> Launch:
@@ -55,7 +60,8 @@ def plan_launch(
     _set_files(launch, releases)
     _set_order(launch, releases)
     _set_prompt_length(launch, releases)
-    _set_reward(launch, releases, strict=strict)
+    _set_reward(launch, releases, strict=strict, opens_think=opens_think)
+    _set_own_scorers(launch, releases, scorer_files)
     if advantage_clip is not None:
         launch.set(
             {"algorithm.adv_estimator": "grpo_clip", "+algorithm.advantage_clip": advantage_clip}
@@ -132,7 +138,9 @@ def _set_prompt_length(launch: Launch, releases: Sequence[Release]) -> None:
     launch.notes += notes
 
 
-def _set_reward(launch: Launch, releases: Sequence[Release], *, strict: bool) -> None:
+def _set_reward(
+    launch: Launch, releases: Sequence[Release], *, strict: bool, opens_think: bool
+) -> None:
     scorers = {name: r.label for r in releases for name in r.manifest.scorer_names}
     if MODEL in scorers:
         if others := [label for name, label in scorers.items() if name != MODEL]:
@@ -140,8 +148,9 @@ def _set_reward(launch: Launch, releases: Sequence[Release], *, strict: bool) ->
                 f"{scorers[MODEL]} is for a reward model and {others[0]} is scored by rule. One "
                 "reward function can't serve both, in a mix or apart: train them in separate runs."
             )
-        if strict:
-            raise UsageError(f"--strict does not apply: {scorers[MODEL]} is for a reward model.")
+        if strict or opens_think:
+            flag = "--strict" if strict else "--opens-think"
+            raise UsageError(f"{flag} does not apply: {scorers[MODEL]} is for a reward model.")
         launch.set({"reward.reward_model.enable": "true"})
         launch.notes.append("These rows need a reward model: set reward.reward_model.model_path.")
         return
@@ -151,6 +160,13 @@ def _set_reward(launch: Launch, releases: Sequence[Release], *, strict: bool) ->
     )
     if strict:
         launch.set({f"+{_REWARD}.reward_kwargs.strict": "true"})
+    if opens_think:
+        launch.set({f"+{_REWARD}.reward_kwargs.opens_think": "true"})
+    elif any(r.findings.curation.get("length", {}).get("opens_think") for r in releases):
+        launch.notes.append(
+            "The tokenizer's chat template opens <think> itself. If you train that model, add "
+            "--opens-think, or a response that is cut off while it thinks can still be rewarded."
+        )
     if STOCK in scorers:
         # verl gives its sandbox's settings only to its own reward function.
         for keyword, key in ("sandbox_fusion_url", "url"), ("memory_limit_mb", "memory_limit_mb"):
@@ -159,8 +175,25 @@ def _set_reward(launch: Launch, releases: Sequence[Release], *, strict: bool) ->
         launch.notes.append(
             "Unless reward.sandbox_fusion.url is set, verl runs a model's code unguarded."
         )
-    if own := sorted(scorers.keys() - {*BUILT_IN, STOCK}):
-        launch.notes.append(f"Every node needs the package of your scorer {', '.join(own)}.")
+
+
+def _set_own_scorers(launch: Launch, releases: Sequence[Release], places: Sequence[str]) -> None:
+    names = {name: r.label for r in releases for name in r.manifest.scorer_names}
+    if path := next(filter(is_path, names), None):
+        raise DataError(f"{names[path]} can't be scored: {path_in_row(path)}.")
+    scorers, notes = for_run(releases, places)
+    if scorers:
+        entries = as_option(scorer.model_copy(update={"sha256": None}) for scorer in scorers)
+        launch.set({f"+{_REWARD}.reward_kwargs.own_scorers": literal(entries)})
+    launch.notes += notes
+    files = {scorer.name: scorer.file for scorer in scorers if scorer.file}
+    if any("${" in file for file in files.values()):
+        launch.notes += path_warnings("${")
+    if own := sorted(names.keys() - {*SCORERS, *files}):
+        launch.notes.append(
+            f"Every node needs the package of your scorer {', '.join(own)}. If it is from a file, "
+            "build again with --scorer FILE.py:FUNCTION."
+        )
 
 
 def _set_tracing(launch: Launch, tracing: Tracing) -> None:

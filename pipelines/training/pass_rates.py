@@ -1,7 +1,7 @@
 """How often each problem was rolled out and passed, and what became of every rollout."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.errors import DataError
+from pipelines.members import Member, own_scorers
+from pipelines.own_scorers.pin import as_option
 from pipelines.rejects import excerpt
 from pipelines.training.dumps import Dump
 from pipelines.training.prompt_index import Match
@@ -42,17 +44,32 @@ class _Seen:
     example: str = field(compare=False)
 
 
-def tally(dumps: Iterable[Dump], rows: StagedRows, is_training: NDArray[np.bool_]) -> Tally:
+def tally(
+    dumps: Iterable[Dump],
+    rows: StagedRows,
+    is_training: NDArray[np.bool_],
+    members: Sequence[Member],
+) -> Tally:
     """`is_training` tells, for each position, whether it is other than an evaluation row."""
-    counter = _Counter(rows, is_training)
+    counter = _Counter(rows, is_training, members)
     for dump in dumps:
         counter.read(dump)
     return counter.result()
 
 
 class _Counter:
-    def __init__(self, rows: StagedRows, is_training: NDArray[np.bool_]) -> None:
+    def __init__(
+        self, rows: StagedRows, is_training: NDArray[np.bool_], members: Sequence[Member]
+    ) -> None:
         self._rows = rows
+        named = [member.own_scorer for member in members if member.own_scorer]
+        self._files = {scorer.name: scorer for scorer in named if scorer.file}
+        self._marks = {
+            position: _pass_mark(*scorer.score_range)
+            for scorer in own_scorers(members)
+            if scorer.score_range
+            for position in rows.positions_scored_by(scorer.name)
+        }
         self._is_trained = np.zeros(len(rows.problems), np.bool_)
         self._is_trained[rows.problems[is_training]] = True
         self._for_reward_models = rows.positions_scored_by(MODEL)
@@ -112,18 +129,24 @@ class _Counter:
         if problem in self._for_reward_models:
             return None
         if rollout.score is not None:
-            return rollout.score > PASS_MARK
+            mark = PASS_MARK if rollout.is_accuracy else self._marks.get(problem, PASS_MARK)
+            return rollout.score > mark
         if rollout.response is None:
             return None
         row = self._rows.row(problem)
         info, truth = row["extra_info"], row["reward_model"]["ground_truth"]
-        # verl's scorers and a user's own may run the response as code.
-        if info["scorer"] not in BUILT_IN:
+        # Other scorers may run the response as code, so only a file that the recipe names is used.
+        own = self._files.get(info["scorer"])
+        if not own and info["scorer"] not in BUILT_IN:
             return None
+        files = as_option([own] if own else [])
         try:
-            return compute_score(row["data_source"], rollout.response, truth, info)["acc"] == 1
+            result = compute_score(
+                row["data_source"], rollout.response, truth, info, own_scorers=files
+            )
         except ScorerError:
             return None
+        return result["acc"] == 1
 
     def _add(self, seen: _Seen, problems: tuple[int, ...], count: int) -> Fate:
         if not problems:
@@ -140,6 +163,11 @@ class _Counter:
     def _note(self, fate: Fate, count: int, example: str) -> None:
         self._fates[fate] += count
         self._examples.setdefault(fate, example)
+
+
+def _pass_mark(lowest: float, highest: float) -> float:
+    """Near the highest score, so that partial credit within a wide range is no pass."""
+    return highest - min(1 - PASS_MARK, (highest - lowest) / 2)
 
 
 def _templates(matches: set[Match]) -> set[int | None]:

@@ -36,6 +36,8 @@ class Rollout:
     call_id: str | None = None
     response: str | None = None
     """Only of a trace, which usually has no score."""
+    is_accuracy: bool = False
+    """Whether `score` is the reward function's `acc`, which is from 0 to 1 whatever its range."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def read_rollouts(dump: Dump) -> Iterator[Rollout | Unreadable]:
             yield from group
         else:
             outputs = [output for output in group if isinstance(output, Rollout)]
-            yield replace(outputs[0], score=outputs[-1].score)
+            yield replace(outputs[0], score=outputs[-1].score, is_accuracy=outputs[-1].is_accuracy)
 
 
 def _session(entry: Rollout | Unreadable) -> str | None:
@@ -97,6 +99,7 @@ def _dumped(record: dict[str, object]) -> Rollout:
         prompt=_text(record["input"]),
         ground_truth=truth if isinstance(truth, str) else json.dumps(truth, ensure_ascii=False),
         score=_number(record.get("score")) if accuracy is None else accuracy,
+        is_accuracy=accuracy is not None,
         # Both trainers add this key to validation dumps, and nothing else tells those apart.
         is_validation="reward" in record,
     )

@@ -11,12 +11,14 @@ import pyarrow.parquet as pq
 from pydantic import BaseModel
 
 from pipelines.errors import DataError, UsageError
+from pipelines.own_scorers.pin import as_option
+from pipelines.own_scorers.recorded import for_scoring, recorded
 from pipelines.rejects import read_rejected
 from pipelines.store.release import Release, open_release
 from pipelines.training.calls import Call
 from rlprep_verl import ScorerError, compute_score
 from rlprep_verl.registry import MODEL, STOCK
-from schemas.manifest import Input
+from schemas.manifest import Input, OwnScorer
 from schemas.names import split_release
 
 Row = dict[str, Any]
@@ -48,6 +50,9 @@ class Tracer:
     given: Release | None
     """For calls that don't name their own release."""
     strict: bool = False
+    opens_think: bool = False
+    scorers: Sequence[OwnScorer] = ()
+    """The files that the user named. One that only the store names is not run."""
 
     def trace(self, calls: Sequence[Call]) -> list[Finding]:
         """In the order of the calls. Each release is read once."""
@@ -96,11 +101,22 @@ class Tracer:
         info, reward, note = row["extra_info"], None, None
         if call.response is not None and info["scorer"] in (STOCK, MODEL):
             note = "Not scored here: only verl can score this row."
+        elif call.response is not None and self._lacks_file(release, info["scorer"]):
+            note = (
+                f"Not scored: the scorer {info['scorer']} is from a file, which is run only if you "
+                "name it. Add --scorer FILE.py:FUNCTION."
+            )
         elif call.response is not None:
             truth = row["reward_model"]["ground_truth"]
             try:
                 reward = compute_score(
-                    row["data_source"], call.response, truth, info, strict=self.strict
+                    row["data_source"],
+                    call.response,
+                    truth,
+                    info,
+                    strict=self.strict,
+                    opens_think=self.opens_think,
+                    own_scorers=as_option(for_scoring(release, self.scorers)),
                 )
             except ScorerError as error:
                 note = f"Not scored: {error}"
@@ -108,6 +124,11 @@ class Tracer:
         return Finding(
             call=call, release=release.label, row=row, upstream=upstream, reward=reward, note=note
         )
+
+    def _lacks_file(self, release: Release, name: str) -> bool:
+        given = for_scoring(release, self.scorers)
+        needs, has = (any(s.name == name and s.file for s in g) for g in (recorded(release), given))
+        return needs and not has
 
 
 class _NoRelease(DataError):  # noqa: N818

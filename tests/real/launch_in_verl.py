@@ -40,10 +40,13 @@ def main(request):
 
     async def run():
         await record(configs["tracing"], tokenizer, rows, responses)
+        own = RLHFDataset(configs["own"].data.train_files, tokenizer, configs["own"].data)
+        pairs = [(own[n], text) for n in range(len(own)) for text in request["own_responses"]]
+        own_rows, encoded = [row for row, _ in pairs], [tokenizer.encode(t) for _, t in pairs]
         return {
             name: await score(configs[name], tokenizer, rows, responses)
             for name in ("plain", "strict", "stock")
-        }
+        } | {"own": await score(configs["own"], tokenizer, own_rows, encoded)}
 
     rewards = asyncio.run(run())
     mlflow.flush_trace_async_logging()

@@ -16,6 +16,7 @@ from tests.pipelines.building import AQUA, GSM8K, MATH, published
 from tests.pipelines.training.releases import release_with
 from tests.support.command import Rlprep
 from tests.support.parts import CHECKOUT
+from tests.support.upstream import write_jsonl
 
 # What verl demands of every launch, whatever the data.
 USERS = [
@@ -34,7 +35,22 @@ LAUNCHES = {
     "weave": f"{MIX} --trace weave --grpo-clip",
     "stock": "stock",
     "unvalidated": "unvalidated",
+    "own": "own --opens-think",
 }
+# Two functions of one name, in folders whose names Hydra must not read as syntax.
+OWN_SCORERS = {
+    'it\'s a, "b" [c]': (
+        "def compute_score(data_source, solution_str, ground_truth, extra_info=None, **kwargs):\n"
+        "    return {'score': 1 if solution_str.endswith('yes') else -1, 'pred': 'first'}\n",
+        [-1, 1],
+    ),
+    "d=e: {é}\\": (
+        "def compute_score(solution_str, ground_truth, method='strict'):\n"
+        "    return solution_str.endswith('no')\n",
+        None,
+    ),
+}
+OWN_RESPONSES = ["Hm.</think>yes", "Hm.</think>no", "yes"]
 FORMS = {AQUA: "The answer is {}.", GSM8K: "So:\n#### {}", MATH: "It is $\\boxed{{{}}}$."}
 
 
@@ -48,6 +64,15 @@ def store(tmp_path_factory, real_hub):
     lengths = {"train": {"longest_prompt": 70}, "test": {"longest_prompt": 90}}
     release_with(store, "stock", lengths, scorers={"taco": "stock"})
     release_with(store, "unvalidated", {"test": {"role": "training"}})
+    members = []
+    for number, (name, (code, score_range)) in enumerate(OWN_SCORERS.items()):
+        (folder := store.parent / name).mkdir()
+        (folder / "reward.py").write_text(code)
+        rows = write_jsonl(store.parent / f"own{number}.jsonl", [{"q": f"{number}?", "a": "x"}])
+        scoring = {"scorer": f"{folder}/reward.py:compute_score", "score_range": score_range}
+        members.append({"from": str(rows), "question": "q", "answer": "a", **scoring})
+    (recipe := store.parent / "own.yaml").write_text(json.dumps({"name": "own", "mix": members}))
+    printed(store, "build", recipe, "--direct")
     return store
 
 
@@ -95,6 +120,7 @@ def in_verl(verl, tokenizer, store, rollouts):
             for name, arguments in LAUNCHES.items()
         },
         "responses": [(place, text) for place, _, text, *_ in rollouts],
+        "own_responses": OWN_RESPONSES,
         "export": next(snippet for snippet in snippets if "mlflow" in snippet),
     }
     env = {
@@ -111,7 +137,7 @@ def test_the_overrides_compose_and_pass_verls_validation(in_verl, launch):
     settings = in_verl["settings"][launch]
     assert settings["reward"]["path"] == "pkg://rlprep_verl"
     assert settings["use_v1"] == (launch not in ("tracing", "weave"))
-    assert settings["validates"] == (launch != "unvalidated")
+    assert settings["validates"] == (launch not in ("unvalidated", "own"))
 
 
 @pytest.mark.parametrize("launch", LAUNCHES)
@@ -141,6 +167,17 @@ def test_verls_reward_manager_scores_a_mixed_batch(in_verl, rollouts):
         rewards = in_verl["rewards"][launch]
         assert [r["reward_score"] for r in rewards] == [case[column] for case in rollouts]
         assert len({tuple(r["reward_extra_info"]) for r in rewards}) == 1
+
+
+def test_verls_reward_manager_scores_each_row_with_its_own_file(in_verl, store):
+    expected = {"0?": [1, -1, -1], "1?": [0, 1, 0]}
+    questions = [
+        row["extra_info"]["question"] for row in published(open_release(str(store), "own"))
+    ]
+    rewards = in_verl["rewards"]["own"]
+    assert sorted(questions) == sorted(expected)
+    assert [r["reward_score"] for r in rewards] == [s for q in questions for s in expected[q]]
+    assert len({tuple(r["reward_extra_info"]) for r in rewards}) == 1
 
 
 def test_a_recorded_trace_leads_to_its_row_commit_and_score(in_verl, rollouts, store):

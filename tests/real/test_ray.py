@@ -93,6 +93,18 @@ def rows(files):
     return [row for file in files for row in pq.read_table(file).to_pylist()]
 
 
+def test_a_scorers_file_is_tried_on_the_coordinator(start, as_local, tmp_path):
+    (file := tmp_path / "reward.py").write_text("def score(response, truth): return 1")
+    arguments = (
+        GSM8K,
+        "--from",
+        gsm8k_repo(tmp_path / "own", train=gsm8k_rows(9), test=gsm8k_rows(2, start=50)),
+        "--scorer",
+        f"{file}:score",
+    )
+    as_local(start(*arguments), *arguments)
+
+
 def test_workers_download_scan_and_write_with_their_own_secrets(
     start, as_local, ray, upstream, prefect_server, tokenizer, tmp_path
 ):
