@@ -104,6 +104,7 @@ def test_the_answer_that_the_response_settles_on_is_read(response):
         "BOX{1 + BOX{5}}",
         "BOX{4, BOX{5}}",
         "BOX{5} million",
+        "It is $BOX{5}$ million.",
         "Answer: -BOX{5}",
         "BOX{5}. So BOX{6",
         "I don't think the answer is 5.",

@@ -14,15 +14,18 @@ _BOX = re.compile(
     r"\\(?:boxed|fbox)(?:\s{0,4}\{(?:(?P<flat>[^{}\\]{0,200})\}|(?P<open>))"
     r"|\s(?![a-z]{2})(?P<bare>[^$\n]{1,200})(?![^$\n]))"
 )
+# Models copy doubled braces from prompts that were written for `str.format`.
+_NUMBER_IN_BRACES = re.compile(r"\{(-?[0-9]+(?:\.[0-9]+)?)\}")
 # What a response puts in a box when it speaks of the format and gives no answer.
 _PLACEHOLDER = re.compile(
     r"(?:[\s.…?_<>{}~]|\\(?:[ ,;]|[lc]?dots|q?quad|text|square|phantom\{\w*\})"
     r"|your|the|final|answer|here){0,40}",
     re.IGNORECASE,
 )
-# A number or a letter in a box that ends the response, which needs no closer look.
+# A number or a letter in a box that ends the response, with at most a unit after it.
 _PLAIN_BOX = re.compile(
-    r"\\boxed\{(-?\d[\d.,/]{0,60}|[A-Z])\}(?=[\s$.]{0,6}(?:\\[)\]][\s.]{0,6})?\Z)"
+    r"\\boxed\{(-?\d[\d.,/]{0,60}|[A-Z])\}"
+    r"(?=[\s$.]{0,6}(?:\\[)\]][\s.]{0,6})?(?:(?<= )[a-z]{1,20}\.\s{0,6})?\Z)"
 )
 _SIGN_WORDS = ("minus", "negative", "twice")
 # What makes a box a part of a larger expression, when it stands before or after.
@@ -71,13 +74,9 @@ def last_box(text: str, before: int) -> Box | None:
         return Box((box["flat"] or box["bare"] or "").strip(), start, box.end())
     if (end := closing_brace(text, box.end())) is None:
         return Box("", start, None)
-    return Box(_without_extra_braces(text[box.end() : end].strip()), start, end + 1)
-
-
-def _without_extra_braces(content: str) -> str:
-    """A prompt made by `str.format` often shows doubled braces. With a comma, they may be a set."""
-    is_wrapped = content.startswith("{") and closing_brace(content, 1) == len(content) - 1
-    return content[1:-1].strip() if is_wrapped and "," not in content else content
+    content = text[box.end() : end].strip()
+    number = _NUMBER_IN_BRACES.fullmatch(content)
+    return Box(number[1] if number else content, start, end + 1)
 
 
 def boxed_answer(text: str) -> tuple[str, int] | None:
@@ -89,7 +88,8 @@ def boxed_answer(text: str) -> tuple[str, int] | None:
     start = text.rfind("\\boxed")
     if start < 0 and "\\fbox" not in text:
         return None
-    if (plain := _PLAIN_BOX.match(text, start)) and _stands_alone(text, start):
+    plain = _PLAIN_BOX.match(text, start)
+    if plain and _stands_alone(text, start) and not _OPERATOR_AFTER.match(text, plain.end()):
         return plain[1], plain.end()
     boxes: list[Box] = []
     before, end, denied = len(text), 0, ""

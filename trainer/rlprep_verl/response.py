@@ -38,7 +38,7 @@ _SELF_QUESTION = re.compile(
 _BARE_ANSWER = re.compile(r"A: .{1,40}|\W{0,3}(?:[\d.,/]{1,30}|[A-Z](?:[.)] .{1,200})?)\W{0,3}")
 _USUAL_ENDING = re.compile(
     r"(?:#### |Answer: |answer is |\\boxed\{(?=[^}]*\}))(?:-?\d+(?:\.\d+)?|\(?[A-Z]\)?)"
-    r"(?:\}(?:\$|\\\))?)?\.?\s*\Z"
+    r"(?:\}(?:\$|\\\))?)?(?:(?: [a-z]{1,12})?\.)?\s*\Z"
 )
 _LABEL_IN_QUESTION = re.compile(r"answer\W{0,9}(?:is\b|[:>])")
 _STATES_NUMBERS = re.compile(r"[^.?\d]{1,200}\d[^?]{0,200}?(?:\. +[A-Z]|。.)")
