@@ -10,7 +10,7 @@ import polars as pl
 from benchmarks.planting import COPIES, DRAWING, HAN, LOOK_ALIKES
 from pipelines.likeness.benchmark import Benchmark
 from pipelines.likeness.problems import problems
-from rlprep_verl.answers import final_answer
+from rlprep_verl.reading.answers import final_answer
 from tests.support.parts import CHECKOUT
 
 SHORT_WORDS = 13

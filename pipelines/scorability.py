@@ -4,13 +4,13 @@ import polars as pl
 
 from pipelines.extract import BALANCED
 from rlprep_verl import ScorerError, compute_score
-from rlprep_verl.answers import TEMPLATES
+from rlprep_verl.reading.answers import TEMPLATES
 from rlprep_verl.registry import BUILT_IN, STOCK, answer_format
 from rlprep_verl.scorers.qa import targets
 from rlprep_verl.stock import CODE_SOURCES, stock_verl_scores
 
 _PLAIN_NUMBER = r"^-?[0-9]{1,100}(?:\.[0-9]{1,100})?$"
-_MARKERS = r"\\boxed|\\fbox|</think>"
+_MARKERS = r"\\boxed|\\fbox|<[/|a-z]"
 
 _FIRST_TEST = r'"inputs"\s*:\s*\[\s*[^\]\s]'
 _NO_TESTS = 'reward_model.ground_truth has no tests, as {"inputs": [...], "outputs": [...]}'

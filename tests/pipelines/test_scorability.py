@@ -9,7 +9,7 @@ import pytest
 
 from pipelines.scorability import kind_of, unscorable, why_unscorable
 from pipelines.sources import find_source
-from rlprep_verl.answers import TEMPLATES
+from rlprep_verl.reading.answers import TEMPLATES
 from tests.pipelines.building import GSM8K, MATH, built, indexes, refusal, rejected
 from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows, write_jsonl
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from rlprep_verl.answers import MAX_ANSWER_CHARS, TEMPLATES, final_answer
+from rlprep_verl.reading.answers import MAX_ANSWER_CHARS, TEMPLATES, final_answer
 from tests.trainer.scoring import boxed, score
 
 

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from rlprep_verl.answers import TEMPLATES, final_answer
-from rlprep_verl.response import answering_part
+from rlprep_verl.reading.answers import TEMPLATES, final_answer
+from rlprep_verl.reading.response import answering_part
 from tests.trainer.scoring import score
 
 PENS = "Tom has 8 pens and gives away 4. How many are left?"

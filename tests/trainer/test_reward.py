@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from rlprep_verl import ScorerError, compute_score
-from rlprep_verl.answers import TEMPLATES
+from rlprep_verl.reading.answers import TEMPLATES
 from tests.trainer.scoring import ENDLESS, KEYS, boxed, score
 
 REFERENCES = {"choice": "B", "number": "18", "math": r"\frac{1}{2}", "qa": "Rome"}

@@ -10,7 +10,7 @@ import pytest
 from rlprep_verl import ScorerError
 from tests.support.parts import CHECKOUT
 from tests.support.processes import child
-from tests.trainer.scoring import ENDLESS, boxed, score
+from tests.trainer.scoring import boxed, score
 
 ENTRY_POINTS = """[rlprep_verl.scorers]
 obey = tests.trainer.own_scorers:obey
@@ -72,10 +72,14 @@ def test_a_broken_scorer_raises(scorer, response, message):
 
 
 @pytest.mark.parametrize(
-    "module", ["raise ImportError('gone')", "def verify(*a, **k): raise OSError('gone')"]
+    ("library", "module"),
+    [
+        ("flint", "raise ImportError('gone')"),
+        ("pint", "def UnitRegistry(*a, **k): raise OSError('gone')"),
+    ],
 )
-def test_a_missing_or_broken_math_verify_raises(site, module):
-    (site / "math_verify.py").write_text(module)
+def test_a_missing_or_broken_library_raises(site, library, module):
+    (site / f"{library}.py").write_text(module)
     errors = python(SYMBOLIC).stderr
     assert "ScorerError" in errors
     assert "Error: gone" in errors
@@ -83,7 +87,10 @@ def test_a_missing_or_broken_math_verify_raises(site, module):
 
 def test_endless_answers_among_64_callers_time_out_and_spare_the_sound_ones():
     def call(n):
-        return score("math", f"{n + 1}x+x", ENDLESS if n % 4 else boxed(f"{n + 2}x"))
+        endless = r"\sum_{a=1}^{999}\sum_{b=1}^{999}\sum_{c=1}^{999} x"
+        return score(
+            "math", rf"\sum_{{k=0}}^{{{n + 1}}} x", boxed(endless if n % 4 else f"{n + 2}x")
+        )
 
     with ThreadPoolExecutor(64) as threads:
         results = [(r["score"], r["timed_out"]) for r in threads.map(call, range(64))]

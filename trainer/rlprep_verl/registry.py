@@ -7,8 +7,8 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
-from rlprep_verl.answers import TEMPLATES
 from rlprep_verl.grade import Grade, ScorerError, Task
+from rlprep_verl.reading.answers import TEMPLATES
 from rlprep_verl.scorers import choice, math, number, qa
 from rlprep_verl.stock import is_dapo
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from rlprep_verl.grade import Grade, ScorerError, Task
 from rlprep_verl.own.scorer import find_own
+from rlprep_verl.reading.response import answering_part
 from rlprep_verl.registry import BUILT_IN, MODEL, STOCK, answer_format, read_meta, scorer_for
-from rlprep_verl.response import answering_part
 from rlprep_verl.stock import stock_grade
 from rlprep_verl.workers.pool import Timeout
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.real.unearned import mutations
 from tests.real.unearned.oracle import differ, phrases_differ
-from tests.real.unearned.rows import CHOICES, DATASETS, MATHEMATICS, listed, sample, seeded, sized
+from tests.real.unearned.rows import CHOICES, DATASETS, listed, sample, seeded, sized
 from tests.real.unearned.shapes import by_shape, shape
 
 # How many rows each mutation is tried on, and the fewest that a dataset must have for it.
@@ -65,7 +65,8 @@ def test_a_changed_value_is_not_paid(rows_of, scorer, name, change):
     assert_only_references_are_paid(scorer, wrong + hidden)
 
 
-@pytest.mark.parametrize("name", MATHEMATICS)
+# DAPO's rows go to `number`, which reads numerals and evaluates no formula, disguised or not.
+@pytest.mark.parametrize("name", ["MATH", "DeepScaleR"])
 def test_a_disguise_alone_does_not_lose_the_reward(rows_of, scorer, name):
     """Otherwise a disguised mutant would be refused for its spelling, and prove nothing."""
     rng = seeded(name, "disguise")

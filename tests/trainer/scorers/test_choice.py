@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from rlprep_verl.answers import TEMPLATES
 from rlprep_verl.labels import LABELS
+from rlprep_verl.reading.answers import TEMPLATES
 from tests.trainer.scoring import boxed, score
 
 META = '{"options": ["12", "A and C", "14", "15", "12"]}'

@@ -7,7 +7,6 @@ sentence, or a letter that stands alone. In every case the rest of the response 
 import re
 from typing import NamedTuple
 
-from rlprep_verl.answers import from_the_end
 from rlprep_verl.choices import words
 from rlprep_verl.choices.letters import LABEL, LINE_CHARS, Label, Options, folded, past_separator
 from rlprep_verl.choices.mentions import (
@@ -20,7 +19,8 @@ from rlprep_verl.choices.mentions import (
     sentence_end,
 )
 from rlprep_verl.choices.sequel import lets_stand
-from rlprep_verl.markers import ANNOUNCEMENT
+from rlprep_verl.reading.answers import from_the_end
+from rlprep_verl.reading.markers import ANNOUNCEMENT
 
 _MAX_STATEMENTS = 64
 _SIGN_OFF_CHARS = 200

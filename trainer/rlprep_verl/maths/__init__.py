@@ -1,1 +1,1 @@
-"""Symbolic comparison. It can take for ever, so only worker processes import it."""
+"""Comparison of mathematical answers. It can take long, so only worker processes import it."""

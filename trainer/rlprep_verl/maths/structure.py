@@ -1,180 +1,242 @@
-"""Taking two answers apart, into lists, tuples, names and units, until single values are left."""
+"""Taking two answers apart, into lists, tuples and matrices, until single values are left."""
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 
-from rlprep_verl.latex import squeezed
-from rlprep_verl.maths.brackets import inside_of, split, tokens
+from rlprep_verl.maths.names import is_name, is_word, named, renamed, without_remarks
+from rlprep_verl.maths.parser import UnreadableError
 from rlprep_verl.maths.quantities import same_quantity
-from rlprep_verl.maths.values import same_value
+from rlprep_verl.maths.relations import RELATIONS, same_statement
+from rlprep_verl.maths.values import TooLargeError
+from rlprep_verl.notation.brackets import inside_of, split, tokens
+from rlprep_verl.notation.echo import hands_back
+from rlprep_verl.notation.latex import squeezed
+from rlprep_verl.notation.numerals import NUMERAL
+from rlprep_verl.notation.wording import words_of
 
-_ROW_BREAK = r"\\"
-_RELATIONS = ("<", ">", r"\le", r"\ge", r"\ne", r"\lt", r"\gt")
-
-_OR = re.compile(r",? ?(?:\\text\{ ?or ?\}|\bor\b) ?")
-_AND = re.compile(r",? ?(?:\\text\{ ?and ?\}|\band\b) ?")
-# What may be named left of `=`: `x_1`, `f^{-1}(x)`, `(x, y)`, `\angle ABC`.
-_SYMBOL = r"(?:[a-zA-Z]|\\[a-zA-Z]+)(?:_(?:\w|\{[^{}]*\}|\{\\text\{[^{}]*\}\}))?'?"
-_CALL = rf"{_SYMBOL}(?:\^\{{-1\}})?(?:\({_SYMBOL}(?:,{_SYMBOL})*\))?"
-_NAME = re.compile(rf"{_CALL}|\({_CALL}(?:,{_CALL})+\)|(?:\\angle)?[A-Z]{{1,4}}")
+_INEQUALITIES = RELATIONS.keys() - {"="}
+_OF_SETS = {r"\cup", r"\cap", r"\setminus", r"\mid", r"\emptyset", r"\mathbb", r"\{"}
+_JOINT = re.compile(r",? ?(?:\\text\{ ?,? ?(?:or|and|OR) ?\}|\b(?:or|and)\b) ?")
 # `1,000`, unless it opens a tuple or is part of a longer list.
-_THOUSANDS = re.compile(r"(?<![0-9.,(\[])[1-9][0-9]{0,2}(?:,[0-9]{3})+(?![0-9]|,[0-9])")
-# A closing remark without a bound: `for all integers n`, `k \in \mathbb{Z}`.
-_CONDITION = re.compile(
-    r",? ?(?:\\text\{ ?)?\b(?:for (?:all|any|every|some)|where)\b(?:(?!\\[lgn]e\b)[^0-9<>=])*$"
-    r"|[,;]? ?\(?[a-z] ?\\in ?\\mathbb ?\{?[NZR]\}?\)?$"
+_THOUSANDS = re.compile(r"(?<![0-9.,(\[])(?<!\\\{)[1-9][0-9]{0,2}(?:,[0-9]{3})+(?![0-9]|,[0-9])")
+_MATRIX = re.compile(r"([^&]*?)\\begin\{[pb]matrix\}(.*?)(?:\\\\ ?)?\\end\{[pb]matrix\}")
+_HAS_A_COEFFICIENT = re.compile(r"-|(?!\\?(?:sin|cos|tan|cot|sec|csc)).*[0-9]")
+_YES_OR_NO = re.compile(r"(yes|no|true|false)(?:$|[,.;:!] (.*))")
+_SECOND_THOUGHT = r"or|but|unless|maybe|however|actually|wait|if|yes|no(?! [a-z])|true|false"
+_ASKS_FOR_ORDER = re.compile(
+    r"(?:creasing|scending|alphabetical|in that) order|in order,|从[大小]到[大小]"
+    r"|from (?:the )?(?:least|smallest|lowest|greatest|largest|highest) to"
 )
-_ONLY = re.compile(r"\\text\{ ?[Oo]nly ?\}")
-# `Maximum:` or `Case 1:` before an item.
-_LABEL = re.compile(r"^(?:\\text\{)?[A-Z][a-z]+(?: [0-9A-Z])?(?:: ?\}?|\}:)")
-_VECTOR = re.compile(r"\\begin\{[pb]matrix\}([^&]*)\\end\{[pb]matrix\}")
 
 
-def same_answer(reference: str, answer: str) -> bool:
-    """Both are tidied LaTeX."""
-    reference, answer = _without_remarks(_ONLY.sub("", reference), _ONLY.sub("", answer))
-    plain = [_THOUSANDS.sub(lambda n: n[0].replace(",", ""), text) for text in (reference, answer)]
+def same_answer(reference: str, answer: str, question: str) -> bool | None:
+    """Both are tidied LaTeX. None if the numbers are too large to tell."""
+    comparison = _Comparison(question)
+
+    def is_equal(formula: str) -> bool:
+        with suppress(TooLargeError):
+            return comparison.whole(reference, formula)
+        return False
+
     try:
-        return _same(reference, answer) or (plain != [reference, answer] and _same(*plain))
-    except RecursionError:  # Hundreds of brackets, one inside the other.
+        is_same = comparison.whole(reference, answer)
+        return is_same and not hands_back(reference, answer, question, is_equal)
+    except TooLargeError:
+        return None
+    except Exception:  # No text of a response may end a run, and an error is no match.
         return False
 
 
-def _without_remarks(reference: str, answer: str) -> tuple[str, str]:
-    """Drop `for all integers n` where only one side says it, and let that side name its `n`."""
-    bare = [_CONDITION.sub("", text) or text for text in (reference, answer)]
-    remarks = [text[len(kept) :] for text, kept in zip((reference, answer), bare, strict=True)]
-    if all(remarks) and not all(r"\mathbb{Z}" in remark for remark in remarks):
-        return reference, answer
-    ours, theirs = ({t for t in tokens(_named(text)[1]) if t.isalpha()} for text in bare)
-    if len(ours - theirs) == len(theirs - ours) == 1:
-        (wanted,), (used,) = ours - theirs, theirs - ours
-        is_period = all(
-            f"{n}\\pi" in squeezed(text) for n, text in zip((wanted, used), bare, strict=True)
+@dataclass(frozen=True)
+class _Comparison:
+    question: str
+
+    def whole(self, reference: str, answer: str) -> bool:
+        if verdict := _YES_OR_NO.fullmatch(words_of(reference).strip().lower()):
+            said = _YES_OR_NO.fullmatch(words_of(answer).strip().lower())
+            if said and not verdict[2]:
+                return said[1] == verdict[1] and not re.search(
+                    rf"\b(?:{_SECOND_THOUGHT})\b", said[2] or ""
+                )
+        reference, answer = without_remarks(reference, answer)
+        # The reference settles whether `2,500` is one number or two.
+        number, plain = (
+            _THOUSANDS.sub(lambda n: n[0].replace(",", ""), t) for t in (reference, answer)
         )
-        if (
-            is_period
-            or re.search(rf"\b{wanted}\b", remarks[0])
-            or re.search(rf"\b{used}\b", remarks[1])
-        ):
-            bare[1] = _with_symbol(bare[1], used, wanted)
-    return bare[0], bare[1]
+        return self.same(number, plain) or (plain != answer and self.same(number, answer))
 
+    def same(self, reference: str, answer: str) -> bool:
+        reference, answer = _unbraced(reference), _unbraced(answer)
+        if not reference or not answer:
+            return False
+        if squeezed(reference) == squeezed(answer):
+            return True
+        if {*tokens(reference), *tokens(answer)} & (_INEQUALITIES | _OF_SETS) or "real" in answer:
+            with suppress(UnreadableError):
+                if same_statement(reference, answer):
+                    return True
+        expected, given = _members(reference), _members(answer)
+        if expected != [reference] or given != [answer]:
+            return self.same_members(expected, given) or self.same_as_tuple(reference, answer)
+        # The reference may offer an exact and a rounded form. An answer is held to its first.
+        forms, (first, *rounded) = _forms(reference), _forms(answer)
+        if forms != [reference] or first != answer:
+            is_rounding = all(NUMERAL.match(form) and not split(form, "=")[1:] for form in rounded)
+            return is_rounding and any(self.same(form, first) for form in forms)
+        try:
+            return self.same_named(reference, answer)
+        except UnreadableError:
+            return False
 
-def _same(reference: str, answer: str) -> bool:
-    reference, answer = reference.strip(), answer.strip()
-    if not reference or not answer:
-        return False
-    if squeezed(reference) == squeezed(answer):
+    def in_order(self, expected: Sequence[str], given: Sequence[str]) -> bool:
+        return len(expected) == len(given) and all(map(self.same, expected, given))
+
+    def same_members(self, expected: Sequence[str], given: Sequence[str]) -> bool:
+        if len(expected) != len(given):
+            return False
+        has_names = _have_names(expected), _have_names(given)
+        # `x=1, y=2` names its order, so a bare `2, 1` is another answer.
+        if any(has_names) and not all("=" in "".join(items) for items in (expected, given)):
+            return self.in_order(_by_name(expected), _by_name(given))
+        if not any(has_names) and _ASKS_FOR_ORDER.search(self.question):
+            return self.in_order(expected, given)
+        left = list(given)
+        for item in expected:
+            twins = [other for other in left if squeezed(other) == squeezed(item)]
+            match = next((other for other in twins or left if self.same(item, other)), None)
+            if match is None:
+                return False
+            left.remove(match)
         return True
-    expected, given = _members(reference), _members(answer)
-    if expected != [reference] or given != [answer]:
-        return _same_members(expected, given) or _same_as_tuple(reference, answer)
-    # The reference may offer an exact and a rounded form. An answer is held to its first.
-    if len(forms := split(reference, r"\approx")) > 1 or r"\approx" in answer:
-        exact = next((form for form in split(answer, r"\approx") if not _is_name(form)), answer)
-        if forms != [reference] or exact != answer:
-            return any(_same(form, exact) for form in forms if not _is_name(form))
-    return _same_named(reference, answer)
+
+    def same_as_tuple(self, reference: str, answer: str) -> bool:
+        """`x=1, y=2` against `(1, 2)`."""
+        sides = []
+        for text in reference, answer:
+            name, value = named(text) if len(split(text, ",")) == 1 else (None, text)
+            if _have_names(items := _members(value)):
+                sides.append(_by_name(items))
+            elif value[:1] + value[-1:] == "()" and (inside := inside_of(value)):
+                items = split(inside, ",")
+                names = split(inside_of(name) or "", ",") if name else []
+                is_named = len(names) == len(items)
+                sides.append(_by_name([*map("{}={}".format, names, items)]) if is_named else items)
+            else:
+                return False
+        return self.in_order(*sides)
+
+    def same_named(self, reference: str, answer: str) -> bool:
+        (name, expected), (other_name, given) = named(reference), named(answer)
+        if name and other_name and is_word(name) == is_word(other_name):
+            body = renamed(given, other_name, name)
+            return self.same(expected, body) if body else same_statement(reference, answer)
+        if name and (other_name or not RELATIONS.keys() & tokens(answer)):
+            return self.same(expected, given)
+        sides, other_sides = split(reference, "="), split(answer, "=")
+        if len(other_sides) > 1 and not RELATIONS.keys() & tokens(reference):
+            return self.same_as_working(reference, split(given, "="))
+        if len(sides) > 1 and len(other_sides) == 1:
+            if {"x", "y"} <= set(tokens(reference)) and "x" in tokens(answer):
+                return same_statement(reference, f"y = {answer}")  # A curve, as its function.
+            # The reference shows its own working, as in `\frac{2}{4} = \frac{1}{2}`.
+            return all(self.same(side, answer) for side in sides)
+        if len(sides) > 1:
+            return self.in_order(sides, other_sides) or same_statement(reference, answer)
+        if other_name:
+            return self.same(reference, given)
+        return self.same_sequence(reference, answer)
+
+    def same_as_working(self, reference: str, sides: Sequence[str]) -> bool:
+        """In `m+n = 2+3 = 5`, each step is right, after a first that names what was asked for."""
+        if is_name(sides[-1]) and not is_name(sides[0]):
+            sides = sides[::-1]
+        first = squeezed(sides[0])
+        is_asked = not _HAS_A_COEFFICIENT.match(first) or first in squeezed(self.question)
+        has_name = len(sides) > 1 and is_asked and re.search("[a-zA-Z]", first) is not None
+        return all(self.same(reference, side) for side in sides[has_name:])
+
+    def same_sequence(self, reference: str, answer: str) -> bool:
+        """Tuples, intervals and matrices keep their order, and intervals their brackets."""
+        ours, theirs = _matrix(reference), _matrix(answer)
+        if ours and theirs:
+            return len(ours) == len(theirs) and all(map(self.in_order, ours, theirs))
+        if rows := ours or theirs:
+            other = answer if ours else reference
+            entries = rows[0] if len(rows) == 1 else [entry for row in rows for entry in row]
+            is_vector = len(entries) == max(len(rows), len(rows[0])) and other[0] in "(\\"
+            items = split(inside_of(other) or "", ",")
+            return is_vector and self.in_order(*((entries, items) if ours else (items, entries)))
+        expected, given = (split(inside_of(text) or "", ",") for text in (reference, answer))
+        if len(expected) > 1 and len(given) > 1:
+            return _brackets(reference) == _brackets(answer) and self.in_order(expected, given)
+        return same_quantity(reference, answer, self.question)
+
+
+def _unbraced(text: str) -> str:
+    text = text.strip()
+    while text.startswith("{") and (inside := inside_of(text)) is not None:
+        text = inside.strip()
+    return text
+
+
+def _forms(text: str) -> list[str]:
+    r"""The values on either side of `\approx`."""
+    first, *others = split(text, r"\approx")
+    return others if others and is_name(first) else [first, *others]
 
 
 def _members(text: str) -> list[str]:
     r"""The items of a list or set. `\pm` makes two."""
-    if any(relation in tokens(text) for relation in _RELATIONS):
-        return split(text, ";") if ";" in text else [text]
+    if _INEQUALITIES & set(tokens(text)):
+        return split(text, ";")
     if text.startswith(r"\{") and (inside := inside_of(text)) is not None:
         text = inside
-    items = [_LABEL.sub("", item) for item in split(_OR.sub(",", _AND.sub(",", text)), ",", ";")]
     members = []
-    for item in items:
-        signs = "+-" if item.count(r"\pm") == 1 else "+"
-        members += [item.replace(r"\pm", sign) if len(signs) > 1 else item for sign in signs]
+    for item in split(_JOINT.sub(",", text), ",", ";"):
+        signs = "+-" if item.count(r"\pm") == 1 and not item.startswith(r"\{") else [r"\pm"]
+        members += [item.replace(r"\pm", sign) for sign in signs]
     return members
 
 
-def _same_members(expected: Sequence[str], given: Sequence[str]) -> bool:
-    if len(expected) != len(given):
-        return False
-    # `x=1, y=2` names its order, so a bare `2, 1` is another answer.
-    for named, other in (expected, given), (given, expected):
-        if len({_named(item)[0] for item in named} - {None}) > 1 and "=" not in "".join(other):
-            return all(map(_same, expected, given))
-    left = list(given)
-    for item in expected:
-        twins = [other for other in left if squeezed(other) == squeezed(item)]
-        match = next((other for other in twins or left if _same(item, other)), None)
-        if match is None:
-            return False
-        left.remove(match)
-    return True
+def _have_names(items: Sequence[str]) -> bool:
+    """Whether each item is the value of another variable."""
+    names = {named(item)[0] for item in items}
+    return len(names) == len(items) > 1 and all(name and not is_word(name) for name in names)
 
 
-def _same_as_tuple(reference: str, answer: str) -> bool:
-    """`x=1, y=2` against `(1, 2)`."""
-    sides = []
-    for text in reference, answer:
-        value = _named(text)[1] if len(split(text, ",")) == 1 else text
-        items = _members(value)
-        if len(items) > 1 and len({_named(item)[0] for item in items} - {None}) == len(items):
-            sides.append(items)
-        elif value.startswith("(") and value.endswith(")") and (inside := inside_of(value)):
-            sides.append(split(inside, ","))
-        else:
-            return False
-    return len(sides[0]) == len(sides[1]) and all(map(_same, *sides))
+def _by_name(items: Sequence[str]) -> Sequence[str]:
+    """`y=2, x=1` stands for (1, 2). Names that form no series stay in their written order."""
+    if not _have_names(items):
+        return items
+    ordered = sorted(items, key=lambda item: named(item)[0] or "")
+    ends = [ord((named(item)[0] or "").rstrip("}")[-1]) for item in ordered]
+    return ordered if ends == list(range(ends[0], ends[0] + len(ends))) else items
 
 
-def _same_named(reference: str, answer: str) -> bool:
-    (name, expected), (other_name, given) = _named(reference), _named(answer)
-    if name and other_name:
-        if name == other_name:
-            return _same(expected, given)
-        renamed = _renamed(given, other_name, name)
-        return _same(expected, renamed) if renamed else same_value(reference, answer)
-    states = [bool({"=", *_RELATIONS} & set(tokens(text))) for text in (reference, answer)]
-    if name and not states[1]:
-        return _same(expected, answer)
-    if not states[0] and "=" in tokens(answer) and len(sides := split(answer, "=")) > 1:
-        return _same(reference, sides[-1])
-    if not name and not states[1] and "y" in tokens(reference) and "x" in tokens(answer):
-        return same_value(reference, f"y = {answer}")  # A curve, given as its function.
-    if r"\in" in tokens(reference + " " + answer) and (name or other_name):
-        return _same(expected, given)
-    return _same_sequence(reference, answer)
+def _brackets(text: str) -> tuple[str, str]:
+    first, *_, last = tokens(text)
+    return ("(", ")") if (first, last) == (r"\langle", r"\rangle") else (first, last)
 
 
-def _named(text: str) -> tuple[str | None, str]:
-    r"""The name and the value in `x = 3`, `f(x) = 2x` or `x \in [0, 1]`."""
-    name, *values = split(text, "=", r"\in")
-    return (squeezed(name), values[-1]) if values and _is_name(name) else (None, text)
-
-
-def _is_name(text: str) -> bool:
-    return not text or (text != r"\pi" and _NAME.fullmatch(squeezed(text)) is not None)
-
-
-def _renamed(body: str, name: str, wanted: str) -> str | None:
-    """The body of `f(n)`, as that of `f(x)`."""
-    ours, theirs = (re.fullmatch(r"(.+)\(([a-z])\)", each) for each in (name, wanted))
-    if not (ours and theirs and ours[1] == theirs[1]) or theirs[2] in tokens(body):
+def _matrix(text: str) -> list[list[str]] | None:
+    """Its entries, each times the factor that stands before the matrix."""
+    if not (matrix := _MATRIX.fullmatch(text)) or r"\begin" in matrix[2]:
         return None
-    return _with_symbol(body, ours[2], theirs[2])
+    rows = [split(row, "&") for row in split(matrix[2], "\\\\")]
+    if factor := matrix[1].strip():
+        if len(split(factor[1:], "+", "-")) > 1:
+            return None
+        return [[f"{factor}({entry})" for entry in row] for row in rows]
+    return rows
 
 
-def _with_symbol(text: str, old: str, new: str) -> str:
-    return "".join(new if token == old else token for token in tokens(text))
+def _check_the_libraries() -> None:
+    """Raise if they are broken, which `same_answer` would report as a wrong answer every time."""
+    for reference, answer in (r"\sin^2 x", r"1-\cos^2 x"), (r"5\text{ m}", r"500\text{ cm}"):
+        if not _Comparison("").whole(reference, answer):
+            raise RuntimeError(f"{reference} is found to differ from {answer}.")
 
 
-def _same_sequence(reference: str, answer: str) -> bool:
-    """Tuples and intervals keep their order and their brackets."""
-    if bool(_VECTOR.fullmatch(reference)) != bool(_VECTOR.fullmatch(answer)):
-        reference, answer = (
-            _VECTOR.sub(lambda column: f"({column[1].replace(_ROW_BREAK, ',')})", text)
-            for text in (reference, answer)
-        )
-    insides = [inside_of(text) if text[0] in "([" else None for text in (reference, answer)]
-    expected, given = (split(inside or "", ",") for inside in insides)
-    if len(expected) > 1 and len(given) > 1:
-        brackets_agree = (reference[0], reference[-1]) == (answer[0], answer[-1])
-        return brackets_agree and len(expected) == len(given) and all(map(_same, expected, given))
-    return same_quantity(reference, answer)
+_check_the_libraries()

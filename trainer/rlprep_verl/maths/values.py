@@ -1,199 +1,135 @@
-"""Whether two formulas have the same value: math-verify, held to exactness."""
+"""Whether two formulas have the same value. Only a computation that shows it counts."""
 
-import logging
-import re
-from decimal import Decimal
-from functools import lru_cache
-from typing import Any
+from collections.abc import Mapping
+from contextlib import suppress
+from enum import Enum, auto
+from fractions import Fraction
 
-import sympy
-from latex2sympy2_extended import latex2sympy
-from latex2sympy2_extended.latex2sympy2 import ConversionConfig
-from math_verify import verify
+from flint import acb, arb, ctx, fmpq
 
-from rlprep_verl.maths.brackets import split
+from rlprep_verl.maths.evaluate import Evaluation, NotRealError, UndefinedError, Value
+from rlprep_verl.maths.formula import UNEVALUATED, Formula, call, operators, replaced, variables
+from rlprep_verl.maths.points import generator, sample_points
 
-# It warns that its own timeout is off. That one needs the main thread and can't stop big powers.
-logging.getLogger("math_verify").setLevel(logging.ERROR)
-
-_CASE_COUNTS = ConversionConfig(lowercase_symbols=False)
-_DEGREES, _PERCENT = r"^\circ", "%"
-_DECIMAL = re.compile(r"[0-9]*\.[0-9]+(?![0-9]|\\overline)")
-_REPEATING = re.compile(r"([0-9]*)\.([0-9]*)\\overline ?\{?([0-9]+)\}?")
-_MIXED = re.compile(r"([0-9]) ([0-9]+)/([0-9]+)")
-_TWO_NUMBERS = re.compile(r"(?<![_^])[0-9] [0-9]")
-_ROUNDED = re.compile(r"-?[0-9]*\.[0-9]+")
-# `\{x \mid x > 1\}`.
-_SET_BUILDER = re.compile(r"\\\{ ?[a-z] ?(?:\\in ?\\mathbb\{R\} ?)?(?:\||\\mid|:)(.*)\\\}")
-_OR = re.compile(r"\\text\{ ?or ?\}|\bor\b|\\cup|\\lor")
-
-# The significant digits that a decimal needs to stand for an exact value that rounds to it.
-_REFERENCE_DIGITS, _ANSWER_DIGITS = 3, 6
-
-# Where formulas are tried: whole and broken, small and large, on both sides of zero.
-_POINTS = [
-    *map(sympy.Rational, ("5", "3/7", "-13/11", "12", "8/9", "-3")),
-    *map(sympy.Rational, ("23/5", "2/13", "7", "-2/5", "31", "5/8")),
-]
-_AGREEMENTS = 4
+# Two values must agree to this many bits, and to twice the binary exponent of the largest or
+# smallest number met on the way. So neither `1 + e^{-400}` nor `\cos 10^{-50}` passes for 1.
+_SURE_BITS = 128
+_MAX_BITS, _MAX_BITS_AT_A_POINT = 1 << 17, 1 << 11
+_LEAST_AGREEMENTS = 6
+_TRIES_FOR_A_POINT = 20
 
 
-def same_value(reference: str, answer: str) -> bool:
-    try:
-        return any(_same(*pair) for pair in _readings(reference, answer))
-    except Exception:  # The parser and SymPy raise all kinds on text that they can't make out.
-        return False
+class TooLargeError(Exception):
+    """Telling two numbers apart would take more digits than we allow."""
 
 
-def _readings(reference: str, answer: str) -> list[tuple[str, str, sympy.Expr]]:
-    """A degree or percent sign on one side may be left off the other, or be converted.
-
-    Each reading is the two texts, and what the reference must be multiplied by.
-    """
-    for sign, worth in (_DEGREES, sympy.pi / 180), (_PERCENT, sympy.Rational(1, 100)):
-        signed = reference.endswith(sign), answer.endswith(sign)
-        bare = reference.removesuffix(sign), answer.removesuffix(sign)
-        if any(signed) and not re.search(r"\\(?:sin|cos|tan|cot|sec|csc)", reference + answer):
-            return [(*bare, scale) for scale in {sympy.S.One, worth ** (signed[0] - signed[1])}]
-    return [(reference, answer, sympy.S.One)]
+class _Verdict(Enum):
+    SAME = auto()
+    DIFFERENT = auto()
+    TOO_LARGE = auto()
+    NO_REFERENCE = auto()
+    NO_ANSWER = auto()
+    ONE_NOT_REAL = auto()
 
 
-def _same(reference: str, answer: str, scale: sympy.Expr) -> bool:
-    expected, given = _parse(reference), _parse(answer)
-    if _is_scalar(expected) and _is_scalar(given):
-        expected, given = expected.doit(), given.doit()
-        if _is_equal(expected * scale, given):
-            return True
-        if not _ROUNDED.fullmatch(answer):
-            return _rounds_to(given / scale, reference, _REFERENCE_DIGITS)
-        return not _ROUNDED.fullmatch(reference) and _rounds_to(
-            expected * scale, answer, _ANSWER_DIGITS
-        )
-    if _is_scalar(expected) or _is_scalar(given):
-        return False
-    if isinstance(expected, sympy.MatrixBase) and isinstance(given, sympy.MatrixBase):
-        return expected.shape == given.shape and all(map(_is_equal, expected.doit(), given.doit()))
-    if isinstance(expected, sympy.Set) != isinstance(given, sympy.Set):
-        expected, given = _as_set(expected), _as_set(given)
-    return _verified(expected, given)
-
-
-@lru_cache(maxsize=1024)
-def _parse(text: str) -> Any:
-    """The whole text, or an error. math-verify's own `parse` would settle for a part of it."""
-    parts = split(text, "-", r"\setminus", r"\backslash")
-    if len(parts) == 2 and parts[1].startswith(r"\{"):
-        return _as_set(_parse(parts[0])) - _as_set(_parse(parts[1]))
-    if builder := _SET_BUILDER.fullmatch(text):
-        return _as_set(_parse(builder[1]))
-    if len(parts := _OR.split(text)) > 1:
-        return sympy.Union(*(_as_set(_parse(part.strip())) for part in parts))
-    text = _MIXED.sub(r"\1\\frac{\2}{\3}", text)
-    if _TWO_NUMBERS.search(text):
-        raise ValueError("the parser would add them up")
-    text = _REPEATING.sub(_as_fraction, text.replace(_PERCENT, r"\%"))
-    # Decimals become exact, or 0.1 + 0.2 would differ from 0.3.
-    text = _DECIMAL.sub(
-        lambda d: r"(\frac{{{}}}{{{}}})".format(*Decimal(d[0]).as_integer_ratio()), text
-    )
-    value = latex2sympy(
-        text,
-        is_real=True,
-        convert_degrees=True,
-        normalization_config=None,
-        conversion_config=_CASE_COUNTS,
-    )
-    # As the index of a sum, `i` is not free.
-    return value.xreplace({symbol: sympy.I for symbol in value.free_symbols if symbol.name == "i"})
-
-
-def _as_fraction(repeating: re.Match[str]) -> str:
-    whole, fixed, cycle = repeating.groups()
-    top = int(whole + fixed + cycle) - int(whole + fixed or 0)
-    return rf"(\frac{{{top}}}{{{'9' * len(cycle)}{'0' * len(fixed)}}})"
-
-
-def _is_scalar(value: Any) -> bool:
-    return isinstance(value, sympy.Expr) and not value.is_Matrix
-
-
-def _is_equal(expected: sympy.Expr, given: sympy.Expr) -> bool:
-    """Points decide where they can. math-verify takes any two tiny numbers for equal."""
-    difference = expected - given
-    if expected == given or difference == 0:
+def same_value(reference: Formula, answer: Formula) -> bool:
+    if reference == answer:
         return True
-    symbols = sorted(difference.free_symbols, key=str)
-    agreements = 0
-    for turn in range(len(_POINTS) if symbols else 1):
-        point = {
-            s: _POINTS[(turn + 3 * place) % len(_POINTS)] + place // 4
-            for place, s in enumerate(symbols)
+    if variables(answer) - variables(reference):
+        return False
+    if operators(answer) & UNEVALUATED and not operators(reference) & UNEVALUATED:
+        return False
+    if variables(reference):
+        with suppress(UndefinedError):  # One of their constants has no value.
+            return _same_function(reference, answer)
+        return False
+    verdict = _compare(reference, answer, {}, _MAX_BITS, is_real=False)
+    if verdict is _Verdict.TOO_LARGE:
+        raise TooLargeError
+    return verdict is _Verdict.SAME
+
+
+def is_multiple(reference: Formula, answer: Formula, *, positive: bool) -> bool:
+    """Whether one is the other times a constant, as when `= 0` follows both."""
+    draws = generator(reference, answer)
+    if variables(reference) != variables(answer):
+        return False
+    for _ in range(_TRIES_FOR_A_POINT):
+        point: dict[Formula, Formula] = {
+            name: Fraction(draws.getrandbits(20) + 1, 1 << draws.randrange(14, 23))
+            for name in sorted(variables(reference))
         }
-        if symbols and not (expected.subs(point).is_real and given.subs(point).is_real):
-            continue
-        try:
-            gap = difference.subs(point).evalf(15, strict=True)
-        except sympy.PrecisionExhausted:
-            # The sides may cancel, or one of them may have no value that SymPy can find.
-            if not _digits_agree(expected.subs(point), given.subs(point)):
-                return False
-            gap = sympy.S.Zero
-        if gap.is_zero is False:
+        ours, theirs = replaced(reference, point), replaced(answer, point)
+        if direction := sign(call("*", ours, theirs)):
+            is_allowed = direction > 0 or not positive
+            return is_allowed and same_value(call("*", reference, theirs), call("*", answer, ours))
+    return False
+
+
+def sign(formula: Formula) -> int | None:
+    """1 or -1 for a number that is surely positive or negative, and otherwise None."""
+    value = number(formula)
+    if value is None or not acb(value).imag.contains(0):
+        return None
+    real = value if isinstance(value, fmpq) else value.real
+    return 1 if real > 0 else -1 if real < 0 else None
+
+
+def number(formula: Formula) -> Value | None:
+    """The value of a formula without variables, if it has one."""
+    if not (variables(formula) or operators(formula) & UNEVALUATED):
+        with suppress(UndefinedError), ctx.workprec(4 * _SURE_BITS):
+            return Evaluation({}).of(formula)
+    return None
+
+
+def _same_function(reference: Formula, answer: Formula) -> bool:
+    is_real = "i" not in operators(reference)
+    agreements = 0
+    for point in sample_points(reference, answer):
+        verdict = _compare(reference, answer, point.values, _MAX_BITS_AT_A_POINT, is_real=is_real)
+        # `\sqrt{ab}` and `\sqrt a \sqrt b` part only where both variables are negative.
+        has_two_negatives = sum(value < 0 for value in point.values.values()) > 1
+        if (
+            verdict is _Verdict.DIFFERENT
+            or (verdict is _Verdict.NO_ANSWER and not point.is_special)
+            or (verdict is _Verdict.ONE_NOT_REAL and not (has_two_negatives or point.is_special))
+        ):
             return False
-        agreements += gap.is_zero is True
-    return agreements >= (_AGREEMENTS if symbols else 1) or _verified(expected, given)
+        agreements += verdict is _Verdict.SAME
+    return agreements >= _LEAST_AGREEMENTS
 
 
-def _digits_agree(expected: sympy.Expr, given: sympy.Expr) -> bool:
-    """Each side must yield a hundred digits by itself, and they must be the same."""
+def _compare(
+    reference: Formula, answer: Formula, point: Mapping[str, Value], max_bits: int, *, is_real: bool
+) -> _Verdict:
+    """Raises the precision until the two are shown to differ, or to agree closely enough."""
+    bits = 3 * _SURE_BITS
+    while True:
+        evaluation = Evaluation(point, is_real=is_real)
+        with ctx.workprec(bits):
+            expected, given = (_outcome(evaluation, side) for side in (reference, answer))
+            needed = _SURE_BITS + 2 * evaluation.span
+            if NotRealError in (type(expected), type(given)):
+                is_one = not all(isinstance(side, Exception) for side in (expected, given))
+                return _Verdict.ONE_NOT_REAL if is_one else _Verdict.NO_REFERENCE
+            if not (isinstance(expected, Exception) or isinstance(given, Exception)):
+                gap = expected - given
+                if isinstance(gap, fmpq):
+                    return _Verdict.DIFFERENT if gap else _Verdict.SAME
+                if not gap.contains(0):
+                    return _Verdict.DIFFERENT
+                if needed <= max_bits and gap.abs_upper() < arb(2) ** -needed:
+                    return _Verdict.SAME
+        if needed > max_bits:
+            return _Verdict.TOO_LARGE
+        if bits >= 4 * needed:
+            return _Verdict.NO_REFERENCE if isinstance(expected, Exception) else _Verdict.NO_ANSWER
+        bits = max(2 * bits, 2 * needed)
+
+
+def _outcome(evaluation: Evaluation, formula: Formula) -> Value:
     try:
-        ours, theirs = (side.evalf(110, strict=True) for side in (expected, given))
-    except sympy.PrecisionExhausted:
-        return False
-    return bool(abs(ours - theirs) * 10**100 <= abs(ours))
-
-
-def _rounds_to(value: sympy.Expr, decimal: str, least_digits: int) -> bool:
-    if not (_ROUNDED.fullmatch(decimal) and value.is_number and value.is_real):
-        return False
-    _, digits, exponent = Decimal(decimal).as_tuple()
-    half_a_step = sympy.Rational(10) ** exponent / 2
-    return len(digits) >= least_digits and bool(abs(value - sympy.Rational(decimal)) < half_a_step)
-
-
-def _as_set(value: Any) -> Any:
-    if isinstance(value, sympy.Set):
-        return value
-    if len(value.free_symbols) != 1:
-        raise ValueError("not a condition on one variable")
-    return value.doit().as_set()
-
-
-def _verified(expected: Any, given: Any) -> bool:
-    # math-verify ignores the case of symbols, but R is not r.
-    names = [{symbol.name for symbol in side.free_symbols} for side in (expected, given)]
-    if {name.swapcase() for name in names[0] - names[1]} & names[1]:
-        return False
-    return bool(verify(expected, given, timeout_seconds=None))
-
-
-def _check_the_libraries() -> None:
-    """Raise if they are broken, which `same_value` would report as a wrong answer every time.
-
-    This also makes the parser build its tables, which every forked worker then shares.
-    """
-    for reference, answer in (
-        (r"\frac{\sqrt{2}+x^2}{2\pi}", r"\frac{1}{2\pi}(x \cdot x+2^{1/2})"),
-        (r"1 < x \le 2", "(1, 2]"),
-        (r"(x+1)^2", r"x^2+2x+1"),
-        (r"\frac{2+\sqrt{12}}{2}", r"1+\sqrt{3}"),
-        (r"\frac{\pi}{4}", "0.785398"),
-        (r"\sin^2 x", r"1-\cos^2 x"),
-        (r"\log_2 8", "3"),
-        ("y=2x+1", "2x-y+1=0"),
-    ):
-        if not _same(reference, answer, sympy.S.One):
-            raise RuntimeError(f"math-verify finds {reference} to differ from {answer}.")
-
-
-_check_the_libraries()
+        return evaluation.of(formula)
+    except (UndefinedError, NotRealError) as error:
+        return error

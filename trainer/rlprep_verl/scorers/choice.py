@@ -1,10 +1,10 @@
 """`choice`: one letter, with no hedging. An option with the right one's text is right too."""
 
-from rlprep_verl.answers import MAX_ANSWER_CHARS, marked_answer
 from rlprep_verl.choices.letters import Options
 from rlprep_verl.choices.statements import Choice, final_choice
 from rlprep_verl.grade import Grade, ScorerError, Task
 from rlprep_verl.labels import PLACES
+from rlprep_verl.reading.answers import MAX_ANSWER_CHARS, marked_answer
 
 _DELIMITED = {"\\boxed": "boxed", "\\fbox": "boxed", "<answer>": "answer_tags"}
 

@@ -1,20 +1,24 @@
-"""`math`: the same mathematical object. Cheap comparisons here, the rest in a worker process."""
+"""`math`: the same mathematical object. Numerals are compared here, the rest in a worker."""
 
 import re
 
-from rlprep_verl.answers import Answer, final_answer
 from rlprep_verl.grade import Grade, ScorerError, Task
-from rlprep_verl.latex import squeezed, tidied
-from rlprep_verl.numerals import read_number
-from rlprep_verl.scorers.number import number_in
-from rlprep_verl.workers.pool import pool
+from rlprep_verl.notation.latex import squeezed, tidied
+from rlprep_verl.notation.numerals import read_number, same_digits
+from rlprep_verl.notation.wording import changes_the_value, leading_unit
+from rlprep_verl.reading.answers import Answer, final_answer
+from rlprep_verl.scorers import number
+from rlprep_verl.workers.pool import Timeout, pool
 
 _COMPARE = "rlprep_verl.maths.structure:same_answer"
 # `$...$` or `\(...\)`.
-_FORMULA = re.compile(r"\$\$?([^$]+)\$|\\\((.{1,2000}?)\\\)")
+_FORMULA = re.compile(r"\$\$?([^$]+)\$\$?|\\\((.{1,2000}?)\\\)")
 # A word of prose, as opposed to a command or a function's name.
 _WORD = re.compile(r"(?<![\\a-zA-Z{])(?!sin|cos|tan|log|sqrt|and\b)[a-z]{3,}(?: |$)")
 _SENTENCE_END = re.compile(r"\.\s+(?=[A-Z])")
+# Between two formulas, this makes them items of one list.
+_JOINT = re.compile(r"[ ,]*|.{0,30}\b(?:or|and|maybe|perhaps|possibly)\b.{0,12}")
+_STARTS_WITH_VALUE = re.compile(r"[-*]*[0-9$\\]")
 _MAX_SYMBOLIC_CHARS = 2_000
 
 
@@ -23,41 +27,59 @@ def grade(response: str, task: Task) -> Grade:
     if not reference:
         raise ScorerError("The reference is empty.")
     answer = final_answer(response, task.answer_format)
-    is_right = _is_right(answer, reference, task.timeout)
+    is_right = _is_right(number.with_unit(answer, response, reference), reference, task)
     return Grade(
         float(is_right), bool(answer.text) and answer.follows(task.answer_format), answer.text
     )
 
 
-def _is_right(answer: Answer, reference: str, timeout: float) -> bool:
+def _is_right(answer: Answer, reference: str, task: Task) -> bool:
+    if (verdict := same_digits(answer.text, reference)) is not None:
+        return verdict
     text = tidied(answer.text)
     if text == reference or squeezed(text) == squeezed(reference):
         return True
-    expected = read_number(reference)
     if not answer.is_delimited:
         sentence = answer.text if answer.format is None else _SENTENCE_END.split(answer.text)[0]
-        if _WORD.search(_FORMULA.sub("", sentence[:_MAX_SYMBOLIC_CHARS])):
-            claim = sentence[-_MAX_SYMBOLIC_CHARS:].rpartition(" is ")[2]
-            if formula := _formula_in(claim, last=answer.format is None):
-                sentence = formula
-            elif expected:
-                number = number_in(answer._replace(text=claim))
-                return number is not None and number.equals(expected)
+        if len(sentence) > _MAX_SYMBOLIC_CHARS:
+            return False
+        if _WORD.search(_FORMULA.sub("", sentence)):
+            is_first = answer.format is not None and _STARTS_WITH_VALUE.match(sentence)
+            claim = sentence if is_first else sentence.rpartition(" is ")[2]
+            if _FORMULA.search(claim):
+                sentence = _formula_in(claim, task.question, last=answer.format is None)
+            elif read_number(reference):
+                return number.is_right(answer._replace(text=claim), reference, task)
+            else:
+                sentence = claim
         text = tidied(sentence)
-    if expected and (number := read_number(text)):
-        if number.equals(expected):
-            return True
-        # One may be the other rounded, and `100,200` may be two numbers.
+    if (expected := read_number(reference)) and (given := read_number(text)):
+        if given.equals(expected):
+            return number.is_right(Answer(text, "boxed"), reference, task)
+        # Unless one may be the other rounded, or `100,200` two numbers.
         if not any(mark in text + reference for mark in ".,"):
             return False
-    return 0 < len(text) <= _MAX_SYMBOLIC_CHARS and bool(
-        pool(_COMPARE).call(timeout, reference, text)
-    )
+    if not 0 < len(text) <= _MAX_SYMBOLIC_CHARS:
+        return False
+    verdict = pool(_COMPARE).call(task.timeout, reference, text, task.question)
+    if verdict is None:
+        raise Timeout
+    return bool(verdict)
 
 
-def _formula_in(claim: str, *, last: bool) -> str | None:
-    """What a sentence sets as mathematics. Alternatives make a list, which no one value equals."""
-    formulas = [found[1] or found[2] for found in _FORMULA.finditer(claim)]
-    if len(formulas) > 1 and (" or " in claim or " and " in claim):
-        return ", ".join(formulas)
-    return formulas[-1 if last else 0] if formulas else None
+def _formula_in(claim: str, question: str, *, last: bool) -> str:
+    """What a sentence sets as mathematics, with its unit. Alternatives make a list."""
+    runs: list[list[re.Match[str]]] = []
+    for found in _FORMULA.finditer(claim):
+        if runs and _JOINT.fullmatch(claim, runs[-1][-1].end(), found.start()):
+            runs[-1].append(found)
+        else:
+            runs.append([found])
+    run = runs[-1 if last else 0]
+    before, after = tidied(claim[: run[0].start()]), claim[run[-1].end() :]
+    if changes_the_value(before, after, question) or re.search(r"[-+*/^0-9]$", before):
+        return ""
+    if re.match(r" ?[-+*/^!0-9]", after.replace("**", "").rstrip(" .!")):
+        return ""
+    formulas = ", ".join(found[1] or found[2] for found in run)
+    return rf"{formulas} \text{{ {unit}}}" if (unit := leading_unit(after)) else formulas

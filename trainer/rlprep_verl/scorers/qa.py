@@ -6,9 +6,9 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
-from rlprep_verl.answers import final_answer
 from rlprep_verl.grade import Grade, ScorerError, Task
-from rlprep_verl.latex import plain_forms
+from rlprep_verl.notation.latex import plain_forms
+from rlprep_verl.reading.answers import final_answer
 
 # Unicode files these under punctuation, but they stand for words or units.
 _SIGNS = "%‰‱#&@§¶\\\N{PRIME}"

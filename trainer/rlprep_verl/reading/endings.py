@@ -2,8 +2,8 @@
 
 import re
 
-from rlprep_verl.answers import STATEMENT, marked_answer, stated_answer
-from rlprep_verl.boxes import last_box
+from rlprep_verl.reading.answers import STATEMENT, marked_answer, stated_answer
+from rlprep_verl.reading.boxes import last_box
 
 _SENTENCE_CHARS = 1_000
 _MAX_CLOSING_SENTENCES = 8

@@ -5,8 +5,8 @@ Every search here reads a short stretch of text beside the answer.
 
 import re
 
-from rlprep_verl.latex import tidied
-from rlprep_verl.numerals import read_number
+from rlprep_verl.notation.latex import tidied
+from rlprep_verl.notation.numerals import read_number
 
 NEAR = 200
 """How many characters beside an answer can bear on it."""

@@ -3,7 +3,7 @@ r"""Reading `\boxed{...}`: one box, or several that stand together."""
 import re
 from typing import NamedTuple
 
-from rlprep_verl import hedges
+from rlprep_verl.reading import hedges
 
 MAX_ANSWER_CHARS = 20_000
 _MAX_BOXES = 32

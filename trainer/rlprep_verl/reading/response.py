@@ -3,9 +3,9 @@
 import re
 from itertools import islice
 
-from rlprep_verl.answers import marked_answer, stated_answer
-from rlprep_verl.echoes import without_echo
-from rlprep_verl.endings import finished_part
+from rlprep_verl.reading.answers import marked_answer, stated_answer
+from rlprep_verl.reading.endings import finished_part
+from rlprep_verl.reading.restatement import without_echo
 
 _MAX_HEADINGS = 16
 _LOOK_BACK_CHARS = 4_000

@@ -9,9 +9,10 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from rlprep_verl import hedges
-from rlprep_verl.boxes import MAX_ANSWER_CHARS, boxed_answer, closing_brace
-from rlprep_verl.markers import ANNOUNCEMENT
+from rlprep_verl.notation.wording import leading_unit
+from rlprep_verl.reading import hedges
+from rlprep_verl.reading.boxes import MAX_ANSWER_CHARS, boxed_answer, closing_brace
+from rlprep_verl.reading.markers import ANNOUNCEMENT
 
 __all__ = [
     "MAX_ANSWER_CHARS",
@@ -50,6 +51,7 @@ _HEADING = re.compile(r"\d{1,2}[.):]\s+\**[^\W\d]|[A-Z][a-z]+\b")
 _ANSWER_LABELS = ("Answer:", "Answer**:", "ANSWER:", "inal answer:", "\nanswer:")
 # The usual statement, which needs no search.
 _PLAIN_STATEMENT = re.compile(r"answer is ([-\d.,/]{1,30})\s*\Z")
+_END_OF_MATHS = re.compile(r"^(?:\$|\\[) ,]|\\text\{)+")
 _NEGATION = re.compile(r"(?:not|n't|never) be$")
 _STARTS_WITH_VALUE = re.compile(r"[-$(*]{0,4}[\d\\]")
 # A line that only closes a formula or a block, or draws a rule.
@@ -66,6 +68,11 @@ class Answer(NamedTuple):
     @property
     def is_delimited(self) -> bool:
         return self.format in ("boxed", "answer_tags")
+
+    def unit_after(self, text: str) -> str:
+        """The words after a box that could be its unit, as in `\\boxed{5} km`."""
+        is_box = self.format == "boxed"
+        return leading_unit(_END_OF_MATHS.sub("", text[self.position :][:80])) if is_box else ""
 
     def follows(self, asked: str) -> bool:
         return self.format == asked or (asked == "statement" and self.format is not None)
