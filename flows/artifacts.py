@@ -13,11 +13,11 @@ from prefect import get_run_logger
 from prefect.artifacts import Artifact, MarkdownArtifact, TableArtifact
 
 from flows.markdown import block, span
-from flows.summary import Summary
-from pipelines.errors import RlprepError, first_line, redacted
-from pipelines.rejects import excerpt, read_rejected
+from pipelines.errors import RlprepError, excerpt, first_line, redacted
+from pipelines.export.verl.overrides import plan_launch
+from pipelines.releases.summary import Summary
+from pipelines.store.rejected import read_rejected
 from pipelines.store.release import Release
-from pipelines.training.overrides import plan_launch
 from schemas.manifest import Reason
 
 _EXAMPLES_PER_REASON = 3

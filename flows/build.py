@@ -9,11 +9,11 @@ from prefect.context import FlowRunContext
 from prefect.states import Completed
 
 from flows.artifacts import headline, record_release
-from flows.endings import failed, log_ending, notify
-from flows.summary import Summary, summarise
+from flows.hooks import failed, log_ending, notify
+from flows.locks import turn
 from flows.tasks import TaskRunner
-from flows.turns import turn
 from pipelines.build import build
+from pipelines.releases.summary import Summary, summarise
 from pipelines.runner import Cluster, Progress, unwatched, worker_count
 from pipelines.stages.resolve import target
 from schemas.recipe import Recipe

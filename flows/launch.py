@@ -22,7 +22,7 @@ from schemas.recipe import Recipe
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from flows.summary import Summary
+    from pipelines.releases.summary import Summary
     from pipelines.runner import Progress
 
 Engine = Literal["prefect", "direct"]
@@ -83,8 +83,8 @@ def _connected(address: Address) -> Iterator[None]:
 
 
 def _run_directly(recipe: Recipe, progress: "Progress") -> "Summary":
-    from flows.summary import summarise
     from pipelines.build import build
+    from pipelines.releases.summary import summarise
     from pipelines.runner import ThreadRunner
 
     _let_ctrl_c_end_waits()

@@ -2,17 +2,18 @@
 
 from functools import partial
 
-from pipelines.cluster.site import cluster_site
-from pipelines.outcome import Outcome
+from pipelines.cluster.workers import cluster_site
 from pipelines.report.attach import attach_report
 from pipelines.runner import Cluster, Runner
-from pipelines.site import LocalSite, Site
 from pipelines.stages.commit import commit, describe
+from pipelines.stages.fetch import cut, load
 from pipelines.stages.resolve import Plan, resolve
-from pipelines.stages.scan import cut, load, scan
+from pipelines.stages.scan import scan
 from pipelines.stages.select import select
+from pipelines.stages.site import LocalSite, Site
 from pipelines.stages.write import plan_files, write
 from pipelines.staging import scratch_folder
+from pipelines.store.release import Outcome
 from schemas.manifest import Findings, Manifest
 from schemas.recipe import Recipe
 

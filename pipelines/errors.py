@@ -52,3 +52,17 @@ def suggestion(wanted: str, known: Iterable[str], likeness: float = 0.6) -> str:
         by_key |= {name.casefold(): name, name.rpartition("/")[2].casefold(): name}
     nearest = difflib.get_close_matches(wanted.casefold(), by_key, n=1, cutoff=likeness)
     return f" Did you mean {by_key[nearest[0]]}?" if nearest else ""
+
+
+def excerpt(text: str, width: int = 90) -> str:
+    """The start of a text, on one line."""
+    line = " ".join(text[: width * 10].split())
+    return line if len(line) <= width else f"{line[: width - 1]}…"
+
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def visible(text: str) -> str:
+    """The text with them spelled out, as `\\x1b`. Line feeds and tabs stay."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)

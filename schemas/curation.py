@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from schemas.keys import Keys
+from schemas.recipe_model import Keys
 from schemas.template_options import TemplateOptions
 from schemas.values import Location, Texts, anchored, is_file_name, is_hub_id, locations
 

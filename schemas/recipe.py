@@ -7,8 +7,8 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from schemas.curation import Curation
-from schemas.keys import Keys
 from schemas.names import release_name
+from schemas.recipe_model import Keys
 from schemas.values import (
     Location,
     Places,

@@ -8,9 +8,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from flows.cli.options import Flag, JsonOption, recipe_for, whole_release
-from flows.cli.terminal import progress, say
 from flows.launch import Engine, launch
 from flows.ray.address import configured_address
+from flows.terminal import progress, say
 from pipelines.errors import UsageError
 from schemas.recipe import Options
 

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import asdict
 
 from flows.cli.options import JsonOption, Repeated
-from flows.cli.terminal import say, say_json, say_table
+from flows.terminal import say, say_json, say_table
+from pipelines.check.faults import Finding
 from pipelines.check.files import Report, check_files
-from pipelines.check.findings import Finding
 from pipelines.check.scoring import Reward
 from pipelines.errors import UsageError
 from pipelines.own_scorers.pin import pin_flag

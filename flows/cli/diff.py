@@ -5,9 +5,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from flows.cli.options import JsonOption, StoreOption, whole_release
-from flows.cli.terminal import say, say_json, say_table
-from pipelines.manage import diff as comparing
-from pipelines.rejects import excerpt
+from flows.terminal import say, say_json, say_table
+from pipelines.errors import excerpt
+from pipelines.releases import diff as comparing
 from pipelines.runner import with_retries
 from pipelines.store.refs import previous_version
 

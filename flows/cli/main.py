@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from flows.cli.terminal import say
+from flows.terminal import say
 from pipelines.errors import RlprepError, UsageError, first_line, redacted
 
 FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130

@@ -5,11 +5,11 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from flows.cli.options import Flag, JsonOption, ReleaseArgument, StoreOption, whole_release
-from flows.cli.terminal import progress, say, say_json, say_table
+from flows.terminal import progress, say, say_json, say_table
 from pipelines.errors import DataError, UsageError
-from pipelines.manage.gc import collect
-from pipelines.manage.listing import Name, list_name, list_store
-from pipelines.manage.verify import verify as verify_versions
+from pipelines.releases.gc import collect
+from pipelines.releases.listing import Name, list_name, list_store
+from pipelines.releases.verify import verify as verify_versions
 from pipelines.runner import ThreadRunner, with_retries
 from pipelines.store import refs
 from pipelines.store.ages import COLLECTABLE

@@ -7,7 +7,7 @@ from pathlib import Path
 from cyclopts import App
 
 from flows.cli.options import Flag, JsonOption, complaints
-from flows.cli.terminal import say, say_json
+from flows.terminal import say, say_json
 from pipelines.errors import UsageError
 from pipelines.runner import with_retries
 from pipelines.scaffold.guess import guess

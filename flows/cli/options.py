@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 from pydantic import ValidationError
 
+from pipelines.dataset.recipe_file import is_recipe_file, load_recipe
 from pipelines.errors import UsageError
-from pipelines.recipes import is_recipe_file, load_recipe
 from schemas.recipe import Recipe
 
 if TYPE_CHECKING:

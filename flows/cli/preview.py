@@ -8,9 +8,9 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from flows.cli.options import JsonOption, StoreOption, recipe_for
-from flows.cli.terminal import say, say_json
-from pipelines import preview as previewing
+from flows.terminal import say, say_json
 from pipelines.runner import with_retries
+from pipelines.stages import preview as previewing
 from schemas.recipe import InputOptions
 
 _MAX_CHARS = 1200

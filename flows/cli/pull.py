@@ -4,11 +4,11 @@ import shlex
 from pathlib import Path
 
 from flows.cli.options import Flag, JsonOption, ReleaseArgument, StoreOption, whole_release
-from flows.cli.terminal import progress, say, say_json
+from flows.terminal import progress, say, say_json
+from pipelines.export.verl.overrides import file_overrides, path_warnings
+from pipelines.releases import pull as pulling
 from pipelines.runner import ThreadRunner
 from pipelines.store.release import Release
-from pipelines.training import pull as pulling
-from pipelines.training.overrides import file_overrides, path_warnings
 
 
 def pull(

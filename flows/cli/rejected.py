@@ -6,9 +6,10 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from flows.cli.options import JsonOption, ReleaseArgument, StoreOption
-from flows.cli.terminal import say, say_json
-from pipelines.rejects import excerpt, read_rejected
+from flows.terminal import say, say_json
+from pipelines.errors import excerpt
 from pipelines.runner import with_retries
+from pipelines.store.rejected import read_rejected
 from pipelines.store.release import open_release
 from schemas.manifest import Reason
 

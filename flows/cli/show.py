@@ -3,10 +3,10 @@
 import shlex
 
 from flows.cli.options import JsonOption, ReleaseArgument, StoreOption, whole_release
-from flows.cli.terminal import say, say_json, say_table
-from flows.summary import Summary, summarise
-from pipelines.outcome import Outcome
-from pipelines.training.overrides import file_overrides
+from flows.terminal import say, say_json, say_table
+from pipelines.export.verl.overrides import file_overrides
+from pipelines.releases.summary import Summary, summarise
+from pipelines.store.release import Outcome
 from schemas.manifest import Input
 
 

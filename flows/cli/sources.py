@@ -1,7 +1,7 @@
 """`rlprep sources`."""
 
 from flows.cli.options import JsonOption
-from flows.cli.terminal import say_json, say_table
+from flows.terminal import say_json, say_table
 from pipelines.source import Source
 from pipelines.sources import all_sources
 from rlprep_verl.registry import MODEL

@@ -7,13 +7,13 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from flows.cli.options import Flag, JsonOption, Repeated, StoreOption, whole_release
-from flows.cli.terminal import say, say_json
+from flows.terminal import say, say_json
 from pipelines.errors import DataError, UsageError
 from pipelines.own_scorers.pin import pin_flag
 from pipelines.own_scorers.trial import check_loads
+from pipelines.rollouts.calls import Call, read_calls
+from pipelines.rollouts.trace import Finding, Tracer
 from pipelines.runner import with_retries
-from pipelines.training.calls import Call, read_calls
-from pipelines.training.trace import Finding, Tracer
 
 
 def trace(

@@ -14,9 +14,9 @@ from flows.cli.options import (
     StoreOption,
     whole_release,
 )
-from flows.cli.terminal import say, say_json, say_verbatim
+from flows.terminal import say, say_json, say_verbatim
 from pipelines.errors import UsageError
-from pipelines.training.overrides import Backend, Tracing, plan_launch
+from pipelines.export.verl.overrides import Backend, Tracing, plan_launch
 
 _DEFAULT_CLIP = 5.0
 _DEFAULT_SAMPLES = 5

@@ -10,7 +10,7 @@ from ray import cloudpickle
 
 from flows.quiet import keep_quiet
 from pipelines.errors import ServiceError
-from pipelines.fingerprint import LIBRARIES, fingerprint
+from pipelines.stages.fingerprint import LIBRARIES, fingerprint
 
 
 @dataclass(frozen=True)

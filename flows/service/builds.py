@@ -6,11 +6,11 @@ from typing import Any
 from prefect import State, flow
 
 from flows.build import FLOW_OPTIONS, name_run, run_build
-from flows.endings import failed
+from flows.hooks import failed
 from flows.ray.address import configured_address
 from flows.service import form
-from flows.summary import Summary
-from pipelines.recipes import load_recipe
+from pipelines.dataset.recipe_file import load_recipe
+from pipelines.releases.summary import Summary
 
 
 # Prefect's validation would quote the values, and one may hold a secret.

@@ -19,13 +19,13 @@ from prefect.states import Crashed
 from prefect.types.entrypoint import EntrypointType
 
 from flows import webhook
-from flows.cli.terminal import say
 from flows.markdown import block, span
 from flows.service import form
 from flows.service.builds import from_form, from_recipe
 from flows.service.folder import Broken, Served
 from flows.service.settings import Settings
 from flows.service.upkeep import upkeep
+from flows.terminal import say
 
 TAG = "rlprep"
 _UNFINISHED = ["PENDING", "RUNNING", "CANCELLING"]

@@ -8,8 +8,8 @@ from pathlib import Path
 from prefect.client.schemas.schedules import CronSchedule
 
 from flows.service.schedule import cron_schedule
+from pipelines.dataset.recipe_file import is_recipe_file, load_recipe
 from pipelines.errors import RlprepError, first_line, redacted
-from pipelines.recipes import is_recipe_file, load_recipe
 from pipelines.stages.resolve import target
 from pipelines.store.objects import store_location
 

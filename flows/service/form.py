@@ -9,8 +9,8 @@ from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from flows.cli.options import complaints
+from pipelines.dataset.recipe_file import is_recipe_file, load_recipe
 from pipelines.errors import UsageError
-from pipelines.recipes import is_recipe_file, load_recipe
 from schemas.recipe import Options, Recipe
 
 Function = TypeVar("Function", bound=Callable[..., Any])

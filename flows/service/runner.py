@@ -8,12 +8,12 @@ from prefect import get_client
 from prefect.runner import Runner
 from prefect.settings import get_current_settings
 
-from flows.cli.terminal import say
 from flows.server.reachable import why_unusable
 from flows.service.deployments import Deployments
 from flows.service.folder import read_folder, stamp
 from flows.service.schedule import cron_schedule
 from flows.service.settings import Settings
+from flows.terminal import say
 from pipelines.errors import ServiceError, first_line, redacted
 
 _WATCH_SECONDS = 1

@@ -13,10 +13,10 @@ import threading
 import time
 from contextlib import suppress
 
-from flows.cli.terminal import say
+from flows.server.child import WRONG_USAGE
 from flows.server.embedded_main import READY
-from flows.service.child import WRONG_USAGE
 from flows.service.settings import Settings
+from flows.terminal import say
 from pipelines.errors import RlprepError, UsageError, first_line, redacted
 
 _STOP_SECONDS = 45  # Prefect gives a cancelled run 30 s.

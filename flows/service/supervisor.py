@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from flows import webhook
-from flows.cli.terminal import say
 from flows.quiet import QUIET
 from flows.ray.address import VARIABLE as RAY_VARIABLE
+from flows.server.child import LIFELINE, Child, child
 from flows.server.configured import configured_api_url
 from flows.server.embedded_environment import client_environment
 from flows.server.marker import Address, claim
-from flows.service.child import LIFELINE, Child, child
-from flows.service.server import own_server
+from flows.server.served import own_server
 from flows.service.settings import Settings
+from flows.terminal import say
 from pipelines.errors import ServiceError, UsageError, redacted
 
 _DEFAULTS = QUIET | {"PREFECT_RUNNER_POLL_FREQUENCY": "2", "PYTHONUNBUFFERED": "1"}

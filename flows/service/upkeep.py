@@ -7,15 +7,15 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.states import Completed
 
 from flows.build import FLOW_OPTIONS
-from flows.endings import failed
+from flows.hooks import failed
 from flows.markdown import block
 from flows.tasks import TaskRunner
 from pipelines.errors import DataError, RlprepError
-from pipelines.manage.gc import collect
-from pipelines.manage.verify import verify
+from pipelines.releases.gc import collect
+from pipelines.releases.verify import verify
 from pipelines.runner import unwatched, with_retries, worker_count
+from pipelines.store.history import Shelf
 from pipelines.store.release import open_shelves
-from pipelines.store.shelf import Shelf
 from schemas.names import LATEST
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from pipelines.check.features import (
+from pipelines.check.faults import REBUILD, Fault, Finding, Stage
+from pipelines.check.hf_types import (
     JSON,
     NULL,
     TEXTS,
@@ -15,7 +16,6 @@ from pipelines.check.features import (
     leaves,
     spelled,
 )
-from pipelines.check.findings import REBUILD, Fault, Finding, Stage
 from pipelines.errors import suggestion
 
 _KNOWN = {"data_source", "prompt", "ability", "reward_model", "extra_info", "agent_name"}

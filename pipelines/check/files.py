@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipelines.check.columns import column_faults, joint_findings
-from pipelines.check.features import IMAGE, JSON, Features, decoded, features_of, leaves
-from pipelines.check.findings import Fault, Finding, Tally
+from pipelines.check.duplicates import digests, repeats
+from pipelines.check.faults import Fault, Finding, Tally
+from pipelines.check.hf_types import IMAGE, JSON, Features, decoded, features_of, leaves
 from pipelines.check.places import expand, opened
-from pipelines.check.repeats import digests, repeats
 from pipelines.check.rows import DROP, row_faults, uses_tools
 from pipelines.check.scoring import (
     Reward,
@@ -23,8 +23,8 @@ from pipelines.check.scoring import (
     route_of,
 )
 from pipelines.errors import DataError, first_line
-from pipelines.read import parquet
-from pipelines.read.batch import Span
+from pipelines.read.formats import parquet
+from pipelines.read.formats.batch import Span
 from pipelines.source import Record
 from rlprep_verl.stock import is_dapo
 

@@ -8,7 +8,7 @@ from typing import IO, Any
 import fsspec
 
 from pipelines.errors import DataError, UsageError, first_line
-from pipelines.read.files import local_path, remote_system
+from pipelines.read.repos.files import local_path, remote_system
 from schemas.values import location
 
 

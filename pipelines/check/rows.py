@@ -4,8 +4,8 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
-from pipelines.check.findings import Fault, Stage
-from pipelines.features import PLAIN_AGENT
+from pipelines.check.faults import Fault, Stage
+from pipelines.rows.optional_columns import PLAIN_AGENT
 from pipelines.source import Record
 
 DROP = "Mend or drop these rows. An rlprep build sets them aside."

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
 
-from pipelines.check.findings import Fault, Stage
+from pipelines.check.faults import Fault, Stage
 from pipelines.check.rows import DROP, part
-from pipelines.scorers import is_installed
+from pipelines.rows.scorers import is_installed
 from pipelines.source import Record
 from rlprep_verl import ScorerError, compute_score
 from rlprep_verl.registry import BUILT_IN, MODEL, STOCK, is_path, scorer_for

@@ -9,9 +9,9 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from pipelines.cluster.scratch import StoreScratch
-from pipelines.members import Member
-from pipelines.read.batch import Span
+from pipelines.dataset.member import Member
 from pipelines.read.chunks import Fetched
+from pipelines.read.formats.batch import Span
 from pipelines.staging import explained, scratch_folder
 from schemas.manifest import InputFile
 

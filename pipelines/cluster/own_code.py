@@ -6,8 +6,8 @@ It can read anything, such as a variable or the files of a glob, so only its row
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
+from pipelines.dataset.member import Member
 from pipelines.errors import UsageError
-from pipelines.members import Member
 from pipelines.read.chunks import Chunk
 from pipelines.runner import Cluster, with_retries
 from pipelines.source import Record

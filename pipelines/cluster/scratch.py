@@ -9,8 +9,8 @@ from functools import partial
 
 from pipelines.errors import RlprepError, ServiceError
 from pipelines.runner import with_retries
+from pipelines.store.history import SCRATCH, Shelf
 from pipelines.store.objects import Objects
-from pipelines.store.shelf import SCRATCH, Shelf
 
 _DELETES_AT_ONCE = 16
 

@@ -13,8 +13,8 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from pipelines.columnar.slices import bounded_runs
 from pipelines.runner import Runner
-from pipelines.runs import bounded_runs
 from pipelines.stages.write import FileJob
 from pipelines.staging import Part, take
 

@@ -11,11 +11,10 @@ import polars as pl
 from pydantic import JsonValue
 
 from pipelines.curate.step import Decision, Pool, Setting, Step
-from pipelines.datasets import open_dataset
+from pipelines.dataset.member import Member, held_out
+from pipelines.dataset.open import open_dataset
 from pipelines.errors import DataError
-from pipelines.finishing import held_out
 from pipelines.likeness.problems import Problem, problems
-from pipelines.members import Member
 from schemas.manifest import Reason
 from schemas.recipe import Data
 

@@ -10,10 +10,10 @@ import polars as pl
 from pydantic import JsonValue
 
 from pipelines.curate.step import Decision, Pool, Setting, Step
-from pipelines.members import Member
-from pipelines.training.dumps import Dump, pin_dumps
-from pipelines.training.pass_rates import Fate, Tally, tally
-from pipelines.training.staged_rows import StagedRows
+from pipelines.dataset.member import Member
+from pipelines.rollouts.dumps import Dump, pin_dumps
+from pipelines.rollouts.pass_rates import Fate, Tally, tally
+from pipelines.rollouts.staged_rows import StagedRows
 from schemas.curation import Curation
 from schemas.manifest import Reason
 

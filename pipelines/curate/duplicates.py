@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from pipelines.curate.repeats import sharing
+from pipelines.columnar.repeated import sharing
 from pipelines.curate.step import Decision, Pool, Step
 from schemas.manifest import Reason
 

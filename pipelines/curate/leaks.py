@@ -6,7 +6,7 @@ from typing import Self
 import polars as pl
 
 from pipelines.curate.step import Decision, Pool, Setting, Step
-from pipelines.identity import identify_without_options
+from pipelines.rows.identity import identify_without_options
 from schemas.manifest import Reason
 
 

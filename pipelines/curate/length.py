@@ -10,7 +10,7 @@ from pydantic import JsonValue
 
 from pipelines.curate.step import Decision, Pool, Setting, Step
 from pipelines.errors import UsageError
-from pipelines.features import in_use
+from pipelines.rows.optional_columns import in_use
 from pipelines.tokens.pin import TokenizerFiles, pin_tokenizer
 from schemas.curation import Curation
 from schemas.manifest import Reason

@@ -9,12 +9,12 @@ from typing import Self
 
 import polars as pl
 
+from pipelines.columnar.digest import measure
+from pipelines.columnar.slices import bounded_runs
 from pipelines.curate.step import Decision, Pool, Setting, Step
-from pipelines.digest import measure
+from pipelines.likeness.minhash import rivals
 from pipelines.likeness.problems import Problem, image_digests, problems
-from pipelines.likeness.rivals import rivals
 from pipelines.likeness.spelling import digits, respelled, solid
-from pipelines.runs import bounded_runs
 from pipelines.staging import Part, take
 from schemas.manifest import Reason
 
@@ -54,7 +54,9 @@ class NearDuplicates(Step):
 
 def _verified(parts: Sequence[Part], rows: pl.DataFrame, pairs: pl.DataFrame) -> dict[int, int]:
     """For each `later` row, the first `earlier` one that it repeats."""
-    from pipelines.likeness.repeats import is_near_duplicate  # Other builds need no rapidfuzz.
+    from pipelines.likeness.near_duplicates import (
+        is_near_duplicate,  # Other builds need no rapidfuzz.
+    )
 
     later, earlier = (_problems(parts, rows[pairs[side]]) for side in ("later", "earlier"))
     matched: dict[int, int] = {}

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from pipelines.columnar.digest import lottery
 from pipelines.curate.step import Decision, Pool, Setting, Step
-from pipelines.digest import lottery
 from pipelines.errors import DataError, UsageError
 from schemas.manifest import Reason
 from schemas.recipe import MixMember

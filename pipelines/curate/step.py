@@ -7,7 +7,7 @@
     split, row  where it is published, and its number upstream
     place       its split as a message names it
     is_sound    whether it is neither invalid nor unscorable
-    problem, answer, leak    64-bit hashes, from `pipelines.identity`
+    problem, answer, leak    64-bit hashes, from `pipelines.rows.identity`
 
 and those that the steps' own `keys` add.
 """
@@ -21,7 +21,7 @@ from typing import ClassVar, Self
 import polars as pl
 from pydantic import JsonValue
 
-from pipelines.members import Member
+from pipelines.dataset.member import Member
 from pipelines.staging import Part
 from schemas.manifest import Reason
 from schemas.recipe import Recipe
@@ -84,7 +84,7 @@ class Step:
         }
 
     def keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
-        """Compact columns for one batch (`pipelines.rows`), which may hold invalid rows.
+        """Compact columns for one batch (`pipelines.rows.draft`), which may hold invalid rows.
 
         Batches come from several threads, and each must give the same columns.
         """

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from pipelines.custom.bundle import bundle
+from pipelines.dataset.bundle import bundle
 from pipelines.errors import UsageError
 from schemas.manifest import OwnScorer
 from schemas.values import scorer_text

@@ -11,10 +11,10 @@ from typing import Protocol, TypeVar
 import polars as pl
 
 from pipelines.errors import DataError
-from pipelines.read import jsonl, parquet
-from pipelines.read.batch import BATCH_BYTES, BATCH_ROWS, Batch, Format, Span
-from pipelines.read.convert import Reading, readable
-from pipelines.read.repo import Repo
+from pipelines.read.formats import jsonl, parquet
+from pipelines.read.formats.batch import BATCH_BYTES, BATCH_ROWS, Batch, Format, Span
+from pipelines.read.formats.convert import Reading, readable
+from pipelines.read.repos.repo import Repo
 from pipelines.source import Columns, Record
 from schemas.manifest import InputFile
 

@@ -2,7 +2,7 @@
 
 from pipelines.report.sample import sample
 from pipelines.stages.select import Selection
-from pipelines.store.shelf import Shelf
+from pipelines.store.history import Shelf
 from schemas.manifest import Manifest
 
 

@@ -10,8 +10,8 @@ from importlib.resources import files
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from pipelines.controls import visible
-from pipelines.report.findings import plot_findings
+from pipelines.errors import visible
+from pipelines.report.curation_plots import plot_findings
 from pipelines.report.plots import PLOTS
 from pipelines.report.sample import Sample
 from rlprep_verl.registry import is_path

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pipelines.rejects import rejected_rows
-from pipelines.runs import bounded_runs
+from pipelines.columnar.slices import bounded_runs
+from pipelines.stages.rejects import rejected_rows
 from pipelines.staging import Part, take
 
 _MEASURED_ROWS = 10_000

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipelines.custom.define import hub_id
-from pipelines.custom.verl_rows import as_it_is
+from pipelines.dataset.define import hub_id
+from pipelines.dataset.member import open_member
+from pipelines.dataset.verl_rows import as_it_is
 from pipelines.errors import DataError
-from pipelines.members import open_member
 from pipelines.source import Record, Source
 from pipelines.staging import scratch_folder
 from schemas.recipe import Data

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import yaml
 
-from pipelines.read.files import local_path
-from pipelines.rejects import excerpt
+from pipelines.errors import excerpt
+from pipelines.read.repos.files import local_path
 from pipelines.scaffold.guess import Guess, values
 from pipelines.scaffold.look import Look
 

@@ -4,7 +4,7 @@ import re
 from string import Template
 
 from pipelines.errors import UsageError
-from pipelines.scorers import SCORERS
+from pipelines.rows.scorers import SCORERS
 
 _PROJECT = """\
 # Optional. After `pip install` of this folder on every node, a recipe can say `scorer: $name`.

@@ -7,13 +7,12 @@ from itertools import groupby
 from operator import itemgetter
 
 from pipelines.errors import DataError
-from pipelines.outcome import Outcome
 from pipelines.stages.resolve import Plan
 from pipelines.stages.select import Selection
 from pipelines.stages.write import FileJob
 from pipelines.store.ages import LONGEST_BUILD
 from pipelines.store.refs import promote
-from pipelines.store.release import Release
+from pipelines.store.release import Outcome, Release
 from schemas.manifest import BuildRecord, DataFile, Findings, Manifest, Split
 from schemas.names import LATEST
 

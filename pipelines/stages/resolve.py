@@ -8,16 +8,16 @@ from pydantic import JsonValue
 
 from pipelines.curate import steps_for
 from pipelines.curate.step import Setting, Step
-from pipelines.custom.define import define
-from pipelines.datasets import is_release, open_dataset
+from pipelines.dataset.define import define
+from pipelines.dataset.member import HELD_OUT, Member, check_splits, own_scorers
+from pipelines.dataset.open import is_release, open_dataset
+from pipelines.dataset.recipe_file import is_recipe_file
 from pipelines.errors import UsageError
-from pipelines.fingerprint import fingerprint
-from pipelines.members import HELD_OUT, Member, check_splits, own_scorers
-from pipelines.recipes import is_recipe_file
-from pipelines.scorers import is_installed
+from pipelines.rows.scorers import is_installed
 from pipelines.source import Source
+from pipelines.stages.fingerprint import fingerprint
+from pipelines.store.history import Shelf
 from pipelines.store.objects import open_objects
-from pipelines.store.shelf import Shelf
 from schemas.manifest import Findings, Input, Manifest, Role
 from schemas.names import release_name
 from schemas.recipe import Data, Recipe

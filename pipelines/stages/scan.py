@@ -1,20 +1,16 @@
 """Scan: transform and check a chunk's rows, stage them, and keep only their keys in memory."""
 
-from collections.abc import Callable, Iterator
-from contextlib import closing
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import islice
 
 import polars as pl
 import pyarrow as pa
 
-from pipelines.features import STAGED
-from pipelines.finishing import finish
-from pipelines.members import HELD_OUT
-from pipelines.read.chunks import Chunk, number
-from pipelines.runner import Runner
-from pipelines.site import Site
+from pipelines.dataset.member import HELD_OUT
+from pipelines.read.chunks import Chunk
+from pipelines.rows.optional_columns import STAGED
 from pipelines.stages.resolve import Plan
+from pipelines.stages.validate import finish
 from pipelines.staging import Part
 from schemas.row import ROW
 
@@ -29,30 +25,12 @@ class Scan:
     split: str
     parts: list[Part]
     keys: pl.DataFrame
-    """As `pipelines.curate.step` and `pipelines.finishing` describe them, with `use`."""
+    """As `pipelines.curate.step` and `pipelines.stages.validate` describe them, with `use`."""
     faults: pl.DataFrame
     """`fault` and `is_invalid` of the rows that aren't sound, apart, to keep keys small."""
     features: frozenset[str]
     scorers: frozenset[tuple[str, str]]
     """The pairs of `data_source` and scorer among the sound rows."""
-
-
-def load(plan: Plan, runner: Runner) -> None:
-    """Prepare the steps, before they are handed to the workers."""
-    if loading := [step for step in plan.steps if step.pinned()]:
-        runner.map("load", lambda step: step.load(), loading)
-
-
-def cut(plan: Plan, site: Site) -> Iterator[tuple[int, Chunk]]:
-    """The chunks to scan, each with its member's number.
-
-    Later files are fetched while the first are scanned.
-    """
-    files = [(member, file) for member in plan.members for file in member.input.files]
-    with closing(site.fetch(files)) as fetched:
-        for which, member in enumerate(plan.members):
-            own = islice(fetched, len(member.input.files))
-            yield from ((which, chunk) for chunk in number(own))
 
 
 def scan(plan: Plan, stage: Callable[[pa.Table], Part], work: tuple[int, Chunk]) -> Scan:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from pipelines.curate.step import Decision, Pool
+from pipelines.dataset.member import own_scorers
 from pipelines.errors import DataError
-from pipelines.members import own_scorers
 from pipelines.own_scorers.trial import TRIED_ROWS, trial_warning
 from pipelines.stages.resolve import Plan
 from pipelines.stages.scan import Scan

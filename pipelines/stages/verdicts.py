@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from pipelines.errors import DataError
-from pipelines.rejects import examples, rejected_rows
+from pipelines.stages.rejects import examples, rejected_rows
 from pipelines.stages.resolve import Plan
 from pipelines.staging import Part
 from schemas.manifest import Reason

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import polars as pl
 import pyarrow as pa
 
-from pipelines.features import published
-from pipelines.parquet_writer import parquet_writer
-from pipelines.rejects import rejected_rows
-from pipelines.runs import bounded_runs
+from pipelines.columnar.slices import bounded_runs
+from pipelines.rows.optional_columns import published
+from pipelines.stages.rejects import rejected_rows
 from pipelines.stages.resolve import Plan
 from pipelines.stages.select import Selection
 from pipelines.staging import Part, take
-from pipelines.store.shelf import Shelf
+from pipelines.store.history import Shelf
+from pipelines.store.parquet import parquet_writer
 from schemas.manifest import DataFile
 from schemas.row import REJECTED_ROW, row_schema
 

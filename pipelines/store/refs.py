@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 
 from pipelines.errors import DataError, UsageError
-from pipelines.store.shelf import Shelf
+from pipelines.store.history import Shelf
 from schemas.manifest import Manifest, RefEntry
 from schemas.names import LATEST, VERSION, ref_name
 

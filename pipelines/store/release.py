@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 from pipelines.errors import DataError, UsageError, suggestion
 from pipelines.runner import with_retries
-from pipelines.store.findings import newest_findings
+from pipelines.store.build_records import newest_findings
+from pipelines.store.history import MANIFEST, Shelf
 from pipelines.store.objects import Objects, folders, open_objects
-from pipelines.store.shelf import MANIFEST, Shelf
-from schemas.manifest import Findings, Manifest
+from schemas.manifest import Findings, Input, Manifest
 from schemas.names import LATEST, split_release
 
 
@@ -118,3 +119,17 @@ def _not_found(shelf: Shelf, pin: str) -> DataError:
         f"The store {shelf.objects.url('')} has no release {shelf.name}."
         + (hint or " Build it, or choose another store with --store.")
     )
+
+
+Status = Literal["published", "unchanged"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    release: Release
+    status: Status
+    inputs: tuple[Input, ...]
+    """This build's. The manifest has those of the first build that gave the same rows."""
+    warnings: tuple[str, ...] = ()
+    findings: Findings | None = None
+    """This build's, likewise. None if the release was only opened."""

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 from tokenizers import AddedToken, Tokenizer
 
+from pipelines.columnar.slices import bounded_runs
 from pipelines.errors import first_line
-from pipelines.runs import bounded_runs
 from pipelines.tokens.families import Json, class_name, family
 from pipelines.tokens.pin import MODEL_CONFIG, VOCABULARY, TokenizerFiles
 

@@ -10,8 +10,8 @@ from hypothesis import settings
 
 from pipelines.build import build
 from pipelines.errors import DataError
-from pipelines.rejects import read_rejected
 from pipelines.runner import ThreadRunner
+from pipelines.store.rejected import read_rejected
 from pipelines.store.release import Release
 from schemas.recipe import Recipe
 

@@ -7,8 +7,8 @@ import pytest
 
 from benchmarks.decontamination import judged, planted, real_problems
 from pipelines.build import build
-from pipelines.rejects import read_rejected
 from pipelines.runner import ThreadRunner
+from pipelines.store.rejected import read_rejected
 from schemas.recipe import Recipe
 
 DAPO, GSM8K = "BytedTsinghua-SIA/DAPO-Math-17k", "openai/gsm8k"

@@ -13,7 +13,7 @@ import pytest
 from flows.cli.main import run
 from pipelines.store.release import open_release
 from tests.pipelines.building import AQUA, GSM8K, MATH, published
-from tests.pipelines.training.releases import release_with
+from tests.pipelines.rollouts.releases import release_with
 from tests.support.command import Rlprep
 from tests.support.parts import CHECKOUT
 from tests.support.upstream import write_jsonl

@@ -7,11 +7,11 @@ import polars as pl
 import pytest
 
 from pipelines.build import build
+from pipelines.export.verl.overrides import plan_launch
 from pipelines.runner import ThreadRunner
 from pipelines.tokens import count
+from pipelines.tokens.frame_probe import trace
 from pipelines.tokens.tools import read_tools
-from pipelines.tokens.tracing import trace
-from pipelines.training.overrides import plan_launch
 from schemas.recipe import Recipe
 from tests.pipelines.tokens.tiny import chat, counted, counter, write_files
 from tests.support.parts import tool

@@ -49,7 +49,7 @@ def test_gc_goes_by_the_buckets_times_and_counts_all_despite_a_fault(
     version, shelf = operator.build(6)["version"], shelf_of(operator.store)
     files = [shelf.add_file(version, stem, b"left", rows=0).name for stem in "ab"]
     assert operator.json("gc", "--delete")["too_young"] == 2
-    monkeypatch.setattr("pipelines.manage.gc.COLLECTABLE", timedelta(seconds=-60))
+    monkeypatch.setattr("pipelines.releases.gc.COLLECTABLE", timedelta(seconds=-60))
     proxy.fail_next(503, method="DELETE", path="/b-")
     assert operator.json("gc", "--delete")["files"] == [shelf.url(version, name) for name in files]
     assert not proxy.waiting

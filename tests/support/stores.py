@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from pipelines.build import build
-from pipelines.outcome import Outcome
 from pipelines.runner import Progress, ThreadRunner
+from pipelines.store.history import Shelf
 from pipelines.store.objects import open_objects
-from pipelines.store.shelf import Shelf
+from pipelines.store.release import Outcome
 from schemas.recipe import Recipe
 
 GSM8K = "openai/gsm8k"

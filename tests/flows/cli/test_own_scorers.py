@@ -14,8 +14,8 @@ from flows.service.form import recipe_from
 from pipelines.stages.resolve import resolve
 from rlprep_verl import compute_score
 from tests.pipelines.curate.mixing import dumped
+from tests.pipelines.rollouts.exports import weave_call
 from tests.pipelines.tokens.tiny import TEMPLATE, tiny_tokenizer
-from tests.pipelines.training.exports import weave_call
 from tests.support.upstream import write_jsonl, write_parquet
 from tests.support.verl_files import row, table
 

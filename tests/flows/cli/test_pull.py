@@ -4,7 +4,7 @@ import shlex
 
 import pyarrow.parquet as pq
 
-from tests.pipelines.training.releases import release_with
+from tests.pipelines.rollouts.releases import release_with
 from tests.support.stores import GSM8K
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from schemas.row import ROW
 from tests.pipelines.building import published
-from tests.pipelines.training.exports import weave_call
+from tests.pipelines.rollouts.exports import weave_call
 from tests.support.stores import GSM8K, publish
 from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows, write_jsonl
 

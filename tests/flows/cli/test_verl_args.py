@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.pipelines.training.releases import release_with
+from tests.pipelines.rollouts.releases import release_with
 
 SHELLS = {
     "pasted": "printf '%s\\n' {line}",

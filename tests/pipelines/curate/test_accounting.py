@@ -9,8 +9,8 @@ import pytest
 
 from pipelines.curate import _IN_ORDER, steps_for
 from pipelines.curate.step import Setting
-from pipelines.rejects import read_rejected
 from pipelines.stages.resolve import open_members
+from pipelines.store.rejected import read_rejected
 from schemas.manifest import Reason
 from schemas.recipe import Recipe
 from tests.pipelines.building import published

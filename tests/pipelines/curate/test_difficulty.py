@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from pipelines.errors import DataError
-from pipelines.training.overrides import plan_launch
+from pipelines.export.verl.overrides import plan_launch
 from tests.pipelines.building import indexes, published, rejected
 from tests.pipelines.curate.mixing import dataset, dumped, infos, outcome, sums
-from tests.pipelines.training.exports import as_csv, weave_call
+from tests.pipelines.rollouts.exports import as_csv, weave_call
 from tests.support.upstream import write_jsonl
 
 BAND = {"min_pass_rate": 0.1, "max_pass_rate": 0.9}

@@ -7,9 +7,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from pipelines.errors import DataError, UsageError
-from pipelines.read import jsonl
-from pipelines.training.calls import Call
-from pipelines.training.trace import Tracer
+from pipelines.read.formats import jsonl
+from pipelines.rollouts.calls import Call
+from pipelines.rollouts.trace import Tracer
 from tests.pipelines.building import GSM8K, published, rejected
 from tests.pipelines.curate.mixing import dataset, infos, mixed, outcome, shares, sums
 from tests.support.upstream import gsm8k_repo, gsm8k_rows

@@ -10,9 +10,9 @@ from typing import Any
 import openpyxl
 import pytest
 
-from pipelines.datasets import open_dataset
+from pipelines.dataset.open import open_dataset
 from pipelines.errors import RlprepError
-from pipelines.finishing import finish
+from pipelines.stages.validate import finish
 from schemas.recipe import Recipe
 
 QA = {"question": "q", "answer": "a", "scorer": "qa"}

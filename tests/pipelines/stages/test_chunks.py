@@ -1,6 +1,6 @@
 import threading
 
-from pipelines.read.folder import Folder
+from pipelines.read.repos.folder import Folder
 from tests.pipelines.building import built, published
 from tests.support.stores import PATIENCE, publish
 from tests.support.upstream import gsm8k_rows, write_parquet
@@ -25,7 +25,7 @@ def test_small_files_are_scanned_together_and_give_the_rows_of_one_file(tmp_path
 
 
 def test_a_file_is_scanned_while_a_later_one_is_still_being_fetched(tmp_path, monkeypatch):
-    from pipelines import site
+    from pipelines.stages import site
 
     repo = many_files(tmp_path / "repo", gsm8k_rows(4), 2)
     scanning, stage, open_file = threading.Event(), site.stage, Folder.open
@@ -47,8 +47,8 @@ def test_a_file_is_scanned_while_a_later_one_is_still_being_fetched(tmp_path, mo
 def test_workers_share_one_large_row_group_and_give_the_same_rows(tmp_path, monkeypatch):
     repo = many_files(tmp_path / "repo", gsm8k_rows(101), 101)
     whole, totals = built(repo), {}
-    monkeypatch.setattr("pipelines.read.parquet.CHUNK_BYTES", 100)
-    monkeypatch.setattr("pipelines.read.parquet.worker_count", lambda: 4)
+    monkeypatch.setattr("pipelines.read.formats.parquet.CHUNK_BYTES", 100)
+    monkeypatch.setattr("pipelines.read.formats.parquet.worker_count", lambda: 4)
     shared = publish(
         repo, tmp_path / "store", lambda stage, _, n: totals.update({stage: n})
     ).release

@@ -11,7 +11,7 @@ from selenium.webdriver.common.by import By
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from flows.turns import limit_name
+from flows.locks import limit_name
 from schemas.recipe import Options
 from tests.support.object_stores import SECRET
 from tests.support.proxy import serve_proxy

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from pipelines.store.shelf import Shelf
+from pipelines.store.history import Shelf
 from schemas.manifest import RefEntry
 from tests.support.faults.builds import Builds, Ending, Job
 from tests.support.faults.disk import PAGE, Disk

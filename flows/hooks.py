@@ -1,0 +1,53 @@
+"""How a run's end is told: in its state, in the service's output, and to the webhook."""
+
+import traceback
+from contextlib import suppress
+from typing import Any
+
+from prefect import Flow, State, get_client, get_run_logger
+from prefect.client.schemas.objects import FlowRun
+from prefect.logging.loggers import flow_run_logger
+from prefect.settings import get_current_settings
+from prefect.states import Failed
+
+from flows import webhook
+from flows.terminal import say
+from pipelines.errors import RlprepError, first_line, redacted
+
+
+def failed(error: Exception) -> State[Any]:
+    """A state with our message alone. Whoever called the flow still gets the error raised."""
+    if isinstance(error, RlprepError):
+        message = details = str(error)
+    else:
+        message = redacted(f"Unexpected {type(error).__name__}: {first_line(error)}.")
+        details = redacted("".join(traceback.format_exception(error)))
+    get_run_logger().error("%s", details)
+    return Failed(message=message, data=error)
+
+
+def log_ending(flow: Flow[..., Any], flow_run: FlowRun, state: State[Any]) -> None:
+    """A line in the output of `rlprep serve`. `rlprep build` prints its own summary."""
+    if flow_run.deployment_id:
+        when = f"{state.timestamp:%Y-%m-%d %H:%M:%S} UTC"
+        say(f"{when}  {_name(flow_run, state)}  [{state.name}]  {state.message}", stderr=True)
+
+
+def notify(flow: Flow[..., Any], flow_run: FlowRun, state: State[Any]) -> None:
+    ui_url = get_current_settings().ui_url
+    notice = webhook.Notice(
+        event="crashed" if state.is_crashed() else "failed",
+        name=_name(flow_run, state),
+        message=redacted(state.message or ""),
+        url=redacted(f"{ui_url}/runs/flow-run/{flow_run.id}") if ui_url else None,
+    )
+    if fault := webhook.send(notice):
+        flow_run_logger(flow_run, flow).warning("%s", fault)
+
+
+def _name(flow_run: FlowRun, state: State[Any]) -> str:
+    """A crash is told by the runner, whose copy of the run is from before it named itself."""
+    if state.is_crashed():
+        with suppress(Exception), get_client(sync_client=True) as client:
+            return client.read_flow_run(flow_run.id).name
+    return flow_run.name

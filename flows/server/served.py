@@ -1,0 +1,77 @@
+"""The service's own Prefect server: where it may listen, and how it is set up."""
+
+import os
+import re
+import socket
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from ipaddress import ip_address
+
+from flows.server import embedded_main
+from flows.server.child import LIFELINE, Child, child
+from flows.server.embedded_environment import EVERY_SERVER, LOOPBACK
+from flows.server.marker import Address, prefect_home
+from flows.server.origins import is_loopback
+from pipelines.errors import ServiceError, UsageError
+
+PORT = 4200
+AUTH = "PREFECT_SERVER_API_AUTH_STRING"
+
+_SETTINGS = EVERY_SERVER | {
+    "PREFECT_SERVER_UI_API_URL": "/api",  # Or the UI calls port 4200, whatever ours is.
+    "PREFECT_SERVER_UI_ENABLED": "true",
+    "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+    # Slots are counted in the database. With leases in memory, a restart would strand them.
+    "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": (
+        "prefect.server.concurrency.lease_storage.filesystem"
+    ),
+}
+
+
+def password_for(host: str) -> str | None:
+    """The server's `user:password`. Only loopback may do without."""
+    auth = os.environ.get(AUTH) or None
+    if auth and not re.fullmatch(".+:.+", auth):
+        raise UsageError(f"{AUTH} must have the form user:password.")
+    if not auth and not is_loopback(host):
+        raise UsageError(
+            f"Refusing to listen on {host!r} without authentication: whoever reaches the server "
+            f"can run code as you. Set {AUTH}=user:password, or leave out --host."
+        )
+    return auth
+
+
+@contextmanager
+def own_server(
+    host: str | None, port: int | None, env: Mapping[str, str]
+) -> Iterator[tuple[Child, Address]]:
+    """Start the server in the background. Requests wait in the socket's queue until it is ready."""
+    host = LOOPBACK if host is None else host
+    auth = password_for(host)
+    # By default Prefect copies the UI into its own package, which may be read-only.
+    ui_folder = {"PREFECT_SERVER_UI_STATIC_DIRECTORY": str(prefect_home() / "rlprep-ui")}
+    env = {k: v for k, v in env.items() if k != AUTH or auth} | _SETTINGS | ui_folder
+    with _listen(host, PORT if port is None else port) as listener:
+        arguments = [embedded_main.__name__, str(listener.fileno()), LIFELINE, "--full"]
+        address = Address(f"{_url(listener)}/api", auth)
+        with child("The Prefect server", arguments, env, [listener]) as server:
+            listener.close()  # Or connections would hang, not fail, once the server has ended.
+            yield server, address
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise ServiceError(
+            f"Can't listen on {host} port {port}: {str(error.strerror).partition(' (')[0]}. Choose "
+            "another --port, or set PREFECT_API_URL to join a Prefect server that is there."
+        ) from error
+
+
+def _url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    if ip_address(host).is_unspecified:
+        host = "::1" if ":" in host else LOOPBACK
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

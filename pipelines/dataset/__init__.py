@@ -1,0 +1,1 @@
+"""From a recipe's keys to a member of a build: a source with its pinned input."""

@@ -1,0 +1,82 @@
+"""The source that a recipe means. This finds wrong usage, and reaches no service."""
+
+import re
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+import polars as pl
+
+from pipelines.dataset.mapped import mapped_source
+from pipelines.dataset.source_file import load_source
+from pipelines.dataset.verl_rows import as_it_is
+from pipelines.errors import UsageError, suggestion
+from pipelines.own_scorers.pin import pin_scorer
+from pipelines.rows.scorers import SCORERS, is_installed
+from pipelines.source import ANY, Source, Transform
+from pipelines.sources import find_source
+from rlprep_verl.registry import is_path
+from schemas.recipe import Data
+from schemas.values import is_file_name, is_hub_id
+
+
+def define(data: Data, name: str | None) -> Source:
+    """`name` is what the user calls data that has no Hub id."""
+    if data.scorer and is_path(data.scorer):
+        data = data.model_copy(update={"scorer": pin_scorer(data.scorer).name})
+    hint = suggestion(data.scorer or "", SCORERS, likeness=0.8)
+    if data.scorer and hint and not is_installed(data.scorer):
+        raise UsageError(f"No scorer is called {data.scorer!r}.{hint}")
+    if data.dataset and is_file_name(data.dataset):
+        source = load_source(Path(data.dataset))
+        if not (data.from_ or is_hub_id(source.repo)):
+            raise UsageError(f"{data.dataset} names no Hub dataset. Say what it reads with --from.")
+    elif data.dataset:
+        source = find_source(data.dataset)
+    else:
+        name = hub_id(data) or name or _file_stem(data)
+        verl_rows = Source(name=name, columns={"prompt": ANY}, transform=as_it_is)
+        source = mapped_source(data, name) if data.question else verl_rows
+    if data.sample and (not data.dataset or is_file_name(data.dataset)):
+        raise UsageError("Only built-in sources have sample rows.")
+    source = _reworded(source, data)
+    if is_path(source.scorer or ""):
+        raise UsageError(
+            f"The source {source.name} gives a path as its scorer. Name the scorer's file with "
+            "`scorer` in a recipe, or with --scorer."
+        )
+    if isinstance(source.transform, Transform) and not source.scorer:
+        raise UsageError(f"The source {source.name} names no scorer.")
+    return source
+
+
+def hub_id(data: Data) -> str | None:
+    """The Hub repository that `from` names. A built-in source's `from` is always a copy."""
+    is_built_in = data.dataset and not is_file_name(data.dataset)
+    if isinstance(data.from_, str) and not is_built_in and is_hub_id(data.from_):
+        return None if Path(data.from_).exists() and data.dataset else data.from_
+    return None
+
+
+def _file_stem(data: Data) -> str:
+    place = data.from_ if isinstance(data.from_, str) else ""
+    if not re.fullmatch(r"[\w -]+", stem := PurePosixPath(place).name.partition(".")[0], re.ASCII):
+        raise UsageError("The key 'name' is missing. Give one as OWNER/NAME.")
+    return stem.replace(" ", "-")
+
+
+def _reworded(source: Source, data: Data) -> Source:
+    """With the user's own wording and keys in place of the source's."""
+    transform = source.transform
+    if data.instruction is not None:
+        if not isinstance(transform, Transform):
+            raise UsageError(
+                "These rows bring their own prompts, so 'instruction' can't be replaced."
+            )
+        # The source's own format went with its own instruction.
+        transform = replace(transform, messages=None)
+        source = replace(source, instruction=data.instruction, answer_format=None)
+    if data.data_source and isinstance(transform, Transform):
+        transform = replace(transform, data_source=pl.lit(data.data_source))
+    keys = ("system", "scorer", "answer_format", "data_source", "ability")
+    changes = {key: value for key in keys if (value := getattr(data, key)) is not None}
+    return replace(source, transform=transform, **changes)

@@ -1,0 +1,177 @@
+"""The source that a recipe's `question`, `answer` and other column keys describe."""
+
+import re
+from string import Formatter
+
+import polars as pl
+
+from pipelines.dataset.mapped_answers import (
+    Answer,
+    accepted_answers,
+    chosen_letter,
+    found_in,
+    unquoted,
+)
+from pipelines.errors import UsageError
+from pipelines.extract import given_options, without_labels
+from pipelines.prompts import CHOOSE, INSTRUCTIONS
+from pipelines.read.formats.columns import RecipeColumns
+from pipelines.read.formats.labels import LABEL, OPTION
+from pipelines.source import ANY, IMAGES, ColumnType, Source, Transform
+from rlprep_verl.registry import BUILT_IN, MODEL
+from schemas.recipe import Data
+
+_IMAGE_TAG = "<image>"
+_RESERVED = ("options", "answer_format")
+
+
+class _Columns(RecipeColumns):
+    """Collects the columns that expressions ask for. The first use of one decides its type."""
+
+    def use(self, key: str, name: str, dtype: ColumnType) -> pl.Expr:
+        self.setdefault(name, dtype)
+        self.named_by.setdefault(name, key)
+        if re.fullmatch(r"\^.*\$|\*", name):
+            raise UsageError(f"{key}: {name!r} looks like a pattern. Name each column in full.")
+        return pl.col(name)
+
+    def text(self, key: str, name: str, dtype: ColumnType = pl.String) -> pl.Expr:
+        """A cell without the padding and line ends that depend on how its file was saved."""
+        cell = self.use(key, name, dtype).str.strip_chars()
+        return cell.str.replace_all("\r\n", "\n", literal=True).replace("", None)
+
+
+def mapped_source(data: Data, name: str) -> Source:
+    scorer = _scorer(data)
+    if taken := sorted(set(data.meta) & set(_RESERVED)):
+        raise UsageError(f"meta: {taken[0]!r} is a key that scorers read, so no column may set it.")
+
+    columns = _Columns()
+    question = _question(str(data.question), columns)
+    options = _options(data, columns)
+    solution = _solution(data, columns)
+    answer = _answer(data, scorer, options, columns)
+    images, faults = None, [] if answer.fault is None else [answer.fault]
+    if data.images:
+        images = columns.use("images", data.images, IMAGES)
+        question, fault = _with_image_tags(question, images)
+        faults.append(fault)
+    transform = Transform(
+        question=question,
+        ground_truth=answer.ground_truth,
+        solution=solution,
+        options=None if options is None else _unlabelled(options),
+        images=images,
+        meta={column: columns.use("meta", column, ANY) for column in data.meta},
+        fault=pl.coalesce(faults) if faults else None,
+    )
+    return Source(
+        name=name,
+        columns=columns,
+        transform=transform,
+        instruction=_instruction(data, scorer),
+        scorer=scorer,
+    )
+
+
+def _scorer(data: Data) -> str:
+    scorer = data.scorer or ("choice" if data.options else None)
+    if scorer is None:
+        raise UsageError("The key 'scorer' is missing. Choose choice, number, math or qa.")
+    if scorer == "choice" and not data.options:
+        raise UsageError("The scorer `choice` needs the key 'options'.")
+    if data.options and scorer in BUILT_IN and scorer != "choice":
+        raise UsageError(f"The key 'options' goes with the scorer `choice`, not `{scorer}`.")
+    if not data.answer and scorer != MODEL:
+        raise UsageError("The key 'answer' is missing. Name the column that holds the answer.")
+    return scorer
+
+
+def _instruction(data: Data, scorer: str) -> str | None:
+    if data.answer_format:
+        return INSTRUCTIONS[data.answer_format]
+    if scorer == "choice":
+        return CHOOSE
+    usual = BUILT_IN[scorer].answer_format if scorer in BUILT_IN else None
+    return next((text for asked, text in INSTRUCTIONS.items() if asked == usual), None)
+
+
+def _question(template: str, columns: _Columns) -> pl.Expr:
+    if "{" not in template:
+        return columns.text("question", template)
+    braces = "Write a column as {name}, and a brace of your own twice: {{ }}."
+    try:
+        pieces = list(Formatter().parse(template))
+    except ValueError as error:
+        raise UsageError(f"question: {error}. {braces}") from None
+    parts, cells = [], []
+    for literal, column, spec, conversion in pieces:
+        parts.append(pl.lit(literal))
+        if column is not None:
+            # Python would format with `!` and `:`. Here they are part of a column's name.
+            name = column + (f"!{conversion}" if conversion else "") + (f":{spec}" if spec else "")
+            if not name:
+                raise UsageError(f"question: {{}} names no column. {braces}")
+            cells.append(columns.text("question", name))
+            parts.append(cells[-1])
+    if not cells:
+        raise UsageError(f"question: the template names no column. {braces}")
+    # Nothing says that an empty cell is harmless: it may be the question itself.
+    return pl.concat_str(parts).str.strip_chars()
+
+
+def _with_image_tags(question: pl.Expr, images: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    """The question, with tags in front unless it places its own; and any fault."""
+    count = images.list.len().fill_null(0)
+    has_tags = question.str.contains(_IMAGE_TAG, literal=True)
+    tags = pl.lit(_IMAGE_TAG).repeat_by(count).list.join("")
+    fault = pl.lit(f"images: none, but the question has an {_IMAGE_TAG} tag")
+    return (
+        pl.when(has_tags).then(question).otherwise(tags + question),
+        pl.when(has_tags & (count == 0)).then(fault),
+    )
+
+
+def _options(data: Data, columns: _Columns) -> pl.Expr | None:
+    if not data.options:
+        return None
+    if len(set(data.options)) < len(data.options):
+        raise UsageError("options: one column stands twice.")
+    if len(data.options) == 1:
+        return given_options(columns.use("options", data.options[0], pl.List(pl.String)))
+    return given_options(pl.concat_list(columns.text("options", name) for name in data.options))
+
+
+def _unlabelled(options: pl.Expr) -> pl.Expr:
+    """The prompt letters them itself. Only `A)` counts as a label: `A.` may be an initial."""
+    bare = without_labels(options)
+    has_labels = options.list.eval(pl.element().str.contains(r"^\(?[A-Za-z]\)")).list.all()
+    is_whole = bare.list.drop_nulls().list.len() == options.list.len()
+    return pl.when(has_labels & is_whole).then(bare).otherwise(options)
+
+
+def _is_worked(data: Data) -> bool:
+    return bool(data.answer_in_box or data.answer_after or data.answer_pattern)
+
+
+def _solution(data: Data, columns: _Columns) -> pl.Expr | None:
+    if data.solution:
+        return columns.text("solution", data.solution)
+    return columns.text("answer", data.answer) if data.answer and _is_worked(data) else None
+
+
+def _answer(data: Data, scorer: str, options: pl.Expr | None, columns: _Columns) -> Answer:
+    if not data.answer:
+        return Answer(pl.lit(""))
+    is_text = options is not None or scorer in ("number", "math") or _is_worked(data)
+    if not is_text and data.answer not in columns:
+        value = columns.use("answer", data.answer, ANY)
+        return accepted_answers(value) if scorer == "qa" else Answer(unquoted(value))
+    dtype: ColumnType = LABEL
+    if data.answer_is == "index":
+        dtype = pl.String  # A class label is an index already, whatever its name.
+    elif options is not None and data.answer_is in (None, "letter"):
+        dtype = OPTION
+    text = columns.text("answer", data.answer, dtype)
+    text = found_in(text, data) if _is_worked(data) else text
+    return Answer(text) if options is None else chosen_letter(text, options, data.answer_is)

@@ -1,0 +1,99 @@
+"""What a dataset's name can mean: a source, a user's files, a recipe, or a published release."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from pipelines.dataset.define import define
+from pipelines.dataset.member import Member, check_splits, member_of, open_member
+from pipelines.dataset.pin import Found
+from pipelines.dataset.recipe_file import is_recipe_file, load_recipe
+from pipelines.dataset.verl_rows import as_it_is
+from pipelines.errors import DataError, UsageError
+from pipelines.own_scorers.pin import pin_scorer
+from pipelines.own_scorers.recorded import recorded
+from pipelines.own_scorers.trial import check_loads
+from pipelines.read.repos.published import Published
+from pipelines.rows.scorers import SCORERS
+from pipelines.source import Source
+from pipelines.sources import find_source
+from pipelines.store.release import open_release
+from rlprep_verl.registry import is_path
+from schemas.curation import Curation
+from schemas.manifest import Input, OwnScorer
+from schemas.recipe import Data
+from schemas.values import is_file_name
+
+
+def is_release(data: Data) -> bool:
+    return bool(data.dataset and "@" in data.dataset and not is_file_name(data.dataset))
+
+
+def open_dataset(data: Data, name: str | None, store: str | None, scratch: Path) -> Member:
+    """`name` is for data that has none of its own. A release is looked for in `store`."""
+    if data.dataset and is_recipe_file(data.dataset):
+        return open_dataset(*_from_recipe(Path(data.dataset), data), store, scratch)
+    # From here on the scorer is only a name, so no row and no worker sees its path.
+    own = pin_scorer(data.scorer) if data.scorer and is_path(data.scorer) else None
+    check_loads([own] if own else [])
+    named = data.model_copy(update={"scorer": own.name}) if own else data
+    member = _open(named, name, store, scratch)
+    if (scorer := member.source.scorer) and scorer not in SCORERS:
+        own = (own or OwnScorer(name=scorer)).model_copy(update={"score_range": data.score_range})
+    elif data.score_range:
+        raise UsageError("'score_range' is for a scorer of your own. Name one with 'scorer'.")
+    return replace(member, own_scorer=own)
+
+
+def _open(data: Data, name: str | None, store: str | None, scratch: Path) -> Member:
+    if is_release(data):
+        return _open_release(data, store, scratch)
+    if data.dataset and not is_file_name(data.dataset):
+        try:
+            find_source(data.dataset)
+        except UsageError as no_source:
+            try:
+                return _open_release(data, store, scratch)
+            except (DataError, UsageError):
+                raise UsageError(f"{no_source} The store has no such release either.") from None
+    source = define(data, name)
+    check_splits(source, data.split)
+    return open_member(source, data, scratch)
+
+
+def _from_recipe(path: Path, data: Data) -> tuple[Data, str | None]:
+    keys = set(Data.model_fields) - {"dataset"}
+    recipe = load_recipe(path, data.model_dump(include=keys, exclude_unset=True))
+    if steps := recipe.given("mix", *Curation.model_fields):
+        raise UsageError(
+            f"{path} has the key {steps[0]!r}, which takes a build of its own. Build it, and name "
+            "its release here, as NAME@latest."
+        )
+    if recipe.dataset and is_recipe_file(recipe.dataset):
+        raise UsageError(f"{path} only names another recipe. Name that one here.")
+    own = recipe.model_dump(include=set(Data.model_fields), exclude_unset=True)
+    return Data.model_validate(own), recipe.name
+
+
+def _open_release(data: Data, store: str | None, scratch: Path) -> Member:
+    if keys := data.given("from_", "revision", "config", "sample", "instruction"):
+        raise UsageError(f"{keys[0]!r} doesn't apply to the release {data.dataset}.")
+    release = open_release(store, str(data.dataset))
+    manifest = release.manifest
+    source = Source(
+        name=manifest.name,
+        splits={name: split.role for name, split in manifest.splits.items()},
+        transform=as_it_is,
+        system=data.system,
+        scorer=data.scorer,
+        data_source=data.data_source,
+        ability=data.ability,
+    )
+    pinned = Input(
+        dataset=manifest.name, config="default", kind="release", commit=manifest.version, files=()
+    )
+    files = {
+        name: [shard.name for shard in split.shards] for name, split in manifest.splits.items()
+    }
+    member = member_of(source, data, Found(Published(release, scratch), pinned, files))
+    scorers = () if data.scorer else tuple(recorded(release))
+    return replace(member, upstream=manifest.inputs, recorded_scorers=scorers)

@@ -1,0 +1,121 @@
+"""Pinning an input: from a recipe's words to exact files."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pipelines.errors import DataError
+from pipelines.read.formats.suffixes import KINDS
+from pipelines.read.repos.card import Card, read_card
+from pipelines.read.repos.files import Files, local_path
+from pipelines.read.repos.folder import Folder
+from pipelines.read.repos.layout import USUAL_SPLITS, data_files, doubts, split_files
+from pipelines.read.repos.repo import Repo
+from pipelines.source import Source
+from pipelines.sources import sample_folder
+from schemas.manifest import Input
+from schemas.names import split_name
+from schemas.recipe import Data
+
+
+@dataclass(frozen=True)
+class Found:
+    repo: Repo
+    input: Input
+    """Still without its files: only those that the build needs are hashed."""
+    files: dict[str, list[str]]
+    doubts: tuple[str, ...] = ()
+
+
+def find_files(source: Source, data: Data, hub_id: str | None, scratch: Path) -> Found:
+    folder = sample_folder(source) if data.sample else None if hub_id else _folder(data)
+    if data.from_ and not (hub_id or folder):
+        files = Files(data.from_, scratch, source.splits)
+        config = data.config or source.config or "default"
+        pinned = Input(
+            dataset=source.repo, config=config, kind="local", location=files.label, files=()
+        )
+        return Found(files, pinned, files.by_split)
+
+    repo, card = _open_folder(folder) if folder else _open_hub(hub_id or source.repo, data.revision)
+    if _has_only_a_script(repo):
+        raise DataError(
+            f"{repo.label} has no data files, only a loading script, and rlprep never runs one. "
+            "Export the dataset to parquet, and give that to --from."
+        )
+    config = data.config or source.config or card.default_config(repo.label)
+    found = _split_files(
+        repo, card, source, config, is_default=data.config in (None, source.config)
+    )
+    kind: Literal["sample", "local", "hub"] = (
+        "sample" if data.sample else "local" if folder else "hub"
+    )
+    pinned = Input(
+        dataset=f"{source.repo}.sample" if data.sample else hub_id or source.repo,
+        config=config,
+        kind=kind,
+        location=repo.label if kind == "local" else None,
+        commit=repo.commit,
+        license=card.license,
+        files=(),
+    )
+    return Found(repo, pinned, found, tuple(doubts(repo, card, found)))
+
+
+def _split_files(
+    repo: Repo, card: Card, source: Source, config: str, *, is_default: bool
+) -> dict[str, list[str]]:
+    # Every split claims its files, or an unwanted `dev` would be taken for `validation`.
+    declared = card.configs.get(config)
+    splits: Collection[str] = source.splits or (
+        declared if isinstance(declared, dict) else USUAL_SPLITS
+    )
+    ours = {source.upstream_splits.get(split, split): _checked(split, repo) for split in splits}
+    found: dict[str, list[str]] = {}
+    for part in source.joins if source.joins and is_default and card.configs else [config]:
+        for split, paths in split_files(repo, card, part, ours, is_default=is_default).items():
+            found.setdefault(ours[split], []).extend(paths)
+    if not found:
+        raise DataError(
+            f"{repo.label} has no {KINDS} files for the splits {', '.join(ours)} "
+            f"of config {config!r}."
+        )
+    return found
+
+
+def _checked(split: str, repo: Repo) -> str:
+    try:
+        return split_name(split)
+    except ValueError as error:
+        raise DataError(f"{repo.label}: {error}.") from None
+
+
+def _folder(data: Data) -> Path | None:
+    if isinstance(data.from_, str) and (path := local_path(data.from_)) and path.is_dir():
+        return path
+    return None
+
+
+def _open_folder(path: Path) -> tuple[Repo, Card]:
+    folder = Folder(path)
+    return folder, read_card(folder)
+
+
+def _open_hub(repo_id: str, revision: str | None) -> tuple[Repo, Card]:
+    from pipelines.read.repos.hub import (
+        CONVERTED_REF,  # Slow to import, and not always needed.
+        HubRepo,
+    )
+
+    repo = HubRepo(repo_id, revision)
+    card = read_card(repo)
+    if _has_only_a_script(repo) and not revision:
+        with suppress(DataError):
+            return HubRepo(repo_id, CONVERTED_REF), Card(license=card.license)
+    return repo, card
+
+
+def _has_only_a_script(repo: Repo) -> bool:
+    return not data_files(repo.sizes) and any(path.endswith(".py") for path in repo.sizes)

@@ -1,0 +1,135 @@
+"""Recipe files. A value is read as the text that was typed: `007` is not 7, nor `No` false."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from pipelines.errors import UsageError, first_line, suggestion
+from pipelines.read.formats.text import decoded
+from schemas.recipe import MixMember, Recipe
+from schemas.values import anchored
+
+SUFFIXES = (".yaml", ".yml")
+
+_MAX_BYTES = 1 << 20
+_MAX_DEPTH = 8
+_NOTHING = ("", "~", "null", "Null", "NULL")
+_WORDING = ("question", "system", "instruction", "answer_after", "answer_pattern")
+
+
+def is_recipe_file(target: str) -> bool:
+    return target.lower().endswith(SUFFIXES)
+
+
+def load_recipe(path: Path, overrides: Mapping[str, object] | None = None) -> Recipe:
+    """Paths in a recipe are relative to its folder. `overrides` are options given beside it."""
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise ValueError("it is over 1 MB, which no recipe is")
+        # Editors and web pages put in no-break spaces, which YAML would take for part of a key.
+        text = re.sub(r"(?m)^[ \xa0]+|(?<=[:-])\xa0|\xa0+$", _as_spaces, decoded(path.read_bytes()))
+        recipe = Recipe.model_validate(_keys(text)).anchored(path.absolute().parent)
+        options = dict(overrides or {})
+        if options.get("from"):
+            options["from"] = anchored(options["from"], Path.cwd())
+        return recipe.overridden(options)
+    except OSError as error:
+        raise UsageError(f"Can't read the recipe {path}: {error.strerror}.") from error
+    except ValidationError as error:
+        raise UsageError(f"{path}: {'; '.join(map(_complaint, error.errors()))}") from None
+    except yaml.MarkedYAMLError as error:
+        raise UsageError(f"{path} is not valid YAML: {_syntax_fault(error, text)}.") from None
+    except RecursionError:
+        raise UsageError(f"{path} can't be read: it nests too deeply.") from None
+    except (ValueError, yaml.YAMLError) as error:
+        raise UsageError(f"{path} can't be read: {first_line(error)}.") from None
+
+
+def _keys(text: str) -> dict[str, Any]:
+    """In our spelling, and without those that have no value."""
+    document = _value(yaml.compose(text, yaml.BaseLoader))
+    if not isinstance(document, dict):
+        raise ValueError("it must hold keys and values, such as `dataset: openai/gsm8k`")
+    keys = {_spelled(key): value for key, value in document.items()}
+    if len(keys) < len(document):
+        raise ValueError("one key stands twice, in two spellings")
+    return {key: value for key, value in keys.items() if value is not None}
+
+
+def _spelled(key: str) -> str:
+    return re.sub(r"[- ]", "_", key.lower())
+
+
+def _as_spaces(match: re.Match[str]) -> str:
+    return " " * len(match[0])
+
+
+def _value(node: yaml.Node | None, depth: int = 0, seen: set[int] | None = None) -> Any:
+    seen = set() if seen is None else seen
+    if isinstance(node, yaml.ScalarNode):
+        return None if node.style is None and node.value in _NOTHING else node.value
+    if node is None:
+        return None
+    # An alias to a collection can expand without bound.
+    if depth > _MAX_DEPTH or id(node) in seen:
+        raise ValueError(
+            f"line {node.start_mark.line + 1} nests too deeply, or is reused by an alias"
+        )
+    seen.add(id(node))
+    if isinstance(node, yaml.SequenceNode):
+        return [_value(item, depth + 1, seen) for item in node.value]
+    values: dict[str, Any] = {}
+    for key, item in node.value:
+        line = key.start_mark.line + 1
+        if not isinstance(key, yaml.ScalarNode):
+            raise ValueError(f"the key on line {line} is no text; put a template in quotes")
+        if key.value in values:
+            raise ValueError(f"the key {key.value!r} stands twice, again on line {line}")
+        if _spelled(key.value) in _WORDING and _is_cut_by_hashes(item):
+            raise ValueError(
+                f"{key.value}: # starts a comment on line {line}; put the value in quotes"
+            )
+        values[key.value] = _value(item, depth + 1, seen)
+    return values
+
+
+def _is_cut_by_hashes(node: yaml.Node) -> bool:
+    """Whether YAML took a marker for a comment, as in `answer_after: ####`."""
+    if not isinstance(node, yaml.ScalarNode) or node.style is not None:
+        return False
+    rest = str(node.end_mark.buffer)[node.end_mark.pointer :]
+    return re.match(r" +##" if node.value else r" +#(?! +\w)", rest) is not None
+
+
+def _syntax_fault(error: yaml.MarkedYAMLError, text: str) -> str:
+    line = (error.problem_mark.line if error.problem_mark else 0) + 1
+    typed = "".join(text.splitlines()[line - 1 : line])
+    hint = ""
+    if typed.startswith("```"):
+        hint = "; remove the code fence"
+    elif "\t" in typed:
+        hint = "; use spaces, not tabs"
+    elif "escape" in str(error.problem):
+        hint = "; put text with backslashes in 'single quotes'"
+    elif re.search(r":\s+[*{@%`]|:.*:\s", typed):
+        hint = "; put the value in quotes"
+    return f"line {line}: {error.problem}{hint}"
+
+
+def _complaint(fault: Any) -> str:
+    """Values are not echoed: one may hold a secret."""
+    path = ".".join(str(part) for part in fault["loc"] if re.fullmatch(r"[\w -]+", str(part)))
+    if fault["type"] == "extra_forbidden":
+        key, model = str(fault["loc"][-1]), MixMember if len(fault["loc"]) > 1 else Recipe
+        known = [field.alias or name for name, field in model.model_fields.items()]
+        place = " in a member of the mix" if model is MixMember else ""
+        return f"unknown key {key!r}{place}.{suggestion(key, known)}"
+    if fault["type"] == "string_type" and isinstance(fault["input"], dict | list):
+        return f"{path}: give one text, in quotes if it starts with {{ or [."
+    if fault["type"] == "missing":
+        return f"the key {path!r} is missing."
+    return f"{path}{': ' * bool(path)}{fault['msg'].removeprefix('Value error, ')}."

@@ -1,0 +1,270 @@
+"""Rows in verl's format, from a file or a user's function, as drafts of ours.
+
+Each step pops the fields that it has a place for. Whatever is left goes into `meta`.
+"""
+
+import io
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from pipelines.dataset.bare_problem import bare_question, split_options
+from pipelines.errors import DataError, first_line
+from pipelines.prompts import asked_format
+from pipelines.read.formats.values import as_json, as_text, conformed, spelled
+from pipelines.rows.draft import DRAFT, OPTIONAL, TOOL_AGENT, unusual_format, usual_ability
+from pipelines.rows.optional_columns import PLAIN_AGENT
+from pipelines.source import IMAGES, MESSAGES, Record, RowFunction, Source
+from rlprep_verl.registry import (
+    BUILT_IN,
+    MODEL,
+    STOCK,
+    answer_format,
+    is_path,
+    path_in_row,
+    scorer_for,
+)
+
+# What describes a row's place in the file that it came from, or is worked out again.
+_OUTDATED = ("split", "dataset_version", "need_tools_kwargs")
+_READ_BY_SCORERS = ("options", "answer_format")
+_TRUTH = "reward_model.ground_truth"
+
+
+def as_it_is(record: Record, index: int, split: str) -> Record:
+    return record
+
+
+def draft_rows(
+    source: Source, function: RowFunction, records: Sequence[Record | str], first: int, split: str
+) -> pl.DataFrame:
+    """A record that is a text says why it could not be read. An exception rejects one row."""
+
+    def attempt(record: Record | str, index: int) -> Record:
+        if isinstance(record, str):
+            return _faulty(record)
+        try:
+            row = function(record, index, split)
+        except (Exception, SystemExit) as error:
+            return _faulty(f"your function raised {type(error).__name__}: {first_line(error)}")
+        try:
+            return _draft(source, row)
+        except (ValueError, RecursionError) as error:
+            return _faulty(str(error))
+
+    drafts = [attempt(record, index) for index, record in enumerate(records, start=first)]
+    used = {name: dtype for name, dtype in OPTIONAL.items() if any(name in row for row in drafts)}
+    return pl.DataFrame(drafts, schema={**DRAFT, **used})
+
+
+def _faulty(cause: str) -> Record:
+    return {"fault": cause.encode(errors="replace").decode()}
+
+
+def _draft(source: Source, given: object) -> Record:
+    row = _fields(given, "the row")
+    reward = _fields(row.pop("reward_model", None) or {}, "reward_model")
+    info = _fields(row.pop("extra_info", None) or {}, "extra_info")
+    if any(row.get(key) for key in ("videos", "audios")):
+        raise ValueError("the row has video or audio, which rlprep can't publish")
+
+    own_source = as_text(row.pop("data_source", None), "data_source") or source.name
+    own_scorer = as_text(info.pop("scorer", None), "extra_info.scorer")
+    own_style = as_text(reward.pop("style", None), "reward_model.style") or "rule"
+    data_source, named = source.data_source or own_source, source.scorer or own_scorer
+    scorer = named or _implied_scorer(own_style, own_source, data_source)
+    if is_path(scorer):
+        raise ValueError(path_in_row(scorer))
+    ability = source.ability or as_text(row.pop("ability", None), "ability")
+    prompt = _prompt(source, row.pop("prompt", None))
+    draft = {
+        "data_source": data_source,
+        "ability": ability or usual_ability(scorer),
+        "style": "model" if scorer == MODEL else "rule" if own_style == "model" else own_style,
+        "scorer": scorer,
+        "prompt": prompt,
+        "ground_truth": _ground_truth(reward, scorer, is_named=bool(named)),
+        "solution": _solution(info),
+        **_agent(row, info),
+        **_images(row.pop("images", None)),
+    }
+
+    if all(isinstance(info.get(key), str) for key in ("row_id", "origin", "meta")):
+        draft["question"], draft["origin"], meta = _published_problem(info)
+        # Under another `data_source` or scorer, the prompt still asks for what it did.
+        is_implied = own_scorer in BUILT_IN and "answer_format" not in meta
+        asked = answer_format(own_source, str(own_scorer)) if is_implied else None
+    else:
+        draft["question"], meta = _found_problem(prompt, info, scorer)
+        # An instruction that we don't know is still part of the question.
+        said = _said(prompt)
+        asked = asked_format(said.replace(draft["question"], "")) or asked_format(said)
+    if source.answer_format:
+        meta.pop("answer_format", None)
+    if unusual := unusual_format(source.answer_format or asked, data_source, scorer):
+        meta["answer_format"] = unusual
+    if scorer == "choice":
+        draft["options"] = conformed(meta.get("options"), "options", pl.List(pl.String))
+
+    info = {key: value for key, value in info.items() if key not in _OUTDATED}
+    _keep(meta, extra_info=info, row=row, reward_model=reward)
+    return draft | {"meta": as_json(meta, "extra_info")}
+
+
+def _fields(value: object, name: str) -> Record:
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        value = _decoded(value, name)
+    if not isinstance(value, Mapping):
+        raise ValueError(f"{name} is {type(value).__name__}, not an object with fields")
+    return dict(value)
+
+
+def _decoded(text: str, name: str) -> object:
+    try:
+        return spelled.decode(text.strip())
+    except ValueError:
+        raise ValueError(f"{name} is text that is not JSON") from None
+
+
+def _listed(value: Any) -> Any:
+    """A NumPy array or a tuple, as a user's function may give, as a list."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return list(value) if isinstance(value, tuple) else value
+
+
+def _implied_scorer(style: str, own_source: str, data_source: str) -> str:
+    if style == "model":
+        return MODEL
+    # A new `data_source` only regroups the metrics, unless the old one meant nothing to us.
+    usual = scorer_for(own_source)
+    return scorer_for(data_source) if usual == STOCK else usual
+
+
+def _prompt(source: Source, given: object) -> list[Any]:
+    if isinstance(given, str) and not re.match(r"""\s*\[\s*\{\s*["']""", given):
+        given = [{"role": "user", "content": given}]
+    messages = conformed(given, "prompt", MESSAGES)
+    if not isinstance(messages, list):
+        raise ValueError("prompt is missing")
+    for message in _listed(given):
+        fields = message.items() if isinstance(message, Mapping) else ()
+        if lost := [key for key, value in fields if key not in ("role", "content") and value]:
+            raise ValueError(
+                f"prompt has a message with the field {lost[0]!r}, which would be lost"
+            )
+    if source.system is None:
+        return messages
+    others = [message for message in messages if not _is_system(message)]
+    return [{"role": "system", "content": source.system}, *others] if source.system else others
+
+
+def _is_system(message: Record | None) -> bool:
+    return message is not None and message["role"] == "system"
+
+
+def _said(messages: list[Any]) -> str:
+    return "\n\n".join(message["content"] or "" for message in messages if message)
+
+
+def _solution(info: Record) -> str | None:
+    is_text = isinstance(info.get("answer"), str)
+    return as_text(info.pop("answer"), "extra_info.answer") if is_text else ""
+
+
+def _published_problem(info: Record) -> tuple[str | None, str | None, Record]:
+    """The question, origin and meta of a row that rlprep made."""
+    for key in "index", "row_id":
+        info.pop(key, None)
+    return (
+        as_text(info.pop("question", None), "extra_info.question"),
+        as_text(info.pop("origin"), "extra_info.origin"),
+        _fields(info.pop("meta"), "extra_info.meta"),
+    )
+
+
+def _found_problem(prompt: list[Any], info: Record, scorer: str) -> tuple[str, Record]:
+    """The question of anyone else's row, and the meta that holds a choice's options."""
+    text, meta = _said([message for message in prompt if not _is_system(message)]), {}
+    if scorer == "choice":
+        text, options = split_options(text)
+        stated = _listed(info.get("options"))
+        meta["options"] = options or stated
+        if stated == meta["options"]:
+            info.pop("options", None)
+    question = bare_question(text, info.get("question"))
+    if question == info.get("question"):
+        del info["question"]
+    return question, meta
+
+
+def _ground_truth(reward: Record, scorer: str, *, is_named: bool) -> str | None:
+    truth = _listed(reward.pop("ground_truth", None))
+    if not isinstance(truth, Mapping | list):
+        return as_text(truth, _TRUTH) or ("" if scorer == MODEL else None)
+    if not is_named and scorer not in ("qa", MODEL):
+        raise DataError(
+            f"its {_TRUTH} is structured, and will be published as JSON text, which a stock "
+            "scorer may misread. Name the scorer that grades it, with --scorer or `scorer: NAME`"
+        )
+    if scorer not in BUILT_IN:
+        return as_json(truth, _TRUTH)
+    target = truth
+    if isinstance(truth, Mapping):
+        target = _listed(truth.get("target"))
+        reward["ground_truth"] = {k: v for k, v in truth.items() if k != "target"} or None
+    answers = target if isinstance(target, list) else [target]
+    if not answers or any(each is None or isinstance(each, Mapping | list) for each in answers):
+        raise ValueError(f"{_TRUTH} has no `target` that the {scorer} scorer can read")
+    if scorer == "qa":
+        return as_json({"target": [as_text(each, _TRUTH) for each in answers]}, _TRUTH)
+    if len(answers) > 1:
+        raise ValueError(f"{_TRUTH} has several answers, and the {scorer} scorer takes one")
+    return as_text(answers[0], _TRUTH)
+
+
+def _images(given: Any) -> Record:
+    if (given := _listed(given)) is None:
+        return {}
+    if not (isinstance(given, str) and given.lstrip().startswith("[")):
+        given = [_image(each) for each in (given if isinstance(given, list) else [given])]
+    images = conformed(given, "images", IMAGES)
+    return {"images": images} if images else {}
+
+
+def _image(image: Any) -> object:
+    """verl also takes a path or a Pillow image. A path is refused later, for lack of bytes."""
+    if isinstance(image, str | bytes):
+        return {"path" if isinstance(image, str) else "bytes": image}
+    if not hasattr(image, "getbands"):
+        return image
+    encoded = io.BytesIO()
+    image.convert("RGB").save(encoded, "PNG")  # verl converts it likewise.
+    return {"bytes": encoded.getvalue()}
+
+
+def _agent(row: Record, info: Record) -> Record:
+    # A parquet struct gives each row every row's tools, the others as None.
+    tools = _without_none(_fields(info.pop("tools_kwargs", None) or {}, "extra_info.tools_kwargs"))
+    implied = TOOL_AGENT if tools else PLAIN_AGENT
+    agent = as_text(row.pop("agent_name", None), "agent_name") or implied
+    if agent == PLAIN_AGENT and not tools:
+        return {}
+    return {"agent_name": agent, "tools_kwargs": as_json(tools, "extra_info.tools_kwargs")}
+
+
+def _without_none(fields: Mapping[str, Any]) -> Record:
+    return {
+        key: _without_none(value) if isinstance(value, Mapping) else value
+        for key, value in fields.items()
+        if value is not None
+    }
+
+
+def _keep(meta: Record, **left: Record) -> None:
+    """Adds the fields that are left. One whose name is taken gets its place as a prefix."""
+    for place, fields in left.items():
+        for key, value in fields.items():
+            if value is not None:
+                meta[f"{place}.{key}" if key in meta or key in _READ_BY_SCORERS else key] = value

@@ -1,0 +1,1 @@
+"""Handing a release to a trainer. Each trainer has a folder."""

@@ -1,0 +1,1 @@
+"""The Hydra overrides that train verl on releases."""

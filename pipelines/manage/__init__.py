@@ -1,1 +1,0 @@
-"""Looking after published releases: listing, comparing, verifying, and clearing leftovers."""

@@ -1,0 +1,1 @@
+"""How each file format is parsed into batches of rows."""

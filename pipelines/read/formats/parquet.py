@@ -1,0 +1,165 @@
+"""Parquet files, cut between row groups."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pipelines.columnar.slices import bounded_runs
+from pipelines.errors import DataError, first_line
+from pipelines.read.formats.batch import BATCH_BYTES, BATCH_ROWS, CHUNK_BYTES, Batch, Span
+from pipelines.read.formats.columns import dtype_of, locate, require_columns, require_fields
+from pipelines.read.formats.labels import class_names, labelled, stored_as
+from pipelines.read.formats.values import as_json
+from pipelines.runner import worker_count
+from pipelines.source import ANY, Columns, ColumnType, Record
+
+_READ_BUFFER_BYTES = 1 << 20
+
+
+def cut(path: Path, columns: Columns) -> list[Span]:
+    with _opened(path) as file:
+        require_columns(file.schema_arrow.names, columns)
+        groups = [file.metadata.row_group(group) for group in range(file.num_row_groups)]
+    spans, is_short_of_groups = [], len(groups) < 4 * worker_count()
+    for run in bounded_runs([group.total_byte_size for group in groups], CHUNK_BYTES):
+        rows = sum(group.num_rows for group in groups[run])
+        # A row group can't be entered midway. But reading is a small part of the work, so several
+        # workers share a large one, each reading past the rows of those before it.
+        shares = -(-groups[run.start].total_byte_size // CHUNK_BYTES) if is_short_of_groups else 1
+        size = max(-(-rows // max(min(shares, worker_count()), 1)), 1)
+        spans += [
+            Span(run.start, run.stop, min(size, rows - skip), skip) for skip in range(0, rows, size)
+        ]
+    return spans
+
+
+def read(path: Path, span: Span, columns: Columns) -> Iterator[Batch]:
+    with _opened(path) as file:
+        paths = {name: locate(name, file.schema_arrow.names) for name in columns}
+        outer = {name: path[0] for name, path in paths.items() if path}
+        labels = {name: class_names(file.schema_arrow.metadata, outer[name]) for name in outer}
+        for table in _tables(file, span, list(dict.fromkeys(outer.values()))):
+            frame = pl.DataFrame(table).rechunk()
+            rows = []
+            for name, wanted in columns.items():
+                values = _values(frame, name, paths[name], columns)
+                values = labelled(values, labels.get(name, []), dtype_of(wanted))
+                rows.append(_column(values, name, dtype_of(wanted)))
+            yield Batch(pl.DataFrame(rows))
+
+
+def records(path: Path | IO[bytes], span: Span) -> Iterator[list[Record | str]]:
+    with _opened(path) as file:
+        for table in _tables(file, span, file.schema_arrow.names):
+            yield [*table.to_pylist(maps_as_pydicts="lossy")]
+
+
+def _tables(file: pq.ParquetFile, span: Span, columns: list[str]) -> Iterator[pa.Table]:
+    """Batches of about `BATCH_BYTES`, put together from pieces that grow while rows prove small.
+
+    The file's own sizes don't tell: a large value that repeats is stored once.
+    """
+    held: list[pa.RecordBatch] = []
+    for piece in _pieces(file, span, columns):
+        # Parquet readers don't check that text is UTF-8, and polars trusts them.
+        piece.validate(full=True)
+        held.append(piece)
+        if sum(p.nbytes for p in held) >= BATCH_BYTES or sum(map(len, held)) >= BATCH_ROWS:
+            yield pa.Table.from_batches(held)
+            held = []
+    if held:
+        yield pa.Table.from_batches(held)
+
+
+def _pieces(file: pq.ParquetFile, span: Span, columns: list[str]) -> Iterator[pa.RecordBatch]:
+    groups = list(range(span.start, span.stop))
+    place = -span.skip
+    for piece in file.iter_batches(1, groups, columns, use_threads=False):
+        fitting = piece.num_rows * BATCH_BYTES // 4 // max(piece.nbytes, 1)
+        file.reader.set_batch_size(max(min(fitting, piece.num_rows * 8, BATCH_ROWS // 4), 1))
+        if place + piece.num_rows > 0:
+            yield piece.slice(max(-place, 0), span.rows - max(place, 0))
+        if (place := place + piece.num_rows) >= span.rows:
+            return
+
+
+def _values(
+    frame: pl.DataFrame, name: str, path: tuple[str, ...] | None, columns: Columns
+) -> pl.Series:
+    """All null, for a column that may be absent and is."""
+    absent = pl.repeat(None, frame.height, eager=True)
+    if not path:
+        return absent
+    values = frame.get_column(path[0])
+    for depth, field in enumerate(path[1:], start=2):
+        if values.dtype == pl.Null:  # A writer that saw only nulls could give it no fields.
+            return absent
+        fields = values.struct.fields if values.dtype == pl.Struct else []
+        require_fields(name, path[:depth], fields, columns)
+        values = values.struct.unnest().get_column(field) if field in fields else absent
+    return values
+
+
+def _column(values: pl.Series, name: str, dtype: ColumnType) -> pl.Series:
+    if dtype is ANY:
+        if values.dtype == pl.Float32:  # Widened directly, 0.1 would be 0.10000000149.
+            values = values.cast(pl.String).cast(pl.Float64)
+        try:
+            texts = [None if value is None else as_json(value, name) for value in values.to_list()]
+        except ValueError as error:
+            raise DataError(f"its column {error}") from None
+        return pl.Series(name, texts, pl.String)
+    dtype = stored_as(dtype)
+    complaint = DataError(f"its column {name!r} holds {values.dtype}, not {dtype}")
+    try:
+        typed = _typed(pl.first(), values.dtype, dtype)
+        if typed is None:
+            raise complaint
+        return values.to_frame().select(typed).to_series().alias(name)
+    except pl.exceptions.PolarsError as error:
+        raise complaint from error
+
+
+def _typed(values: pl.Expr, found: ColumnType, wanted: ColumnType) -> pl.Expr | None:
+    """Polars would cast more than this: a struct to its printed form, a text to a list of one."""
+    match found, wanted:
+        case _ if found == wanted or found == pl.Null:
+            return values.cast(wanted)
+        case pl.Array(inner=item), pl.List():
+            return _typed(values.arr.to_list(), pl.List(item), wanted)
+        case pl.List(inner=item), pl.List(inner=wanted_item):
+            typed = _typed(pl.element(), item, wanted_item)
+            return None if typed is None else values.list.eval(typed)
+        case pl.Binary, pl.Struct() as image if "bytes" in image.to_schema():
+            return _typed(pl.struct(bytes=values), pl.Struct({"bytes": pl.Binary}), wanted)
+        case pl.Struct() | pl.Binary, pl.List(inner=pl.Struct()):  # One image, not a list of them.
+            return _typed(pl.concat_list(values).list.drop_nulls(), pl.List(found), wanted)
+        case pl.Struct() as ours, pl.Struct(fields=fields):
+            types, named = ours.to_schema(), []
+            for field in fields:
+                value = values.struct[field.name] if field.name in types else pl.lit(None)
+                typed = _typed(value, types.get(field.name, pl.Null), field.dtype)
+                if typed is None:
+                    return None
+                named.append(typed.alias(field.name))
+            return pl.struct(named)
+    if found.is_nested() or wanted.is_nested():
+        return None
+    return (values.fill_nan(None) if found.is_float() else values).cast(wanted)
+
+
+@contextmanager
+def _opened(path: Path | IO[bytes]) -> Iterator[pq.ParquetFile]:
+    try:
+        # With a buffer, a column is streamed. Without, it is loaded whole for its row group.
+        with pq.ParquetFile(
+            path, buffer_size=_READ_BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
+        ) as file:
+            yield file
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        raise DataError(f"it is corrupt or not parquet ({first_line(error)})") from error

@@ -1,0 +1,1 @@
+"""Looking after published releases: describing, comparing, verifying, copying and cleaning."""

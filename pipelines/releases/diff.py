@@ -1,0 +1,144 @@
+"""How two versions differ: in their rows, and in the inputs and settings behind them."""
+
+import io
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+import polars as pl
+import pyarrow.parquet as pq
+from pydantic import BaseModel, JsonValue
+
+from pipelines.columnar.digest import measure
+from pipelines.rows.identity import squeezed
+from pipelines.store.release import Release
+from schemas.manifest import Manifest
+
+# Where a row stands says nothing of what it is, and shifts when another row goes.
+_PLACE = ("split", "index", "origin", "dataset_version", "row_id")
+_EXCERPT_CHARS = 80
+_EXAMPLES = 5
+
+# The ways to pair an old row with a new one, the surest first. Only the first means unchanged.
+_PAIRINGS = (["content"], ["row_id"], ["problem"], ["origin", "ground_truth"])
+
+
+class Example(BaseModel):
+    index: int
+    question: str
+    ground_truth: str
+    ground_truth_before: str | None = None
+
+
+class SplitDiff(BaseModel):
+    added: int
+    removed: int
+    changed: int
+    unchanged: int
+    examples: dict[str, list[Example]]
+
+
+class Cause(BaseModel):
+    what: str
+    before: JsonValue
+    after: JsonValue
+
+
+class Diff(BaseModel):
+    before: str
+    after: str
+    splits: dict[str, SplitDiff]
+    causes: list[Cause]
+
+
+def diff(before: Release, after: Release) -> Diff:
+    old, new = dict(_facts(before.manifest)), dict(_facts(after.manifest))
+    return Diff(
+        before=before.label,
+        after=after.label,
+        splits={
+            split: _compare(_keys(before, split), _keys(after, split))
+            for split in before.manifest.splits | after.manifest.splits
+        },
+        causes=[
+            Cause(what=what, before=old.get(what), after=new.get(what))
+            for what in old | new
+            if _stated(old.get(what)) != _stated(new.get(what))
+        ],
+    )
+
+
+def _stated(value: JsonValue) -> JsonValue:
+    """An option that is off is no different from one that an older rlprep lacked. 0 is not off."""
+    return None if value is False or value in ([], {}) else value
+
+
+def _facts(manifest: Manifest) -> Iterator[tuple[str, JsonValue]]:
+    yield "rlprep version", manifest.rlprep_version
+    yield from _leaves("setting", manifest.recipe)
+    datasets = Counter(pinned.dataset for pinned in manifest.inputs)
+    for pinned in manifest.inputs:
+        name = f"input {pinned.dataset}" + f":{pinned.config}" * (datasets[pinned.dataset] > 1)
+        yield from _leaves(name, pinned.model_dump(mode="json", exclude={"dataset", "files"}))
+        for file in pinned.files:
+            yield f"{name} file {file.path}", file.sha256 or f"{file.bytes} bytes"
+
+
+def _leaves(prefix: str, values: Mapping[str, JsonValue]) -> Iterator[tuple[str, JsonValue]]:
+    return ((f"{prefix} {key}", value) for key, value in values.items())
+
+
+def _keys(release: Release, split: str) -> pl.DataFrame:
+    manifest = release.manifest
+    frames = [pl.DataFrame(schema=_KEY_COLUMNS)]
+    for shard in manifest.splits[split].shards if split in manifest.splits else ():
+        file = pq.ParquetFile(io.BytesIO(release.shelf.read_file(manifest.version, shard)))
+        frames += [
+            _keys_of(pl.DataFrame(file.read_row_group(group)).unnest("extra_info", "reward_model"))
+            for group in range(file.num_row_groups)
+        ]
+    return pl.concat(frames)
+
+
+_KEY_COLUMNS = {
+    "index": pl.Int64,
+    **dict.fromkeys(("content", "row_id", "problem", "origin"), pl.UInt64),
+    "question": pl.String,
+    "ground_truth": pl.String,
+}
+
+
+def _keys_of(rows: pl.DataFrame) -> pl.DataFrame:
+    rows = rows.with_columns(pl.selectors.matches("^tools_kwargs$").ext.storage())
+    # These hashes are never stored, so polars' own will do.
+    options = pl.col("meta").str.json_path_match("$.options")
+    return rows.select(
+        "index",
+        content=measure(rows.drop(_PLACE).to_struct())[0],
+        row_id=pl.col("row_id").hash(),
+        problem=pl.struct(squeezed(pl.col("question")), options).hash(),
+        origin=pl.col("origin").hash(),
+        # Concatenating copies the excerpt. A slice would keep the whole text in memory.
+        question=pl.col("question").str.head(_EXCERPT_CHARS) + "",
+        ground_truth=pl.col("ground_truth").str.head(_EXCERPT_CHARS) + "",
+    )
+
+
+def _compare(old: pl.DataFrame, new: pl.DataFrame) -> SplitDiff:
+    pairs = []
+    for key in _PAIRINGS:
+        # An evaluation split may hold one row twice: each copy pairs once.
+        copy = pl.col("index").rank("ordinal").over(key).alias("copy")
+        paired = new.with_columns(copy).join(old.with_columns(copy), on=[*key, "copy"])
+        new = new.join(paired, on="index", how="anti")
+        old = old.join(paired, left_on="index", right_on="index_right", how="anti")
+        was = "ground_truth" if "ground_truth" in key else "ground_truth_right"
+        pairs.append(paired.select("index", "question", "ground_truth", ground_truth_before=was))
+    kinds = {"added": new, "removed": old, "changed": pl.concat(pairs[1:])}
+    return SplitDiff(
+        unchanged=pairs[0].height,
+        examples={
+            kind: [Example(**row) for row in rows.sort("index").head(_EXAMPLES).to_dicts()]
+            for kind, rows in kinds.items()
+        },
+        **{kind: rows.height for kind, rows in kinds.items()},
+    )

@@ -1,0 +1,85 @@
+"""Clearing what killed and beaten builds left. `pipelines.store.ages` says why it is safe."""
+
+import re
+from collections import defaultdict
+from datetime import UTC, datetime
+from functools import partial
+
+from pydantic import BaseModel
+
+from pipelines.errors import DataError
+from pipelines.runner import with_retries
+from pipelines.store.ages import COLLECTABLE
+from pipelines.store.history import MANIFEST, SCRATCH, Shelf
+from pipelines.store.objects import Objects
+from pipelines.store.stored import Stored
+from schemas.names import VERSION
+
+_DATA_FILE = re.compile(rf"versions/({VERSION})/([^/]+)")
+_TEMPORARY = re.compile(r"(?:.*/)?\.(?:draft|probe)-[0-9a-f]{32}")
+_SCRATCH_FILE = re.compile(rf"{SCRATCH}/[0-9a-f]{{32}}-[0-9a-f]{{32}}")
+
+
+class Collection(BaseModel):
+    deleted: bool
+    files: list[str] = []
+    bytes: int = 0
+    too_young: int = 0
+    """Files that no manifest names yet, but a running build may."""
+    warnings: list[str] = []
+
+
+def collect(shelves: list[Shelf], *, delete: bool) -> Collection:
+    result = Collection(deleted=delete)
+    # Taken before any manifest is read, so every build that could name such a file had ended.
+    cutoff = datetime.now(UTC) - COLLECTABLE
+    for shelf in shelves:
+        unnamed, warnings = with_retries(partial(_unnamed, shelf))
+        result.warnings += warnings
+        for file in unnamed:
+            if file.modified >= cutoff or (
+                delete and not with_retries(partial(_clear, shelf.objects, file.key, cutoff))
+            ):
+                result.too_young += 1
+                continue
+            result.files.append(shelf.objects.url(file.key))
+            result.bytes += file.bytes
+    return result
+
+
+def _clear(objects: Objects, key: str, cutoff: datetime) -> bool:
+    # Since the listing, another gc may have cleared this name, and a build taken it again.
+    if (modified := objects.modified(key)) is None:
+        return True
+    if modified < cutoff:
+        objects.delete(key)
+    return modified < cutoff
+
+
+def _unnamed(shelf: Shelf) -> tuple[list[Stored], list[str]]:
+    """The files that no manifest names, and why any folder was left alone."""
+    try:
+        # Before the manifests, or a version that is committed meanwhile would look lost.
+        committed = shelf.ever_named()
+    except DataError as error:
+        return [], [f"{error} All of {shelf.name} was left alone."]
+    unnamed: list[Stored] = []
+    by_version: dict[str, dict[str, Stored]] = defaultdict(dict)
+    for file in shelf.objects.walk(shelf.name):
+        path = file.key.removeprefix(f"{shelf.name}/")
+        if place := _DATA_FILE.fullmatch(path):
+            by_version[place[1]][place[2]] = file
+        elif _TEMPORARY.fullmatch(path) or _SCRATCH_FILE.fullmatch(path):
+            unnamed.append(file)
+    warnings = []
+    for version, files in sorted(by_version.items()):
+        try:
+            manifest = shelf.manifest(version)
+            if manifest is None and version in committed:
+                raise shelf.lost(version)
+        except DataError as error:
+            warnings.append(f"{error} Its folder was left alone.")
+            continue
+        named = {MANIFEST, *(file.name for file in manifest.all_files)} if manifest else {MANIFEST}
+        unnamed += [file for name, file in files.items() if name not in named]
+    return sorted(unnamed, key=lambda file: file.key), warnings

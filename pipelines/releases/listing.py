@@ -1,0 +1,55 @@
+"""What a store holds."""
+
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from pipelines.errors import DataError
+from pipelines.store.history import Shelf
+from pipelines.store.objects import Objects
+from pipelines.store.release import names_in
+from schemas.names import LATEST
+
+
+class Version(BaseModel):
+    version: str
+    resolved_at: datetime | None = None
+    rows: dict[str, int] = {}
+    refs: list[str]
+    rolled_back: bool
+    error: str | None = None
+    """Why its manifest can't be read."""
+
+
+class Name(BaseModel):
+    name: str
+    latest: str | None
+    versions: list[Version]
+    """The newest first."""
+
+
+def list_store(objects: Objects) -> list[Name]:
+    names = (list_name(Shelf(objects, name)) for name in names_in(objects))
+    return [name for name in names if name.versions]
+
+
+def list_name(shelf: Shelf) -> Name:
+    refs = {ref: entry for ref in shelf.refs() if (entry := shelf.ref(ref))}
+    latest = refs.get(LATEST)
+    versions = []
+    for version in shelf.version_folders():
+        listed = Version(
+            version=version,
+            refs=[ref for ref, entry in refs.items() if entry.version == version],
+            rolled_back=latest is not None and version in latest.rolled_back,
+        )
+        try:
+            if (manifest := shelf.manifest(version)) is None:
+                continue
+            listed.resolved_at = manifest.resolved_at
+            listed.rows = {name: split.published for name, split in manifest.splits.items()}
+        except DataError as error:
+            listed.error = str(error)
+        versions.append(listed)
+    versions.sort(key=lambda v: -v.resolved_at.timestamp() if v.resolved_at else 0)
+    return Name(name=shelf.name, latest=latest.version if latest else None, versions=versions)

@@ -1,0 +1,94 @@
+"""What a user is told of a release. This model is also the output of `--json`."""
+
+from pydantic import BaseModel
+
+from pipelines.export.verl.overrides import path_warnings
+from pipelines.store.release import Outcome, Status
+from rlprep_verl.registry import MODEL, STOCK
+from rlprep_verl.stock import stock_verl_scores_together
+from schemas.manifest import Findings, Input, Manifest, Reason, Role
+
+
+class SplitSummary(BaseModel):
+    role: Role
+    read: int
+    published: int
+    rejected: dict[Reason, int]
+    files: list[str]
+
+    @property
+    def reasons(self) -> str:
+        return ", ".join(f"{count:,} {reason}" for reason, count in self.rejected.items())
+
+
+class Summary(BaseModel):
+    name: str
+    version: str
+    status: Status
+    promoted: bool
+    """Whether `latest` now points to this version."""
+    manifest: str
+    report: str | None
+    inputs: tuple[Input, ...]
+    splits: dict[str, SplitSummary]
+    train_files: list[str]
+    val_files: list[str]
+    scorers: list[str]
+    stock_verl_scores: bool
+    findings: Findings
+    warnings: tuple[str, ...]
+
+    @property
+    def lengths(self) -> str | None:
+        longest = [f"{split} {n:,}" for split, n in self.findings.longest_prompts.items()]
+        return f"Longest prompt, in tokens: {', '.join(longest)}." if longest else None
+
+    @property
+    def scoring(self) -> str:
+        command = f"`rlprep verl-args {self.name}@{self.version}`"
+        if MODEL in self.scorers and len(self.scorers) > 1:
+            return (
+                "Only some rows are for a reward model, so the run needs its own reward function."
+            )
+        if STOCK in self.scorers and not self.stock_verl_scores:
+            return "Some rows go to verl's own scorers. Check that they read your prompt's format."
+        if MODEL in self.scorers:
+            return f"These rows need a reward model. {command} switches it on."
+        if self.stock_verl_scores:
+            return f"Stock verl can score these rows. {command} adds our scorers."
+        return f"Stock verl can't score these rows. {command} adds our scorers, which can."
+
+
+def _stock_verl_scores(manifest: Manifest) -> bool:
+    """Each of verl's scorers reads one format, which a user's wording may not ask for."""
+    members = manifest.recipe.get("mix")
+    is_reworded = any(
+        isinstance(keys, dict) and keys.get(key) is not None
+        for keys in (manifest.recipe, *(members if isinstance(members, list) else ()))
+        for key in ("instruction", "answer_format")
+    )
+    has_keys = stock_verl_scores_together(manifest.scorers)
+    return has_keys and MODEL not in manifest.scorer_names and not is_reworded
+
+
+def summarise(outcome: Outcome) -> Summary:
+    release, manifest = outcome.release, outcome.release.manifest
+    return Summary(
+        name=release.shelf.name,
+        version=manifest.version,
+        status=outcome.status,
+        promoted=release.is_latest,
+        manifest=release.manifest_url,
+        report=release.report_url,
+        inputs=outcome.inputs,
+        splits={
+            name: SplitSummary(**split.model_dump(), files=release.files(name))
+            for name, split in manifest.splits.items()
+        },
+        train_files=release.train_files,
+        val_files=release.val_files,
+        scorers=manifest.scorer_names,
+        stock_verl_scores=_stock_verl_scores(manifest),
+        findings=outcome.findings or release.findings,
+        warnings=outcome.warnings + path_warnings(release.manifest_url),
+    )

@@ -1,0 +1,157 @@
+"""From upstream columns to our row: a source's transform, and all that sources have in common.
+
+A draft is a flat frame with the columns of `DRAFT`, and of `OPTIONAL` where it needs them.
+"""
+
+import json
+
+import polars as pl
+
+from pipelines.prompts import asked_format, with_options
+from pipelines.read.formats.columns import dtype_of
+from pipelines.source import ANY, IMAGES, MESSAGES, ColumnType, Source, Transform
+from rlprep_verl.registry import BUILT_IN, MODEL, answer_format
+
+TOOL_AGENT = "tool_agent"
+
+_TEXTS = (
+    "data_source",
+    "ability",
+    "style",
+    "scorer",
+    "question",
+    "ground_truth",
+    "solution",
+    "meta",
+)
+DRAFT: dict[str, ColumnType] = {**dict.fromkeys(_TEXTS, pl.String), "prompt": MESSAGES}
+OPTIONAL: dict[str, ColumnType] = {
+    "options": pl.List(pl.String),
+    "images": IMAGES,
+    **dict.fromkeys(("agent_name", "tools_kwargs", "origin", "fault"), pl.String),
+}
+
+
+def draft(source: Source, transform: Transform, upstream: pl.DataFrame) -> pl.DataFrame:
+    columns = {
+        "data_source": _or(transform.data_source, source.data_source or source.name),
+        "ability": pl.lit(source.ability or usual_ability(source.scorer)),
+        "style": pl.lit("model") if source.scorer == MODEL else _or(transform.style, "rule"),
+        "scorer": pl.lit(source.scorer),
+        "question": transform.question.cast(pl.String),
+        "ground_truth": transform.ground_truth.cast(pl.String),
+        "solution": _or(transform.solution, "").fill_null(""),
+        "meta": _meta(source, transform),
+        "prompt": _prompt(source, transform),
+    }
+    optional = {"options": transform.options, "images": transform.images, "fault": transform.fault}
+    columns |= {name: value for name, value in optional.items() if value is not None}
+    if transform.tools:
+        columns["agent_name"] = pl.lit(TOOL_AGENT)
+        columns["tools_kwargs"] = _object([_tool(*each) for each in transform.tools.items()])
+    return upstream.with_columns(**columns).select(list(columns))
+
+
+def usual_ability(scorer: str | None) -> str:
+    return "math" if scorer in ("number", "math") else "general"
+
+
+def unusual_format(asked: str | None, data_source: str, scorer: str | None) -> str | None:
+    """The format that `meta` must record, because the scorer would assume another."""
+    if scorer not in BUILT_IN or asked == answer_format(data_source, str(scorer)):
+        return None
+    return asked
+
+
+def _or(expression: pl.Expr | None, default: str) -> pl.Expr:
+    return pl.lit(default) if expression is None else expression.cast(pl.String)
+
+
+def _prompt(source: Source, transform: Transform) -> pl.Expr:
+    if (messages := transform.messages) is None:
+        shown = (transform.question if transform.shown is None else transform.shown).cast(pl.String)
+        if transform.shown is None and transform.options is not None:
+            shown = with_options(shown, transform.options)
+        if source.instruction:
+            shown += (" " if transform.options is None else "\n\n") + source.instruction
+        messages = pl.concat_list(pl.struct(role=pl.lit("user"), content=shown))
+    else:
+        role, content = pl.element().struct["role"], pl.element().struct["content"]
+        messages = messages.list.eval(pl.struct(role, content))  # In our order, whatever theirs.
+        if source.system is not None:
+            messages = messages.list.filter(role.ne_missing("system"))
+    if not source.system:
+        return messages
+    return pl.concat_list(pl.struct(role=pl.lit("system"), content=pl.lit(source.system)), messages)
+
+
+def _meta(source: Source, transform: Transform) -> pl.Expr:
+    fields = {} if transform.options is None else {"options": transform.options}
+    fields |= transform.meta
+    wording = f"{source.system or ''}\n{source.instruction or ''}"
+    asked = source.answer_format or asked_format(wording) or "statement"
+    # The format that a scorer assumes depends on `data_source`, which may vary from row to row.
+    varies = transform.data_source is not None and bool(transform.data_source.meta.root_names())
+    is_unusual = unusual_format(asked, source.data_source or source.name, source.scorer)
+    if is_unusual or (varies and source.scorer in BUILT_IN):
+        fields["answer_format"] = pl.lit(asked)
+    return _object([_member(source, key, value) for key, value in fields.items()])
+
+
+def _object(members: list[pl.Expr]) -> pl.Expr:
+    """JSON text from its `"key":value` texts. A struct could be neither empty nor hold raw JSON."""
+    return "{" + pl.concat_str(members, separator=",") + "}" if members else pl.lit("{}")
+
+
+def _member(source: Source, key: str, value: pl.Expr) -> pl.Expr:
+    declared = source.columns.get(value.meta.output_name()) if value.meta.is_column() else None
+    if declared is not None and dtype_of(declared) is ANY:
+        return _key(key) + value.fill_null("null")
+    return pl.struct(value.alias(key)).struct.json_encode().str.head(-1).str.slice(1)
+
+
+def _tool(name: str, kwargs: pl.Expr | None) -> pl.Expr:
+    encoded = pl.lit("{}") if kwargs is None else kwargs.struct.json_encode()
+    return _key(name) + _object([_key("create_kwargs") + encoded])
+
+
+def _key(name: str) -> str:
+    return f"{json.dumps(name, ensure_ascii=False)}:"
+
+
+def assemble(
+    drafts: pl.DataFrame, row_ids: pl.Series, *, origin: str, split: pl.Expr, first: int
+) -> pl.DataFrame:
+    """Rows in the published shape. `dataset_version` is empty, for it depends on all of them."""
+    index = pl.int_range(first, first + pl.len(), dtype=pl.Int64)
+    place = f"{origin}:" + index.cast(pl.String)
+    return drafts.select(
+        "data_source",
+        "prompt",
+        "ability",
+        reward_model=pl.struct("style", "ground_truth"),
+        extra_info=pl.struct(
+            split=split,
+            index=index,
+            origin=pl.coalesce("origin", place) if "origin" in drafts.columns else place,
+            question="question",
+            answer="solution",
+            row_id=pl.lit(row_ids),
+            dataset_version=pl.lit(""),
+            scorer="scorer",
+            meta="meta",
+        ),
+    )
+
+
+def columns_behind(source: Source, field: str) -> list[str]:
+    """The upstream columns from which a field of the row is made."""
+    if not isinstance(transform := source.transform, Transform):
+        return []
+    expression = {
+        "extra_info.question": transform.question,
+        "reward_model.ground_truth": transform.ground_truth,
+        "extra_info.meta.options": transform.options,
+    }.get(field)
+    names = [] if expression is None else expression.meta.root_names()
+    return [column for column in source.columns if column in names]

@@ -1,0 +1,113 @@
+"""The first rows of a build, finished as it would finish them. Nothing is published."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from pipelines.dataset.member import Drafted, Member
+from pipelines.own_scorers.pin import as_option
+from pipelines.read.chunks import number
+from pipelines.rows.scorers import is_installed
+from pipelines.source import Record
+from pipelines.stages.resolve import destination, open_members
+from pipelines.stages.validate import finish
+from pipelines.staging import scratch_folder
+from rlprep_verl import ScorerError, compute_score
+from rlprep_verl.registry import BUILT_IN, MODEL, STOCK
+from schemas.manifest import OwnScorer
+from schemas.recipe import Recipe
+
+Status = Literal["scores", "not_scored", "invalid", "unscorable"]
+
+
+@dataclass(frozen=True)
+class Shown:
+    number: int
+    status: Status
+    detail: str
+    row: Record
+    """In the published shape, but with the optional groups flat, and images as their sizes."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    dataset: str
+    split: str
+    rows: list[Shown]
+
+
+@dataclass(frozen=True)
+class Preview:
+    samples: list[Sample]
+    warnings: list[str]
+
+
+def preview(recipe: Recipe, count: int) -> Preview:
+    """Steps that need all rows, such as finding duplicates, are not taken."""
+    samples = []
+    with scratch_folder() as scratch:
+        members = open_members(recipe, scratch)
+        for member in members:
+            for split in sorted(member.splits, key=lambda name: member.role(name) != "training"):
+                published_as = destination(recipe, member, split)
+                rows = [
+                    shown
+                    for batch in _first_drafts(member, split, count, scratch)
+                    for shown in _finished(member, batch, split, published_as)
+                ]
+                samples.append(Sample(member.label, split, rows))
+    return Preview(samples, [warning for member in members for warning in member.warnings])
+
+
+def _first_drafts(member: Member, split: str, count: int, scratch: Path) -> Iterator[Drafted]:
+    """File by file, because a chunk of several small files would download them all."""
+    seen = 0
+    for file in (file for file in member.input.files if file.split == split):
+        for chunk in number([member.fetch(scratch, file)]):
+            for batch in member.drafts(replace(chunk, first_row=seen)):
+                yield Drafted(
+                    seen, batch.upstream.head(count - seen), batch.drafts.head(count - seen)
+                )
+                if (seen := seen + batch.drafts.height) >= count:
+                    return
+
+
+def _finished(member: Member, batch: Drafted, split: str, published_as: str) -> Iterator[Shown]:
+    finished = finish(member, batch, split, published_as)
+    verdicts = finished.keys.select("is_invalid", "fault").iter_rows()
+    rows = zip(finished.rows.to_dicts(), verdicts, strict=True)
+    for place, (row, (is_invalid, fault)) in enumerate(rows, start=batch.first):
+        if row.get("images"):
+            row["images"] = [{"size": len((i or {}).get("bytes") or b"")} for i in row["images"]]
+        if fault:
+            yield Shown(place, "invalid" if is_invalid else "unscorable", fault, row)
+        else:
+            yield Shown(place, *_scoring(row, member.own_scorer), row)
+
+
+def _scoring(row: Record, own: OwnScorer | None) -> tuple[Status, str]:
+    """Of a row that a build would keep."""
+    info, truth = row["extra_info"], row["reward_model"]["ground_truth"]
+    scorer = info["scorer"]
+    if scorer in BUILT_IN:
+        return "scores", f"the {scorer} scorer gives its answer 1, and an empty response 0"
+    if scorer in (STOCK, MODEL):
+        return "not_scored", "left to " + ("verl's scorer" if scorer == STOCK else "a reward model")
+    if not (own and own.file) and not is_installed(scorer):
+        return "not_scored", f"the scorer {scorer!r} is not installed here"
+    # Only its author knows what a right response looks like, so these are shown and not judged.
+    try:
+        score = partial(
+            compute_score, row["data_source"], own_scorers=as_option([own] if own else [])
+        )
+        bare, empty = (score(response, truth, info) for response in (truth, ""))
+    except ScorerError as error:
+        return "not_scored", f"the {scorer} scorer fails: {error}"
+    if bare["timed_out"] or empty["timed_out"]:
+        return "not_scored", f"the {scorer} scorer timed out"
+    return "scores", (
+        f"the {scorer} scorer gives the bare ground truth {bare['score']:g}, "
+        f"and an empty response {empty['score']:g}"
+    )

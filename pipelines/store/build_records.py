@@ -1,0 +1,42 @@
+"""What the newest build of a version measured.
+
+Options that change no row, such as a tokenizer without a limit, give the same version. Its manifest
+never changes, so only the build's record has what they found.
+"""
+
+from contextlib import suppress
+from datetime import datetime
+
+from pipelines.errors import DataError
+from pipelines.store.history import Shelf
+from schemas.manifest import BuildRecord, Findings, Manifest
+from schemas.names import LATEST
+
+
+def newest_findings(shelf: Shelf, manifest: Manifest, fingerprint: str | None) -> Findings:
+    """Those of this build, or else of the newest. The manifest's, if that one measured nothing."""
+    record = _record(shelf, manifest, fingerprint) if fingerprint else None
+    record = record or _newest(shelf, manifest)
+    return record.findings if record and record.findings != Findings() else manifest.findings
+
+
+def _newest(shelf: Shelf, manifest: Manifest) -> BuildRecord | None:
+    # A repeated build writes no second record, but `latest` notes it.
+    latest = shelf.ref(LATEST)
+    dated: list[tuple[datetime, BuildRecord]] = []
+    for fingerprint in shelf.fingerprints():
+        if record := _record(shelf, manifest, fingerprint):
+            time = record.resolved_at or manifest.resolved_at
+            if latest and latest.fingerprint == fingerprint:
+                time = max(time, latest.resolved_at)
+            dated.append((time, record))
+    return max(dated, key=lambda each: each[0])[1] if dated else None
+
+
+def _record(shelf: Shelf, manifest: Manifest, fingerprint: str) -> BuildRecord | None:
+    # A damaged record, perhaps of another version, must not make a sound release unusable.
+    with suppress(DataError):
+        record = shelf.build_record(fingerprint)
+        if record and record.version == manifest.version:
+            return record
+    return None

@@ -1,0 +1,33 @@
+"""Reading back the rows that a release left out."""
+
+import io
+from collections.abc import Iterator, Sequence
+
+import pyarrow.parquet as pq
+
+from pipelines.errors import UsageError, suggestion
+from pipelines.store.release import Release
+from schemas.manifest import Reason
+
+
+def read_rejected(
+    release: Release, splits: Sequence[str] = (), reasons: Sequence[Reason] = ()
+) -> tuple[int, Iterator[dict[str, object]]]:
+    """How many rejected rows match, and the rows. Files are read only as far as these are."""
+    manifest = release.manifest
+    for name in splits:
+        if name not in manifest.splits:
+            raise UsageError(
+                f"{release.label} has no split {name!r}.{suggestion(name, manifest.splits)} "
+                f"It has: {', '.join(manifest.splits)}."
+            )
+    wanted = set(reasons or Reason)
+    chosen = [split for name, split in manifest.splits.items() if not splits or name in splits]
+
+    def rows() -> Iterator[dict[str, object]]:
+        for file in (file for split in chosen for file in split.rejected_files):
+            data = io.BytesIO(release.shelf.read_file(manifest.version, file))
+            for batch in pq.ParquetFile(data).iter_batches(1024):
+                yield from (row for row in batch.to_pylist() if row["reason"] in wanted)
+
+    return sum(split.rejected.get(reason, 0) for split in chosen for reason in wanted), rows()

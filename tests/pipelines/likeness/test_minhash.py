@@ -1,0 +1,41 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from pipelines.likeness import minhash as module
+from pipelines.likeness.minhash import RIVALS, rivals
+
+TEMPLATE = "atravellersetsoutfromthetownof{}andwalksalongtheriverhowoftendoesshepassthemill"
+# The digest, sixteen bands and the constant one, with two neighbours in each.
+MOST_ESTIMATES = 2 * 18
+
+
+def one_template(count):
+    names = pl.int_range(count).cast(pl.String).str.replace_many([*"0123456789"], [*"bcdfghjklm"])
+    return pl.select(pl.format(TEMPLATE, names)).to_series()
+
+
+def test_work_stays_linear_when_100_000_texts_share_a_template(monkeypatch):
+    estimates, estimate = [], module._likeness
+    monkeypatch.setattr(
+        module, "_likeness", lambda a, b: estimates.append(len(a)) or estimate(a, b)
+    )
+    texts = one_template(100_000)
+    texts = texts.append(texts[54_321:54_322])
+    pairs = rivals([texts], np.zeros(len(texts), np.uint64))
+    assert 0 < sum(estimates) <= MOST_ESTIMATES * len(texts)
+    assert pairs["later"].value_counts()["count"].max() == RIVALS
+    assert (100_000, 54_321) in pairs.tail(RIVALS).rows()
+
+
+def test_texts_of_another_kin_never_meet():
+    kin = np.array([1, 2, 1], np.uint64)
+    assert rivals([pl.Series([TEMPLATE] * 3)], kin).rows() == [(2, 0)]
+
+
+@pytest.mark.parametrize("size", [1, 7, 64])
+def test_the_pairs_do_not_depend_on_the_batches(monkeypatch, size):
+    texts, kin = one_template(200), np.arange(200, dtype=np.uint64) % np.uint64(3)
+    whole = rivals([texts], kin)
+    monkeypatch.setattr(module, "_PAIRS_AT_ONCE", size)
+    assert rivals((texts[n : n + size] for n in range(0, 200, size)), kin).equals(whole)

@@ -1,0 +1,28 @@
+import polars as pl
+import pytest
+
+from pipelines.build import build
+from pipelines.errors import DataError
+from pipelines.read.formats import parquet
+from pipelines.read.formats.batch import BATCH_BYTES
+from pipelines.runner import ThreadRunner
+from schemas.recipe import Recipe
+from tests.support.upstream import gsm8k_rows, write_parquet
+
+
+def test_large_rows_that_the_file_stores_once_still_come_in_bounded_batches(tmp_path):
+    row_bytes = 500_000
+    path = write_parquet(tmp_path / "train.parquet", [{"text": "x" * row_bytes}] * 200)
+    columns = {"text": pl.String}
+    (span,) = parquet.cut(path, columns)
+    heights = [batch.rows.height for batch in parquet.read(path, span, columns)]
+    assert sum(heights) == 200
+    assert max(heights) * row_bytes <= 1.5 * BATCH_BYTES
+
+
+def test_a_copy_that_lacks_a_shard_is_refused(tmp_path):
+    for number in 0, 2:
+        write_parquet(tmp_path / f"in/train-0000{number}-of-00003.parquet", gsm8k_rows(2, number))
+    recipe = Recipe(dataset="openai/gsm8k", from_=str(tmp_path / "in"), store=str(tmp_path / "out"))
+    with pytest.raises(DataError, match=r"has only 2 of the 3 files train-\*-of-00003"):
+        build(recipe, ThreadRunner())
