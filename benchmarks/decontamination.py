@@ -8,8 +8,8 @@ from random import Random
 import polars as pl
 
 from benchmarks.planting import COPIES, DRAWING, HAN, LOOK_ALIKES
-from pipelines.likeness.benchmark import Benchmark
-from pipelines.likeness.problems import problems
+from rlprep.pipelines.likeness.benchmark import Benchmark
+from rlprep.pipelines.likeness.problems import problems
 from rlprep_verl.reading.answers import final_answer
 from tests.support.parts import CHECKOUT
 

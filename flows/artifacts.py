@@ -12,13 +12,13 @@ from itertools import islice
 from prefect import get_run_logger
 from prefect.artifacts import Artifact, MarkdownArtifact, TableArtifact
 
-from flows.markdown import block, span
-from pipelines.errors import RlprepError, excerpt, first_line, redacted
-from pipelines.export.verl.overrides import plan_launch
-from pipelines.releases.summary import Summary
-from pipelines.store.rejected import read_rejected
-from pipelines.store.release import Release
-from schemas.manifest import Reason
+from rlprep.flows.markdown import block, span
+from rlprep.pipelines.errors import RlprepError, excerpt, first_line, redacted
+from rlprep.pipelines.export.verl.overrides import plan_launch
+from rlprep.pipelines.releases.summary import Summary
+from rlprep.pipelines.store.rejected import read_rejected
+from rlprep.pipelines.store.release import Release
+from rlprep.schemas.manifest import Reason
 
 _EXAMPLES_PER_REASON = 3
 _EXAMPLE_WIDTH = 300

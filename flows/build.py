@@ -8,15 +8,15 @@ from prefect import State, flow, get_run_logger
 from prefect.context import FlowRunContext
 from prefect.states import Completed
 
-from flows.artifacts import headline, record_release
-from flows.hooks import failed, log_ending, notify
-from flows.locks import turn
-from flows.tasks import TaskRunner
-from pipelines.build import build
-from pipelines.releases.summary import Summary, summarise
-from pipelines.runner import Cluster, Progress, unwatched, worker_count
-from pipelines.stages.resolve import target
-from schemas.recipe import Recipe
+from rlprep.flows.artifacts import headline, record_release
+from rlprep.flows.hooks import failed, log_ending, notify
+from rlprep.flows.locks import turn
+from rlprep.flows.tasks import TaskRunner
+from rlprep.pipelines.build import build
+from rlprep.pipelines.releases.summary import Summary, summarise
+from rlprep.pipelines.runner import Cluster, Progress, unwatched, worker_count
+from rlprep.pipelines.stages.resolve import target
+from rlprep.schemas.recipe import Recipe
 
 progress: ContextVar[Progress] = ContextVar("progress", default=unwatched)
 """For a caller in the same process. A flow's parameters are stored, so it can't be one."""
@@ -62,7 +62,7 @@ def run_build(recipe: Recipe, ray: str | None) -> State[Summary]:
 def _cluster(address: str | None) -> AbstractContextManager[Cluster | None]:
     if not address:
         return nullcontext()
-    from flows.ray.cluster import ray_cluster  # It needs the extra.
+    from rlprep.flows.ray.cluster import ray_cluster  # It needs the extra.
 
     return ray_cluster(address, progress.get())
 

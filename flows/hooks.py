@@ -10,9 +10,9 @@ from prefect.logging.loggers import flow_run_logger
 from prefect.settings import get_current_settings
 from prefect.states import Failed
 
-from flows import webhook
-from flows.terminal import say
-from pipelines.errors import RlprepError, first_line, redacted
+from rlprep.flows import webhook
+from rlprep.flows.terminal import say
+from rlprep.pipelines.errors import RlprepError, first_line, redacted
 
 
 def failed(error: Exception) -> State[Any]:

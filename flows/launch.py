@@ -9,21 +9,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Literal, cast
 
-from flows.quiet import keep_quiet
-from flows.ray.address import check_reachable, check_usable
-from flows.server.configured import configured_api_url
-from flows.server.embedded import embedded_server
-from flows.server.embedded_environment import client_environment
-from flows.server.marker import Address, served_address
-from flows.server.reachable import why_unusable
-from pipelines.errors import ServiceError, redacted
-from schemas.recipe import Recipe
+from rlprep.flows.quiet import keep_quiet
+from rlprep.flows.ray.address import check_reachable, check_usable
+from rlprep.flows.server.configured import configured_api_url
+from rlprep.flows.server.embedded import embedded_server
+from rlprep.flows.server.embedded_environment import client_environment
+from rlprep.flows.server.marker import Address, served_address
+from rlprep.flows.server.reachable import why_unusable
+from rlprep.pipelines.errors import ServiceError, redacted
+from rlprep.schemas.recipe import Recipe
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from pipelines.releases.summary import Summary
-    from pipelines.runner import Progress
+    from rlprep.pipelines.releases.summary import Summary
+    from rlprep.pipelines.runner import Progress
 
 Engine = Literal["prefect", "direct"]
 
@@ -63,7 +63,7 @@ def launch(
         announce("Running the Prefect flow on an embedded server")
         with embedded_server() as server:
             recipe = _checked(recipe)
-            import flows.build  # noqa: F401
+            import rlprep.flows.build  # noqa: F401
 
             with server.connect():
                 return _run_flow(recipe, progress, ray)
@@ -83,9 +83,9 @@ def _connected(address: Address) -> Iterator[None]:
 
 
 def _run_directly(recipe: Recipe, progress: "Progress") -> "Summary":
-    from pipelines.build import build
-    from pipelines.releases.summary import summarise
-    from pipelines.runner import ThreadRunner
+    from rlprep.pipelines.build import build
+    from rlprep.pipelines.releases.summary import summarise
+    from rlprep.pipelines.runner import ThreadRunner
 
     _let_ctrl_c_end_waits()
     outcome = build(recipe, ThreadRunner(progress))
@@ -93,7 +93,7 @@ def _run_directly(recipe: Recipe, progress: "Progress") -> "Summary":
 
 
 def _run_flow(recipe: Recipe, progress: "Progress", ray: str | None) -> "Summary":
-    from flows import build
+    from rlprep.flows import build
 
     build.progress.set(progress)
     _let_ctrl_c_end_waits()
@@ -108,8 +108,8 @@ def _let_ctrl_c_end_waits() -> None:
 
 def _checked(recipe: Recipe) -> Recipe:
     """Refuse wrong usage before it becomes a failed run, and let the run record its store."""
-    from pipelines.stages.resolve import target
-    from pipelines.store.objects import store_location
+    from rlprep.pipelines.stages.resolve import target
+    from rlprep.pipelines.store.objects import store_location
 
     target(recipe)
     return recipe.model_copy(update={"store": store_location(recipe.store)})

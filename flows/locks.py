@@ -18,7 +18,7 @@ from prefect.client.orchestration import SyncPrefectClient
 from prefect.exceptions import ObjectAlreadyExists, PrefectHTTPStatusError
 from prefect.settings import get_current_settings
 
-from flows.server import embedded
+from rlprep.flows.server import embedded
 
 _LEASE_SECONDS = 60  # The shortest that Prefect grants.
 _POLL_SECONDS = 1

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from pipelines.errors import visible
+from rlprep.pipelines.errors import visible
 
 
 def block(text: str) -> str:

@@ -11,8 +11,16 @@ from prefect.client.schemas.objects import State, TaskRun
 from prefect.futures import PrefectFuture, as_completed
 from prefect.task_runners import TaskRunner as Submitter
 
-from pipelines.errors import RlprepError
-from pipelines.runner import RETRY_DELAYS, Item, Progress, Result, Runner, Tally, worth_retrying
+from rlprep.pipelines.errors import RlprepError
+from rlprep.pipelines.runner import (
+    RETRY_DELAYS,
+    Item,
+    Progress,
+    Result,
+    Runner,
+    StageProgress,
+    worth_retrying,
+)
 
 
 def _should_retry(_: Task[..., Any], run: TaskRun, state: State[Any]) -> bool:
@@ -51,7 +59,7 @@ class TaskRunner(Runner):
     def stream(
         self, stage: str, work: Callable[[Item], Result], items: Iterable[Item]
     ) -> Generator[Result, None, None]:
-        tally = Tally(stage, items, self._progress)
+        counter = StageProgress(stage, items, self._progress)
         waiting = enumerate(items)
         running: dict[Any, int] = {}
         results: dict[int, Result] = {}
@@ -62,15 +70,15 @@ class TaskRunner(Runner):
                 for number, item in islice(waiting, self._width - len(running)):
                     step = _step.with_options(name=stage, task_run_name=f"{stage} {number + 1}")
                     running[self._submit(step, partial(work, item))] = number
-                    tally.begun()
+                    counter.begun()
                 while given in results:
                     yield results.pop(given)
                     given += 1
                 if not running:
-                    return tally.ended()
+                    return counter.ended()
                 future = next(as_completed(list(running)))
                 results[running.pop(future)] = future.result()
-                tally.done()
+                counter.done()
         except Exception:
             for future in running:
                 future.wait()

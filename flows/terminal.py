@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.text import Text
 
-from pipelines.errors import visible
+from rlprep.pipelines.errors import visible
 
 if TYPE_CHECKING:
-    from pipelines.runner import Progress
+    from rlprep.pipelines.runner import Progress
 
 
 def say(*pieces: str | tuple[str, str], stderr: bool = False) -> None:

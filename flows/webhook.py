@@ -11,7 +11,7 @@ from typing import Literal
 from urllib.error import HTTPError, URLError
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
-from pipelines.errors import UsageError
+from rlprep.pipelines.errors import UsageError
 
 VARIABLE = "RLPREP_WEBHOOK"
 RETRY_DELAYS = (0.5, 2.0)

@@ -1,1 +1,1 @@
-"""The data work. `pipelines.build` is the place to start reading."""
+"""The data work. `rlprep.pipelines.build` is the place to start reading."""

@@ -24,11 +24,11 @@ class ServiceError(RlprepError):
     """The Hub, the store or Prefect refused, or could not be reached."""
 
 
-class PassingError(ServiceError):
+class TransientError(ServiceError):
     """A fault that a retry may cure, such as a 429, a 503 or a dropped connection."""
 
 
-class NoAnswerError(PassingError):
+class NoAnswerError(TransientError):
     """A request timed out. It has used up most of the user's patience, so it is retried once."""
 
 

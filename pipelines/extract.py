@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from schemas.choice import LETTERS, OWN_LETTER
+from rlprep.schemas.choice import LETTERS, OWN_LETTER
 
 _BOX = r"\\(?:boxed|fbox)"
 

@@ -4,8 +4,8 @@ import re
 
 import polars as pl
 
-from schemas.choice import OWN_LETTER
-from schemas.recipe import AnswerFormat
+from rlprep.schemas.choice import OWN_LETTER
+from rlprep.schemas.recipe import AnswerFormat
 
 INSTRUCTIONS: dict[AnswerFormat, str] = {
     "hashes": 'Let\'s think step by step and output the final answer after "####".',

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import count
 from typing import TypeVar
 
-from pipelines.errors import NoAnswerError, PassingError
+from rlprep.pipelines.errors import NoAnswerError, TransientError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -38,14 +38,14 @@ def worker_count() -> int:
 
 def worth_retrying(error: BaseException, attempts: int) -> bool:
     allowed = 1 if isinstance(error, NoAnswerError) else len(RETRY_DELAYS)
-    return isinstance(error, PassingError) and attempts <= allowed
+    return isinstance(error, TransientError) and attempts <= allowed
 
 
 def with_retries(work: Callable[[], Result]) -> Result:
     for attempts in count(1):
         try:
             return work()
-        except PassingError as error:
+        except TransientError as error:
             if not worth_retrying(error, attempts):
                 raise
         time.sleep(RETRY_DELAYS[attempts - 1])
@@ -81,7 +81,7 @@ class Cluster(Runner):
         """Raise unless every machine is fit for work, and passes this check."""
 
 
-class Tally:
+class StageProgress:
     """A stage's progress. While items are still coming, the total is one more than are known."""
 
     def __init__(self, stage: str, items: Iterable[object], progress: Progress) -> None:
@@ -117,24 +117,24 @@ class ThreadRunner(Runner):
     def stream(
         self, stage: str, work: Callable[[Item], Result], items: Iterable[Item]
     ) -> Generator[Result, None, None]:
-        tally = Tally(stage, items, self._progress)
+        counter = StageProgress(stage, items, self._progress)
         pool = ThreadPoolExecutor(worker_count())
         queued: deque[Future[Result]] = deque()
 
         def oldest() -> Result:
             result = queued.popleft().result()
-            tally.done()
+            counter.done()
             return result
 
         try:
             for item in items:
                 queued.append(pool.submit(with_retries, partial(work, item)))
-                tally.begun()
+                counter.begun()
                 if len(queued) > _AHEAD * worker_count():
                     yield oldest()
             while queued:
                 yield oldest()
-            tally.ended()
+            counter.ended()
         finally:
             # Ctrl-C, or a reader that has failed, must not wait for a long download or upload.
             is_dropped = isinstance(sys.exception(), KeyboardInterrupt | GeneratorExit)

@@ -19,7 +19,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pipelines.errors import ServiceError, first_line
+from rlprep.pipelines.errors import ServiceError, first_line
 
 _PREFIX = "rlprep-scratch-"
 _REQUESTS_AT_ONCE = 8
@@ -52,7 +52,7 @@ class LocalPart:
         return rows_at(rows, wanted)
 
 
-def stage(scratch: Path, rows: pa.Table) -> LocalPart:
+def spill(scratch: Path, rows: pa.Table) -> LocalPart:
     path = scratch / f"{uuid.uuid4().hex}.arrow"
     with explained(), pa.ipc.new_file(str(path), rows.schema) as file:
         file.write_table(rows)

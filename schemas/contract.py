@@ -7,8 +7,8 @@ import polars as pl
 from pandera.config import ValidationDepth, config_context
 from pandera.errors import SchemaErrors
 
-from schemas.choice import LETTERS, option_under
-from schemas.row import EXTRA_INFO, ROW
+from rlprep.schemas.choice import LETTERS, option_under
+from rlprep.schemas.row import EXTRA_INFO, ROW
 
 ROLES = ("system", "user", "assistant", "tool")
 

@@ -5,12 +5,12 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from schemas.recipe_model import Keys
-from schemas.template_options import TemplateOptions
-from schemas.values import Location, Texts, anchored, is_file_name, is_hub_id, locations
+from rlprep.schemas.recipe_model import RecipeModel
+from rlprep.schemas.template_options import TemplateOptions
+from rlprep.schemas.values import Location, Texts, anchored, is_file_name, is_hub_id, locations
 
 
-class Curation(Keys):
+class Curation(RecipeModel):
     decontaminate: Texts = ()
     """Reject copies of this benchmark's problems: a source, a release or a recipe. Repeatable."""
 

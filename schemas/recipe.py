@@ -6,10 +6,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from schemas.curation import Curation
-from schemas.names import release_name
-from schemas.recipe_model import Keys
-from schemas.values import (
+from rlprep.schemas.curation import Curation
+from rlprep.schemas.names import release_name
+from rlprep.schemas.recipe_model import RecipeModel
+from rlprep.schemas.values import (
     Location,
     Places,
     Texts,
@@ -28,7 +28,7 @@ _INPUT_KEYS = {"from", "revision", "sample"}
 _NO_DATA = "give 'dataset', for a built-in source, or 'from', for your own data"
 
 
-class InputOptions(Keys):
+class InputOptions(RecipeModel):
     """Where to read a dataset, and how to word its prompts."""
 
     from_: Location | None = Field(default=None, alias="from")
@@ -67,7 +67,7 @@ class InputOptions(Keys):
         return self
 
 
-class Options(Curation, InputOptions):
+class BuildOptions(Curation, InputOptions):
     """How to read a dataset, curate it and publish it."""
 
     store: Location | None = None
@@ -86,7 +86,7 @@ class Options(Curation, InputOptions):
     """The most uncompressed bytes in one shard."""
 
 
-class Data(InputOptions):
+class DatasetSpec(InputOptions):
     """One dataset: a source, or files with the columns that make a problem."""
 
     dataset: str | None = None
@@ -169,7 +169,7 @@ class Data(InputOptions):
         return self.model_copy(update=paths)
 
 
-class MixMember(Data):
+class MixMember(DatasetSpec):
     """One dataset in a mix. Its `dataset` may also be a recipe, or a release as NAME@VERSION."""
 
     name: Annotated[str, AfterValidator(release_name)] | None = None
@@ -193,7 +193,7 @@ class MixMember(Data):
         return self
 
 
-class Recipe(Data, Options):
+class Recipe(DatasetSpec, BuildOptions):
     """A dataset, or a mix of several, with its options."""
 
     mix: tuple[MixMember, ...] = ()
@@ -215,7 +215,9 @@ class Recipe(Data, Options):
         if self.rows and not self.mix:
             raise ValueError("'rows' needs 'mix'. A mix may have one member")
         shared = ("sample", "system", "instruction", "seed")
-        if self.mix and (keys := self.given(*(k for k in Data.model_fields if k not in shared))):
+        if self.mix and (
+            keys := self.given(*(k for k in DatasetSpec.model_fields if k not in shared))
+        ):
             raise ValueError(f"{keys[0]!r} belongs to a member of the mix")
         return self
 

@@ -3,7 +3,7 @@
 from pydantic import BaseModel, ConfigDict
 
 
-class Keys(BaseModel):
+class RecipeModel(BaseModel):
     model_config = ConfigDict(
         frozen=True,
         defer_build=True,  # Most of these classes are only ever base classes.

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator
 
-from schemas.names import split_name
+from rlprep.schemas.names import split_name
 
 _DATA_SUFFIX = r"\.(?:parquet|jsonl?|ndjson|[ct]sv|txt|xlsx?|gz|bz2|xz|zst|zip|py|ya?ml)$"
 

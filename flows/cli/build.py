@@ -7,19 +7,19 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from flows.cli.options import Flag, JsonOption, recipe_for, whole_release
-from flows.launch import Engine, launch
-from flows.ray.address import configured_address
-from flows.terminal import progress, say
-from pipelines.errors import UsageError
-from schemas.recipe import Options
+from rlprep.flows.cli.options import Flag, JsonOption, recipe_for, whole_release
+from rlprep.flows.launch import Engine, launch
+from rlprep.flows.ray.address import configured_address
+from rlprep.flows.terminal import progress, say
+from rlprep.pipelines.errors import UsageError
+from rlprep.schemas.recipe import BuildOptions
 
 
 def build(
     dataset: str,
     /,
     *,
-    options: Annotated[Options | None, Parameter(name="*")] = None,
+    options: Annotated[BuildOptions | None, Parameter(name="*")] = None,
     prefect: Flag = False,
     direct: Flag = False,
     ray: str | None = None,
@@ -61,10 +61,10 @@ def build(
         summary = launch(recipe, engine, report, lambda line: say((line, "dim"), stderr=True), ray)
 
     # Late, or it would delay an embedded server's start.
-    from flows.cli.show import print_summary
+    from rlprep.flows.cli.show import print_summary
 
     if local_save_dir:
-        from flows.cli.pull import copy_to
+        from rlprep.flows.cli.pull import copy_to
 
         folder = local_save_dir.expanduser().absolute()
         release = whole_release(recipe.store, f"{summary.name}@{summary.version}")

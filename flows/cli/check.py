@@ -3,14 +3,14 @@
 from collections import Counter
 from dataclasses import asdict
 
-from flows.cli.options import JsonOption, Repeated
-from flows.terminal import say, say_json, say_table
-from pipelines.check.faults import Finding
-from pipelines.check.files import Report, check_files
-from pipelines.check.scoring import Reward
-from pipelines.errors import UsageError
-from pipelines.own_scorers.pin import pin_flag
-from pipelines.own_scorers.trial import check_loads
+from rlprep.flows.cli.options import JsonOption, Repeated
+from rlprep.flows.terminal import say, say_json, say_table
+from rlprep.pipelines.check.faults import FaultReport
+from rlprep.pipelines.check.files import Report, check_files
+from rlprep.pipelines.check.scoring import Reward
+from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.own_scorers.pin import pin_flag
+from rlprep.pipelines.own_scorers.trial import check_loads
 
 _SHOWN = 20
 _SCORED_BY = {
@@ -87,7 +87,7 @@ def _print(report: Report) -> None:
     say((_verdict(report), "bold red" if report.breaking else "bold green"))
 
 
-def _print_finding(finding: Finding) -> None:
+def _print_finding(finding: FaultReport) -> None:
     fault = finding.fault
     label = (f"breaks the {fault.breaks}", "bold red") if fault.breaks else ("unusual", "yellow")
     say()

@@ -4,12 +4,12 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from flows.cli.options import JsonOption, StoreOption, whole_release
-from flows.terminal import say, say_json, say_table
-from pipelines.errors import excerpt
-from pipelines.releases import diff as comparing
-from pipelines.runner import with_retries
-from pipelines.store.refs import previous_version
+from rlprep.flows.cli.options import JsonOption, StoreOption, whole_release
+from rlprep.flows.terminal import say, say_json, say_table
+from rlprep.pipelines.errors import excerpt
+from rlprep.pipelines.releases import diff as comparing
+from rlprep.pipelines.runner import with_retries
+from rlprep.pipelines.store.refs import previous_version
 
 
 def diff(
@@ -26,7 +26,7 @@ def diff(
 ) -> None:
     new = whole_release(store, after or before.partition("@")[0])
     if after is None and "@" not in before:
-        before += f"@{with_retries(lambda: previous_version(new.shelf, sound=False))}"
+        before += f"@{with_retries(lambda: previous_version(new.history, sound=False))}"
     old = whole_release(store, before)
     result = with_retries(lambda: comparing.diff(old, new))
     if json:

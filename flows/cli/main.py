@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from flows.terminal import say
-from pipelines.errors import RlprepError, UsageError, first_line, redacted
+from rlprep.flows.terminal import say
+from rlprep.pipelines.errors import RlprepError, UsageError, first_line, redacted
 
 FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
 
@@ -53,7 +53,7 @@ def _app() -> App:
         suppress_keyboard_interrupt=False,
     )
     for order, (name, (function, summary)) in enumerate(_COMMANDS.items()):
-        app.command(f"flows.cli.{function}", name=name, help=summary, sort_key=order)
+        app.command(f"rlprep.flows.cli.{function}", name=name, help=summary, sort_key=order)
     return app
 
 
@@ -81,7 +81,9 @@ def _explain(error: BaseException) -> tuple[str, int]:
         return "Interrupted. The store holds only whole versions.", INTERRUPTED
     match error:
         case CycloptsError(__cause__=ValueError() as cause) if hasattr(cause, "errors"):
-            from flows.cli.options import complaints  # Only a command's own model raises this.
+            from rlprep.flows.cli.options import (
+                complaints,  # Only a command's own model raises this.
+            )
 
             return complaints(cause), WRONG_USAGE
         case CycloptsError():

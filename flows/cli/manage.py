@@ -4,18 +4,18 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from flows.cli.options import Flag, JsonOption, ReleaseArgument, StoreOption, whole_release
-from flows.terminal import progress, say, say_json, say_table
-from pipelines.errors import DataError, UsageError
-from pipelines.releases.gc import collect
-from pipelines.releases.listing import Name, list_name, list_store
-from pipelines.releases.verify import verify as verify_versions
-from pipelines.runner import ThreadRunner, with_retries
-from pipelines.store import refs
-from pipelines.store.ages import COLLECTABLE
-from pipelines.store.objects import open_objects, store_location
-from pipelines.store.release import open_release, open_shelves
-from schemas.names import LATEST
+from rlprep.flows.cli.options import Flag, JsonOption, ReleaseArgument, StoreOption, whole_release
+from rlprep.flows.terminal import progress, say, say_json, say_table
+from rlprep.pipelines.errors import DataError, UsageError
+from rlprep.pipelines.releases.gc import collect
+from rlprep.pipelines.releases.listing import Name, list_name, list_store
+from rlprep.pipelines.releases.verify import verify as verify_versions
+from rlprep.pipelines.runner import ThreadRunner, with_retries
+from rlprep.pipelines.store import refs
+from rlprep.pipelines.store.ages import COLLECTABLE
+from rlprep.pipelines.store.objects import open_objects, store_location
+from rlprep.pipelines.store.release import open_histories, open_release
+from rlprep.schemas.names import LATEST
 
 NameArgument = Annotated[str | None, Parameter(help="OWNER/NAME. By default, the whole store.")]
 
@@ -24,7 +24,7 @@ def list_(
     name: NameArgument = None, /, *, store: StoreOption = None, json: JsonOption = False
 ) -> None:
     if name:
-        listed = with_retries(lambda: list_name(*open_shelves(store, name)))
+        listed = with_retries(lambda: list_name(*open_histories(store, name)))
         _warn_of_unreadable(listed)
         say_json(listed.model_dump(mode="json")) if json else _print_versions(listed)
         return
@@ -69,8 +69,8 @@ def tag(
     json: JsonOption = False,
 ) -> None:
     opened = whole_release(store, release)
-    name, version = opened.shelf.name, opened.manifest.version
-    with_retries(lambda: refs.tag(opened.shelf, ref, version))
+    name, version = opened.history.name, opened.manifest.version
+    with_retries(lambda: refs.tag(opened.history, ref, version))
     if json:
         say_json({"name": name, "ref": ref, "version": version})
     else:
@@ -89,19 +89,19 @@ def rollback(
     json: JsonOption = False,
 ) -> None:
     name, _, pin = release.partition("@")
-    (shelf,) = with_retries(lambda: open_shelves(store, name))
-    faulty = with_retries(lambda: shelf.ref(LATEST))
+    (history,) = with_retries(lambda: open_histories(store, name))
+    faulty = with_retries(lambda: history.ref(LATEST))
     if faulty is None:
-        raise DataError(f"{shelf.name} has no `latest` to roll back.")
-    pin = pin or with_retries(lambda: refs.previous_version(shelf, sound=True))
+        raise DataError(f"{history.name} has no `latest` to roll back.")
+    pin = pin or with_retries(lambda: refs.previous_version(history, sound=True))
     version = whole_release(store, f"{name}@{pin}").manifest.version
     if version == faulty.version:
         raise UsageError(f"`latest` is {version} already. Name the version to go back to.")
-    with_retries(lambda: refs.roll_back(shelf, faulty.version, version))
+    with_retries(lambda: refs.roll_back(history, faulty.version, version))
     if json:
-        say_json({"name": shelf.name, "version": version, "rolled_back": faulty.version})
+        say_json({"name": history.name, "version": version, "rolled_back": faulty.version})
     else:
-        say(f"{shelf.name}@latest is {version} again. No build will move it to {faulty.version}.")
+        say(f"{history.name}@latest is {version} again. No build will move it to {faulty.version}.")
 
 
 def verify(
@@ -116,11 +116,13 @@ def verify(
     version = None
     if release and "@" in release:
         opened = with_retries(lambda: open_release(store, release))
-        shelves, version = [opened.shelf], opened.manifest.version
+        histories, version = [opened.history], opened.manifest.version
     else:
-        shelves = with_retries(lambda: open_shelves(store, release))
+        histories = with_retries(lambda: open_histories(store, release))
     with progress() as report:
-        result = verify_versions([(shelf, version) for shelf in shelves], ThreadRunner(report))
+        result = verify_versions(
+            [(history, version) for history in histories], ThreadRunner(report)
+        )
     if result.faults:
         raise DataError("\n".join(dict.fromkeys(result.faults)))
     if not result.versions:
@@ -142,7 +144,7 @@ def gc(
     store: StoreOption = None,
     json: JsonOption = False,
 ) -> None:
-    result = collect(with_retries(lambda: open_shelves(store, name)), delete=delete)
+    result = collect(with_retries(lambda: open_histories(store, name)), delete=delete)
     for warning in result.warnings:
         say(("warning: ", "bold yellow"), warning, stderr=True)
     if json:

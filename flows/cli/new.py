@@ -6,17 +6,17 @@ from pathlib import Path
 
 from cyclopts import App
 
-from flows.cli.options import Flag, JsonOption, complaints
-from flows.terminal import say, say_json
-from pipelines.errors import UsageError
-from pipelines.runner import with_retries
-from pipelines.scaffold.guess import guess
-from pipelines.scaffold.look import look_at
-from pipelines.scaffold.recipe_text import recipe_text
-from pipelines.scaffold.reward import module_name, reward_files
-from pipelines.scaffold.saving import save_new
-from pipelines.scaffold.source_text import source_text
-from schemas.recipe import Data
+from rlprep.flows.cli.options import Flag, JsonOption, complaints
+from rlprep.flows.terminal import say, say_json
+from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.runner import with_retries
+from rlprep.pipelines.scaffold.guess import guess
+from rlprep.pipelines.scaffold.look import look_at
+from rlprep.pipelines.scaffold.recipe_text import recipe_text
+from rlprep.pipelines.scaffold.reward import module_name, reward_files
+from rlprep.pipelines.scaffold.saving import save_new
+from rlprep.pipelines.scaffold.source_text import source_text
+from rlprep.schemas.recipe import DatasetSpec
 
 app = App(name="new")
 
@@ -59,7 +59,7 @@ def dataset(
     place = str(Path(id_or_file).absolute()) if Path(id_or_file).exists() else id_or_file
     given = {"from": place, "config": config, "encoding": encoding, "sheet": sheet}
     try:
-        data = Data.model_validate({key: v for key, v in given.items() if v is not None})
+        data = DatasetSpec.model_validate({key: v for key, v in given.items() if v is not None})
     except ValueError as error:
         raise UsageError(complaints(error)) from None
     look = with_retries(lambda: look_at(data))

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 from pydantic import ValidationError
 
-from pipelines.dataset.recipe_file import is_recipe_file, load_recipe
-from pipelines.errors import UsageError
-from schemas.recipe import Recipe
+from rlprep.pipelines.dataset.recipe_file import is_recipe_file, load_recipe
+from rlprep.pipelines.errors import UsageError
+from rlprep.schemas.recipe import Recipe
 
 if TYPE_CHECKING:
-    from pipelines.store.release import Release
+    from rlprep.pipelines.store.release import Release
 
 ReleaseArgument = Annotated[str, Parameter(help="NAME, NAME@VERSION or NAME@REF.")]
 StoreOption = Annotated[
@@ -37,11 +37,11 @@ def recipe_for(dataset: str, options: Mapping[str, object]) -> Recipe:
 def whole_release(store: str | None, release: str) -> "Release":
     """The release that an argument names, once its files are known to be there."""
     # Late, or every build would wait for these before it starts an embedded server.
-    from pipelines.runner import with_retries
-    from pipelines.store.release import open_release
+    from rlprep.pipelines.runner import with_retries
+    from rlprep.pipelines.store.release import open_release
 
     opened = with_retries(lambda: open_release(store, release))
-    with_retries(lambda: opened.shelf.check_present(opened.manifest))
+    with_retries(lambda: opened.history.check_present(opened.manifest))
     return opened
 
 

@@ -7,11 +7,11 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from flows.cli.options import JsonOption, StoreOption, recipe_for
-from flows.terminal import say, say_json
-from pipelines.runner import with_retries
-from pipelines.stages import preview as previewing
-from schemas.recipe import InputOptions
+from rlprep.flows.cli.options import JsonOption, StoreOption, recipe_for
+from rlprep.flows.terminal import say, say_json
+from rlprep.pipelines.runner import with_retries
+from rlprep.pipelines.stages import preview as previewing
+from rlprep.schemas.recipe import InputOptions
 
 _MAX_CHARS = 1200
 _LABELS = {

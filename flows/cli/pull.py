@@ -3,12 +3,12 @@
 import shlex
 from pathlib import Path
 
-from flows.cli.options import Flag, JsonOption, ReleaseArgument, StoreOption, whole_release
-from flows.terminal import progress, say, say_json
-from pipelines.export.verl.overrides import file_overrides, path_warnings
-from pipelines.releases import pull as pulling
-from pipelines.runner import ThreadRunner
-from pipelines.store.release import Release
+from rlprep.flows.cli.options import Flag, JsonOption, ReleaseArgument, StoreOption, whole_release
+from rlprep.flows.terminal import progress, say, say_json
+from rlprep.pipelines.export.verl.overrides import file_overrides, path_warnings
+from rlprep.pipelines.releases import pull as pulling
+from rlprep.pipelines.runner import ThreadRunner
+from rlprep.pipelines.store.release import Release
 
 
 def pull(
@@ -37,7 +37,7 @@ def pull(
         for splits in (opened.train_splits, opened.val_splits)
     )
     if json:
-        names = {"name": opened.shelf.name, "version": opened.manifest.version}
+        names = {"name": opened.history.name, "version": opened.manifest.version}
         lists = {"files": files, "train_files": train, "val_files": val}
         say_json(names | {"downloaded": copy.downloaded} | lists)
         return

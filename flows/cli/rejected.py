@@ -5,13 +5,13 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from flows.cli.options import JsonOption, ReleaseArgument, StoreOption
-from flows.terminal import say, say_json
-from pipelines.errors import excerpt
-from pipelines.runner import with_retries
-from pipelines.store.rejected import read_rejected
-from pipelines.store.release import open_release
-from schemas.manifest import Reason
+from rlprep.flows.cli.options import JsonOption, ReleaseArgument, StoreOption
+from rlprep.flows.terminal import say, say_json
+from rlprep.pipelines.errors import excerpt
+from rlprep.pipelines.runner import with_retries
+from rlprep.pipelines.store.rejected import read_rejected
+from rlprep.pipelines.store.release import open_release
+from rlprep.schemas.manifest import Reason
 
 _SHOWN = 20
 
@@ -45,7 +45,7 @@ def rejected(
 
     total, rows = with_retries(read)
     if json:
-        name, version = opened.shelf.name, opened.manifest.version
+        name, version = opened.history.name, opened.manifest.version
         say_json({"name": name, "version": version, "total": total, "rows": rows})
         return
     if not total:

@@ -5,13 +5,13 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from flows.cli.options import StoreOption
-from flows.ray import address
-from flows.service.settings import UPKEEP, Settings
-from flows.service.supervisor import supervise
-from flows.webhook import VARIABLE, checked
-from pipelines.errors import UsageError
-from pipelines.store.objects import store_location
+from rlprep.flows.cli.options import StoreOption
+from rlprep.flows.ray import address
+from rlprep.flows.service.settings import UPKEEP, Settings
+from rlprep.flows.service.supervisor import supervise
+from rlprep.flows.webhook import VARIABLE, checked
+from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.store.objects import store_location
 
 _PORT = validators.Number(gte=0, lte=65535)
 

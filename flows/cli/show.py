@@ -2,12 +2,12 @@
 
 import shlex
 
-from flows.cli.options import JsonOption, ReleaseArgument, StoreOption, whole_release
-from flows.terminal import say, say_json, say_table
-from pipelines.export.verl.overrides import file_overrides
-from pipelines.releases.summary import Summary, summarise
-from pipelines.store.release import Outcome
-from schemas.manifest import Input
+from rlprep.flows.cli.options import JsonOption, ReleaseArgument, StoreOption, whole_release
+from rlprep.flows.terminal import say, say_json, say_table
+from rlprep.pipelines.export.verl.overrides import file_overrides
+from rlprep.pipelines.releases.summary import Summary, summarise
+from rlprep.pipelines.store.release import Outcome
+from rlprep.schemas.manifest import Input
 
 
 def show(

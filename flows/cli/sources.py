@@ -1,9 +1,9 @@
 """`rlprep sources`."""
 
-from flows.cli.options import JsonOption
-from flows.terminal import say_json, say_table
-from pipelines.source import Source
-from pipelines.sources import all_sources
+from rlprep.flows.cli.options import JsonOption
+from rlprep.flows.terminal import say_json, say_table
+from rlprep.pipelines.source import Source
+from rlprep.pipelines.sources import all_sources
 from rlprep_verl.registry import MODEL
 from rlprep_verl.stock import stock_verl_scores
 

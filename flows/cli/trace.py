@@ -6,14 +6,14 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from flows.cli.options import Flag, JsonOption, Repeated, StoreOption, whole_release
-from flows.terminal import say, say_json
-from pipelines.errors import DataError, UsageError
-from pipelines.own_scorers.pin import pin_flag
-from pipelines.own_scorers.trial import check_loads
-from pipelines.rollouts.calls import Call, read_calls
-from pipelines.rollouts.trace import Finding, Tracer
-from pipelines.runner import with_retries
+from rlprep.flows.cli.options import Flag, JsonOption, Repeated, StoreOption, whole_release
+from rlprep.flows.terminal import say, say_json
+from rlprep.pipelines.errors import DataError, UsageError
+from rlprep.pipelines.own_scorers.pin import pin_flag
+from rlprep.pipelines.own_scorers.trial import check_loads
+from rlprep.pipelines.rollouts.calls import Call, read_calls
+from rlprep.pipelines.rollouts.trace import TracedRollout, Tracer
+from rlprep.pipelines.runner import with_retries
 
 
 def trace(
@@ -85,7 +85,7 @@ def _chosen(calls: list[Call], wanted: Call) -> list[Call]:
     ]
 
 
-def _print(finding: Finding, *, is_exported: bool) -> None:
+def _print(finding: TracedRollout, *, is_exported: bool) -> None:
     call, lines = finding.call, {}
     if (row := finding.row) and (upstream := finding.upstream):
         info = row["extra_info"]

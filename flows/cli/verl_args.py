@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from flows.cli.options import (
+from rlprep.flows.cli.options import (
     Flag,
     JsonOption,
     ReleaseArgument,
@@ -14,9 +14,9 @@ from flows.cli.options import (
     StoreOption,
     whole_release,
 )
-from flows.terminal import say, say_json, say_verbatim
-from pipelines.errors import UsageError
-from pipelines.export.verl.overrides import Backend, Tracing, plan_launch
+from rlprep.flows.terminal import say, say_json, say_verbatim
+from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.export.verl.overrides import Backend, Tracing, plan_launch
 
 _DEFAULT_CLIP = 5.0
 _DEFAULT_SAMPLES = 5

@@ -5,7 +5,7 @@ import re
 import socket
 from importlib.util import find_spec
 
-from pipelines.errors import ServiceError, UsageError, first_line
+from rlprep.pipelines.errors import ServiceError, UsageError, first_line
 
 VARIABLE = "RLPREP_RAY"
 

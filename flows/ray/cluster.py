@@ -20,13 +20,13 @@ from prefect_ray import RayTaskRunner
 from prefect_ray.context import remote_options
 from ray.exceptions import AuthenticationError, RayError, RayTaskError
 
-from flows.ray.address import check_reachable, unreachable
-from flows.ray.nodes import Options, ask_each, cpu_count, with_rlprep
-from flows.ray.parcel import Parcel, parcel
-from flows.server.reachable import why_unusable
-from flows.tasks import TaskRunner
-from pipelines.errors import RlprepError, ServiceError, first_line
-from pipelines.runner import Cluster, Item, Progress, Result, with_retries
+from rlprep.flows.ray.address import check_reachable, unreachable
+from rlprep.flows.ray.nodes import BuildOptions, ask_each, cpu_count, with_rlprep
+from rlprep.flows.ray.parcel import Parcel, parcel
+from rlprep.flows.server.reachable import why_unusable
+from rlprep.flows.tasks import TaskRunner
+from rlprep.pipelines.errors import RlprepError, ServiceError, first_line
+from rlprep.pipelines.runner import Cluster, Item, Progress, Result, with_retries
 
 # One task runs on each CPU and one waits, which also tells an autoscaler that there is more to do.
 _TASKS_PER_CPU = 2
@@ -35,7 +35,9 @@ _TASKS_PER_CPU = 2
 class RayCluster(Cluster):
     """Prefect's retries end with their process. Ray itself repeats the task of one that died."""
 
-    def __init__(self, tasks: RayTaskRunner[Any], options: Options, progress: Progress) -> None:
+    def __init__(
+        self, tasks: RayTaskRunner[Any], options: BuildOptions, progress: Progress
+    ) -> None:
         self._tasks, self._options, self._progress = tasks, options, progress
 
     def run(self, stage: str, work: Callable[[], Result]) -> Result:

@@ -10,9 +10,9 @@ from typing import Any
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from pipelines.errors import ServiceError
+from rlprep.pipelines.errors import ServiceError
 
-Options = dict[str, Any]
+BuildOptions = dict[str, Any]
 """Of a Ray task."""
 
 
@@ -38,7 +38,7 @@ def ask_each(
     ]
 
 
-def with_rlprep() -> Options:
+def with_rlprep() -> BuildOptions:
     """Ray's own Python if it has rlprep, or else the one at the path of ours.
 
     verl's clusters start Ray in verl's environment, whose libraries are too old for rlprep.

@@ -8,9 +8,9 @@ from typing import Any
 import ray
 from ray import cloudpickle
 
-from flows.quiet import keep_quiet
-from pipelines.errors import ServiceError
-from pipelines.stages.fingerprint import LIBRARIES, fingerprint
+from rlprep.flows.quiet import keep_quiet
+from rlprep.pipelines.errors import ServiceError
+from rlprep.pipelines.stages.fingerprint import LIBRARIES, fingerprint
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from flows.server.embedded_main import READY, STOP_SECONDS
-from pipelines.errors import ServiceError, UsageError
+from rlprep.flows.server.embedded_main import READY, STOP_SECONDS
+from rlprep.pipelines.errors import ServiceError, UsageError
 
 LIFELINE = "{lifeline}"
 """Stands, among a child's arguments, for the descriptor of its end."""

@@ -10,8 +10,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from flows.server.marker import prefect_home
-from pipelines.errors import UsageError
+from rlprep.flows.server.marker import prefect_home
+from rlprep.pipelines.errors import UsageError
 
 
 def configured_api_url() -> str | None:

@@ -3,7 +3,7 @@
 Importing this module doesn't import Prefect, so the caller's imports overlap the server's start:
 
     with embedded_server() as server:
-        from flows.build import build_flow
+        from rlprep.flows.build import build_flow
 
         with server.connect():
             build_flow(...)
@@ -20,9 +20,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
-from flows.server import embedded_main
-from flows.server.embedded_environment import LOOPBACK, client_environment, server_environment
-from pipelines.errors import ServiceError
+from rlprep.flows.server import embedded_main
+from rlprep.flows.server.embedded_environment import (
+    LOOPBACK,
+    client_environment,
+    server_environment,
+)
+from rlprep.pipelines.errors import ServiceError
 
 _START_SECONDS = 300  # Enough to queue behind other runs' migrations on a crowded machine.
 

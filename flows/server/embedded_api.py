@@ -12,7 +12,7 @@ from prefect.server.api.server import create_app
 from prefect.server.utilities.messaging.memory import METRICS
 from prefect.settings import get_current_settings
 
-from flows.server.origins import same_origin_only
+from rlprep.flows.server.origins import same_origin_only
 
 
 async def serve(

@@ -1,4 +1,4 @@
-"""A server's process: `python -m flows.server.embedded_main LISTENER_FD LIFELINE_FD [--full]`.
+"""A server's process: `python -m rlprep.flows.server.embedded_main LISTENER_FD LIFELINE_FD [--full]`.
 
 It answers on the lifeline with one line, READY or why it can't start, and stops when the
 parent's end closes. Prefect is imported late, so that the lifeline is watched from the start.
@@ -31,8 +31,8 @@ def main(listener: socket.socket, lifeline: socket.socket, *, full: bool = False
 
     gc.disable()  # Starting makes many objects that all stay alive, so collecting is wasted time.
     try:
-        from flows.server.database import migrate_database
-        from flows.server.embedded_api import serve
+        from rlprep.flows.server.database import migrate_database
+        from rlprep.flows.server.embedded_api import serve
 
         migrate_database()
         asyncio.run(serve(listener, announce, stop, full=full))

@@ -13,7 +13,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import IO
 
-from pipelines.errors import ServiceError
+from rlprep.pipelines.errors import ServiceError
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Whether the server in Prefect's settings can be used, known in seconds."""
 
-from pipelines.errors import first_line
+from rlprep.pipelines.errors import first_line
 
 
 def why_unusable() -> str | None:

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from ipaddress import ip_address
 
-from flows.server import embedded_main
-from flows.server.child import LIFELINE, Child, child
-from flows.server.embedded_environment import EVERY_SERVER, LOOPBACK
-from flows.server.marker import Address, prefect_home
-from flows.server.origins import is_loopback
-from pipelines.errors import ServiceError, UsageError
+from rlprep.flows.server import embedded_main
+from rlprep.flows.server.child import LIFELINE, Child, child
+from rlprep.flows.server.embedded_environment import EVERY_SERVER, LOOPBACK
+from rlprep.flows.server.marker import Address, prefect_home
+from rlprep.flows.server.origins import is_loopback
+from rlprep.pipelines.errors import ServiceError, UsageError
 
 PORT = 4200
 AUTH = "PREFECT_SERVER_API_AUTH_STRING"

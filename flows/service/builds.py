@@ -5,12 +5,12 @@ from typing import Any
 
 from prefect import State, flow
 
-from flows.build import FLOW_OPTIONS, name_run, run_build
-from flows.hooks import failed
-from flows.ray.address import configured_address
-from flows.service import form
-from pipelines.dataset.recipe_file import load_recipe
-from pipelines.releases.summary import Summary
+from rlprep.flows.build import FLOW_OPTIONS, name_run, run_build
+from rlprep.flows.hooks import failed
+from rlprep.flows.ray.address import configured_address
+from rlprep.flows.service import form
+from rlprep.pipelines.dataset.recipe_file import load_recipe
+from rlprep.pipelines.releases.summary import Summary
 
 
 # Prefect's validation would quote the values, and one may hold a secret.

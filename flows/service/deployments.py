@@ -18,14 +18,14 @@ from prefect.runner import Runner
 from prefect.states import Crashed
 from prefect.types.entrypoint import EntrypointType
 
-from flows import webhook
-from flows.markdown import block, span
-from flows.service import form
-from flows.service.builds import from_form, from_recipe
-from flows.service.folder import Broken, Served
-from flows.service.settings import Settings
-from flows.service.upkeep import upkeep
-from flows.terminal import say
+from rlprep.flows import webhook
+from rlprep.flows.markdown import block, span
+from rlprep.flows.service import form
+from rlprep.flows.service.builds import from_form, from_recipe
+from rlprep.flows.service.folder import Broken, Served
+from rlprep.flows.service.settings import Settings
+from rlprep.flows.service.upkeep import upkeep
+from rlprep.flows.terminal import say
 
 TAG = "rlprep"
 _UNFINISHED = ["PENDING", "RUNNING", "CANCELLING"]

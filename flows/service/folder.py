@@ -7,11 +7,11 @@ from pathlib import Path
 
 from prefect.client.schemas.schedules import CronSchedule
 
-from flows.service.schedule import cron_schedule
-from pipelines.dataset.recipe_file import is_recipe_file, load_recipe
-from pipelines.errors import RlprepError, first_line, redacted
-from pipelines.stages.resolve import target
-from pipelines.store.objects import store_location
+from rlprep.flows.service.schedule import cron_schedule
+from rlprep.pipelines.dataset.recipe_file import is_recipe_file, load_recipe
+from rlprep.pipelines.errors import RlprepError, first_line, redacted
+from rlprep.pipelines.stages.resolve import target
+from rlprep.pipelines.store.objects import store_location
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
-from flows.cli.options import complaints
-from pipelines.dataset.recipe_file import is_recipe_file, load_recipe
-from pipelines.errors import UsageError
-from schemas.recipe import Options, Recipe
+from rlprep.flows.cli.options import complaints
+from rlprep.pipelines.dataset.recipe_file import is_recipe_file, load_recipe
+from rlprep.pipelines.errors import UsageError
+from rlprep.schemas.recipe import BuildOptions, Recipe
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,14 +23,16 @@ _DATASET = {
 
 def with_fields(function: Function) -> Function:
     """Spell out the function's `**options`: Prefect passes only what a signature names."""
-    options = (Parameter(n, Parameter.KEYWORD_ONLY, default=None) for n in Options.model_fields)
+    options = (
+        Parameter(n, Parameter.KEYWORD_ONLY, default=None) for n in BuildOptions.model_fields
+    )
     dataset = Parameter("dataset", Parameter.POSITIONAL_OR_KEYWORD)
     function.__dict__["__signature__"] = Signature([dataset, *options])
     return function
 
 
 def schema() -> dict[str, Any]:
-    options = Options.model_json_schema(by_alias=False)
+    options = BuildOptions.model_json_schema(by_alias=False)
     fields = {"dataset": _DATASET, **options["properties"]}
     return {
         "type": "object",
@@ -48,7 +50,7 @@ def recipe_from(dataset: str, values: Mapping[str, object]) -> Recipe:
     """The UI also sends the fields that were left alone. Those must not override a recipe."""
     given = {}
     for name, value in values.items():
-        field = Options.model_fields[name]
+        field = BuildOptions.model_fields[name]
         default = to_jsonable_python(field.get_default(call_default_factory=True))
         if value not in (None, "", [], default):
             given[field.alias or name] = value

@@ -8,13 +8,13 @@ from prefect import get_client
 from prefect.runner import Runner
 from prefect.settings import get_current_settings
 
-from flows.server.reachable import why_unusable
-from flows.service.deployments import Deployments
-from flows.service.folder import read_folder, stamp
-from flows.service.schedule import cron_schedule
-from flows.service.settings import Settings
-from flows.terminal import say
-from pipelines.errors import ServiceError, first_line, redacted
+from rlprep.flows.server.reachable import why_unusable
+from rlprep.flows.service.deployments import Deployments
+from rlprep.flows.service.folder import read_folder, stamp
+from rlprep.flows.service.schedule import cron_schedule
+from rlprep.flows.service.settings import Settings
+from rlprep.flows.terminal import say
+from rlprep.pipelines.errors import ServiceError, first_line, redacted
 
 _WATCH_SECONDS = 1
 

@@ -1,4 +1,4 @@
-"""The runner's process: `python -m flows.service.runner_main LIFELINE_FD SETTINGS_JSON`.
+"""The runner's process: `python -m rlprep.flows.service.runner_main LIFELINE_FD SETTINGS_JSON`.
 
 It begins when a byte comes on the lifeline, answers with one line, READY or why it can't start,
 and stops when the other end closes. It leads a process group, which also holds each run's process.
@@ -13,11 +13,11 @@ import threading
 import time
 from contextlib import suppress
 
-from flows.server.child import WRONG_USAGE
-from flows.server.embedded_main import READY
-from flows.service.settings import Settings
-from flows.terminal import say
-from pipelines.errors import RlprepError, UsageError, first_line, redacted
+from rlprep.flows.server.child import WRONG_USAGE
+from rlprep.flows.server.embedded_main import READY
+from rlprep.flows.service.settings import Settings
+from rlprep.flows.terminal import say
+from rlprep.pipelines.errors import RlprepError, UsageError, first_line, redacted
 
 _STOP_SECONDS = 45  # Prefect gives a cancelled run 30 s.
 
@@ -44,7 +44,7 @@ def main(lifeline: socket.socket, settings: Settings) -> None:
 
     threading.Thread(target=watch_parent, daemon=True).start()
     try:
-        from flows.service.runner import run  # Slow, so it overlaps the server's start.
+        from rlprep.flows.service.runner import run  # Slow, so it overlaps the server's start.
 
         begin.wait()
         asyncio.run(run(settings, announce, stop))

@@ -3,7 +3,7 @@
 from prefect._vendor.croniter.croniter import croniter
 from prefect.client.schemas.schedules import CronSchedule
 
-from pipelines.errors import UsageError
+from rlprep.pipelines.errors import UsageError
 
 
 def cron_schedule(cron: str, timezone: str, origin: str) -> CronSchedule:

@@ -6,17 +6,17 @@ import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from flows import webhook
-from flows.quiet import QUIET
-from flows.ray.address import VARIABLE as RAY_VARIABLE
-from flows.server.child import LIFELINE, Child, child
-from flows.server.configured import configured_api_url
-from flows.server.embedded_environment import client_environment
-from flows.server.marker import Address, claim
-from flows.server.served import own_server
-from flows.service.settings import Settings
-from flows.terminal import say
-from pipelines.errors import ServiceError, UsageError, redacted
+from rlprep.flows import webhook
+from rlprep.flows.quiet import QUIET
+from rlprep.flows.ray.address import VARIABLE as RAY_VARIABLE
+from rlprep.flows.server.child import LIFELINE, Child, child
+from rlprep.flows.server.configured import configured_api_url
+from rlprep.flows.server.embedded_environment import client_environment
+from rlprep.flows.server.marker import Address, claim
+from rlprep.flows.server.served import own_server
+from rlprep.flows.service.settings import Settings
+from rlprep.flows.terminal import say
+from rlprep.pipelines.errors import ServiceError, UsageError, redacted
 
 _DEFAULTS = QUIET | {"PREFECT_RUNNER_POLL_FREQUENCY": "2", "PYTHONUNBUFFERED": "1"}
 
@@ -47,7 +47,7 @@ def supervise(settings: Settings, host: str | None, port: int | None, hook: str 
 
         # The runner holds the server's lifeline too. So if we are killed, the server stays for as
         # long as the runner needs to record the end of its runs.
-        arguments = ["flows.service.runner_main", LIFELINE, settings.model_dump_json()]
+        arguments = ["rlprep.flows.service.runner_main", LIFELINE, settings.model_dump_json()]
         held = [each.lifeline for each in children]
         runner = stack.enter_context(child("The runner", arguments, env, held))
         for server in children:

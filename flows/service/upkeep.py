@@ -6,17 +6,17 @@ from prefect import State, flow, get_run_logger
 from prefect.artifacts import create_markdown_artifact
 from prefect.states import Completed
 
-from flows.build import FLOW_OPTIONS
-from flows.hooks import failed
-from flows.markdown import block
-from flows.tasks import TaskRunner
-from pipelines.errors import DataError, RlprepError
-from pipelines.releases.gc import collect
-from pipelines.releases.verify import verify
-from pipelines.runner import unwatched, with_retries, worker_count
-from pipelines.store.history import Shelf
-from pipelines.store.release import open_shelves
-from schemas.names import LATEST
+from rlprep.flows.build import FLOW_OPTIONS
+from rlprep.flows.hooks import failed
+from rlprep.flows.markdown import block
+from rlprep.flows.tasks import TaskRunner
+from rlprep.pipelines.errors import DataError, RlprepError
+from rlprep.pipelines.releases.gc import collect
+from rlprep.pipelines.releases.verify import verify
+from rlprep.pipelines.runner import unwatched, with_retries, worker_count
+from rlprep.pipelines.store.history import ReleaseHistory
+from rlprep.pipelines.store.release import open_histories
+from rlprep.schemas.names import LATEST
 
 
 @flow(name="upkeep", flow_run_name="upkeep", **FLOW_OPTIONS)
@@ -45,16 +45,16 @@ def upkeep(stores: list[str], delete: bool = True) -> State[None]:
 
 def _tend(store: str, delete: bool) -> str:
     runner = TaskRunner(unwatched, worker_count())
-    shelves = with_retries(partial(open_shelves, store, None))
-    cleared = runner.run("gc", partial(collect, shelves, delete=delete))
+    histories = with_retries(partial(open_histories, store, None))
+    cleared = runner.run("gc", partial(collect, histories, delete=delete))
     for warning in cleared.warnings:
         get_run_logger().warning("%s", warning)
     faults: list[str] = []
     latest = []
-    for shelf in shelves:
+    for history in histories:
         try:
-            if version := with_retries(partial(_latest, shelf)):
-                latest.append((shelf, version))
+            if version := with_retries(partial(_latest, history)):
+                latest.append((history, version))
         except DataError as error:
             faults.append(str(error))
     checked = verify(latest, runner)
@@ -67,8 +67,8 @@ def _tend(store: str, delete: bool) -> str:
     )
 
 
-def _latest(shelf: Shelf) -> str | None:
-    entry = shelf.ref(LATEST)
-    if entry and shelf.manifest(entry.version) is None:
-        raise DataError(f"{shelf.name}@{LATEST} points to {entry.version}, which is gone.")
+def _latest(history: ReleaseHistory) -> str | None:
+    entry = history.ref(LATEST)
+    if entry and history.manifest(entry.version) is None:
+        raise DataError(f"{history.name}@{LATEST} points to {entry.version}, which is gone.")
     return entry.version if entry else None

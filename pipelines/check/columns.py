@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from pipelines.check.faults import REBUILD, Fault, Finding, Stage
-from pipelines.check.hf_types import (
+from rlprep.pipelines.check.faults import REBUILD, Fault, FaultReport, Stage
+from rlprep.pipelines.check.hf_types import (
     JSON,
     NULL,
     TEXTS,
@@ -16,7 +16,7 @@ from pipelines.check.hf_types import (
     leaves,
     spelled,
 )
-from pipelines.errors import suggestion
+from rlprep.pipelines.errors import suggestion
 
 _KNOWN = {"data_source", "prompt", "ability", "reward_model", "extra_info", "agent_name"}
 _MEDIA = {"images", "videos", "audios"}
@@ -81,7 +81,7 @@ def _has(feature: Feature | None, *fields: str) -> bool:
     return feature == JSON or (isinstance(feature, dict) and feature.keys() >= set(fields))
 
 
-def joint_findings(files: Mapping[str, Features], with_tools: set[str]) -> Iterator[Finding]:
+def joint_findings(files: Mapping[str, Features], with_tools: set[str]) -> Iterator[FaultReport]:
     """What concatenation breaks. `with_tools` are the files that have rows for a tool agent."""
     earlier: list[tuple[str, Features]] = []
     for file, features in files.items():
@@ -91,13 +91,13 @@ def joint_findings(files: Mapping[str, Features], with_tools: set[str]) -> Itera
                 message = f"It is {here} here, and {there} in {other}, so the two can't be joined."
                 remedy = f"{_MIX}, or cast this column to one type in both."
                 faults.setdefault(column, Fault("type_clash", "load", column, message, remedy))
-        yield from (Finding(file, fault) for fault in faults.values())
+        yield from (FaultReport(file, fault) for fault in faults.values())
         # Shards of one set share a schema, and one of them can stand for the rest.
         if all(features != theirs for _, theirs in earlier):
             earlier.append((file, features))
     for file, features in files.items():
         for fault in _gaps(features, dict(earlier), has_tools=file in with_tools):
-            yield Finding(file, fault)
+            yield FaultReport(file, fault)
 
 
 def _gaps(

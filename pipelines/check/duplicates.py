@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import polars as pl
 
-from pipelines.check.faults import EXAMPLES, Fault, Finding
-from pipelines.check.rows import part
-from pipelines.source import Record
+from rlprep.pipelines.check.faults import EXAMPLES, Fault, FaultReport
+from rlprep.pipelines.check.rows import part
+from rlprep.pipelines.source import Record
 
 _BUILD = "An rlprep build"
 _KINDS = {
@@ -57,7 +57,7 @@ def _pieces(value: object) -> Iterator[bytes]:
         yield " ".join(unicodedata.normalize("NFC", str(value)).split()).encode(errors="replace")
 
 
-def repeats(files: Mapping[str, bytearray]) -> Iterator[Finding]:
+def repeats(files: Mapping[str, bytearray]) -> Iterator[FaultReport]:
     """From each file's `digests`, in the order of its rows."""
     if not files:
         return
@@ -87,4 +87,4 @@ def repeats(files: Mapping[str, bytearray]) -> Iterator[Finding]:
         words, remedy = _KINDS[kind]
         message = words.format(row=rows["first_row"][0], file=names[rows["first_file"][0]])
         fault = Fault(kind, None, "prompt", message, remedy)
-        yield Finding(names[file], fault, rows.height, tuple(rows["row"].head(EXAMPLES)))
+        yield FaultReport(names[file], fault, rows.height, tuple(rows["row"].head(EXAMPLES)))

@@ -22,7 +22,7 @@ class Fault:
 
 
 @dataclass(frozen=True)
-class Finding:
+class FaultReport:
     file: str
     fault: Fault
     count: int = 0
@@ -32,18 +32,18 @@ class Finding:
 
 
 @dataclass
-class Tally:
+class FaultCounts:
     """Folds one file's rows into a finding for each kind of fault, in its first row's words."""
 
     file: str
-    _found: dict[tuple[object, ...], Finding] = field(default_factory=dict)
+    _found: dict[tuple[object, ...], FaultReport] = field(default_factory=dict)
 
     def add(self, fault: Fault, row: int) -> None:
         kind = (fault.code, fault.column, fault.breaks)
-        seen = self._found.get(kind) or Finding(self.file, fault)
+        seen = self._found.get(kind) or FaultReport(self.file, fault)
         if row not in seen.rows:
             rows = (*seen.rows, row)[:EXAMPLES]
             self._found[kind] = replace(seen, count=seen.count + 1, rows=rows)
 
-    def __iter__(self) -> Iterator[Finding]:
+    def __iter__(self) -> Iterator[FaultReport]:
         return iter(self._found.values())

@@ -8,13 +8,13 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipelines.check.columns import column_faults, joint_findings
-from pipelines.check.duplicates import digests, repeats
-from pipelines.check.faults import Fault, Finding, Tally
-from pipelines.check.hf_types import IMAGE, JSON, Features, decoded, features_of, leaves
-from pipelines.check.places import expand, opened
-from pipelines.check.rows import DROP, row_faults, uses_tools
-from pipelines.check.scoring import (
+from rlprep.pipelines.check.columns import column_faults, joint_findings
+from rlprep.pipelines.check.duplicates import digests, repeats
+from rlprep.pipelines.check.faults import Fault, FaultCounts, FaultReport
+from rlprep.pipelines.check.hf_types import IMAGE, JSON, Features, decoded, features_of, leaves
+from rlprep.pipelines.check.places import expand, opened
+from rlprep.pipelines.check.rows import DROP, row_faults, uses_tools
+from rlprep.pipelines.check.scoring import (
     Reward,
     Route,
     mixed_results,
@@ -22,10 +22,10 @@ from pipelines.check.scoring import (
     route_faults,
     route_of,
 )
-from pipelines.errors import DataError, first_line
-from pipelines.read.formats import parquet
-from pipelines.read.formats.batch import Span
-from pipelines.source import Record
+from rlprep.pipelines.errors import DataError, first_line
+from rlprep.pipelines.read.formats import parquet
+from rlprep.pipelines.read.formats.batch import Span
+from rlprep.pipelines.source import Record
 from rlprep_verl.stock import is_dapo
 
 MAX_GROUP_BYTES = 2 << 30
@@ -40,10 +40,10 @@ class Examined:
     has_tools: bool = False
     routes: Counter[Route] = field(default_factory=Counter)
     digests: bytearray = field(default_factory=bytearray)
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[FaultReport] = field(default_factory=list)
 
     def note(self, fault: Fault) -> None:
-        self.findings.append(Finding(self.file, fault))
+        self.findings.append(FaultReport(self.file, fault))
 
     @property
     def loads(self) -> bool:
@@ -53,7 +53,7 @@ class Examined:
 @dataclass(frozen=True)
 class Report:
     files: list[Examined]
-    findings: list[Finding]
+    findings: list[FaultReport]
     """Those that break training come first."""
 
     @property
@@ -143,8 +143,8 @@ class _RowCheck:
     def __init__(self, result: Examined, reward: Reward, own: Collection[str]) -> None:
         self._own = own
         self._result, self._reward, self._number = result, reward, 0
-        self._tally = Tally(result.file)
-        self._by_route: dict[Route, tuple[list[Fault], Tally]] = {}
+        self._tally = FaultCounts(result.file)
+        self._by_route: dict[Route, tuple[list[Fault], FaultCounts]] = {}
         features = result.features or {}
         # A column of the wrong type has its finding, and needs none for each row.
         wrong = {f.fault.column for f in result.findings if f.fault.code == "wrong_type"}
@@ -175,14 +175,14 @@ class _RowCheck:
         self._result.routes[route] += 1
         if route not in self._by_route:
             faults = list(route_faults(route, self._reward, self._own))
-            self._by_route[route] = faults, Tally(self._result.file)
+            self._by_route[route] = faults, FaultCounts(self._result.file)
         faults, tally = self._by_route[route]
         for fault in faults:
             tally.add(fault, self._number)
         for fault in refusals(row, route, self._reward):
             self._add(fault)
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[FaultReport]:
         return [*self._tally, *(found for _, tally in self._by_route.values() for found in tally)]
 
 
@@ -194,7 +194,7 @@ def _size(value: object) -> int:
     return len(value) if isinstance(value, bytes) else 0
 
 
-def _mixed_scorers(files: Sequence[Examined], reward: Reward) -> Iterator[Finding]:
+def _mixed_scorers(files: Sequence[Examined], reward: Reward) -> Iterator[FaultReport]:
     stock = {
         is_dapo(route.data_source): (each.file, route)
         for each in files
@@ -202,4 +202,4 @@ def _mixed_scorers(files: Sequence[Examined], reward: Reward) -> Iterator[Findin
         if route.scored_by == "stock"
     }
     if len(stock) > 1:
-        yield Finding(stock[True][0], mixed_results(stock[True][1], stock[False][1], reward))
+        yield FaultReport(stock[True][0], mixed_results(stock[True][1], stock[False][1], reward))

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-from pipelines.errors import DataError
+from rlprep.pipelines.errors import DataError
 
 NULL, JSON, IMAGE = "null", "Json", "Image"
 TEXTS = ("string", "large_string", "string_view")

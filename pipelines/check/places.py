@@ -7,9 +7,9 @@ from typing import IO, Any
 
 import fsspec
 
-from pipelines.errors import DataError, UsageError, first_line
-from pipelines.read.repos.files import local_path, remote_system
-from schemas.values import location
+from rlprep.pipelines.errors import DataError, UsageError, first_line
+from rlprep.pipelines.read.repos.files import local_path, remote_system
+from rlprep.schemas.values import location
 
 
 def expand(place: str) -> list[str]:

@@ -4,9 +4,9 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
-from pipelines.check.faults import Fault, Stage
-from pipelines.rows.optional_columns import PLAIN_AGENT
-from pipelines.source import Record
+from rlprep.pipelines.check.faults import Fault, Stage
+from rlprep.pipelines.rows.optional_columns import PLAIN_AGENT
+from rlprep.pipelines.source import Record
 
 DROP = "Mend or drop these rows. An rlprep build sets them aside."
 

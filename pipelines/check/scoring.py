@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
 
-from pipelines.check.faults import Fault, Stage
-from pipelines.check.rows import DROP, part
-from pipelines.rows.scorers import is_installed
-from pipelines.source import Record
+from rlprep.pipelines.check.faults import Fault, Stage
+from rlprep.pipelines.check.rows import DROP, part
+from rlprep.pipelines.rows.scorers import is_installed
+from rlprep.pipelines.source import Record
 from rlprep_verl import ScorerError, compute_score
 from rlprep_verl.registry import BUILT_IN, MODEL, STOCK, is_path, scorer_for
 from rlprep_verl.stock import CODE_SOURCES, SEARCH_SOURCES, stock_verl_scores

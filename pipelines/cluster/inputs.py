@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from pipelines.cluster.scratch import StoreScratch
-from pipelines.dataset.member import Member
-from pipelines.read.chunks import Fetched
-from pipelines.read.formats.batch import Span
-from pipelines.staging import explained, scratch_folder
-from schemas.manifest import InputFile
+from rlprep.pipelines.cluster.scratch import StoreScratch
+from rlprep.pipelines.dataset.member import Member
+from rlprep.pipelines.read.chunks import Fetched
+from rlprep.pipelines.read.formats.batch import Span
+from rlprep.pipelines.staging import explained, scratch_folder
+from rlprep.schemas.manifest import InputFile
 
 _PIECE_BYTES = 32 << 20
 _TRAILER_BYTES = 8  # After a parquet footer: its length, and `PAR1`.

@@ -6,11 +6,11 @@ It can read anything, such as a variable or the files of a glob, so only its row
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from pipelines.dataset.member import Member
-from pipelines.errors import UsageError
-from pipelines.read.chunks import Chunk
-from pipelines.runner import Cluster, with_retries
-from pipelines.source import Record
+from rlprep.pipelines.dataset.member import Member
+from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.read.chunks import Chunk
+from rlprep.pipelines.runner import Cluster, with_retries
+from rlprep.pipelines.source import Record
 
 COMPARED_ROWS = 100
 

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pipelines.cluster.scratch import StoreScratch
-from pipelines.staging import rows_at
+from rlprep.pipelines.cluster.scratch import StoreScratch
+from rlprep.pipelines.staging import rows_at
 
 _BLOCK_BYTES = 128 << 10
 # To read past this many unwanted blocks takes about as long as another request.
@@ -39,7 +39,7 @@ class StoredPart:
         return [_unpacked(data[start:stop]) for start, stop in bounds]
 
 
-def stage_in_store(scratch: StoreScratch, rows: pa.Table) -> StoredPart:
+def spill_to_store(scratch: StoreScratch, rows: pa.Table) -> StoredPart:
     block_rows = max(rows.num_rows * _BLOCK_BYTES // max(rows.nbytes, 1), 1)
     blocks = [_packed(rows.slice(at, block_rows)) for at in range(0, rows.num_rows, block_rows)]
     offsets = np.cumsum([0, *map(len, blocks)])

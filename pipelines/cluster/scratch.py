@@ -7,10 +7,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 
-from pipelines.errors import RlprepError, ServiceError
-from pipelines.runner import with_retries
-from pipelines.store.history import SCRATCH, Shelf
-from pipelines.store.objects import Objects
+from rlprep.pipelines.errors import RlprepError, ServiceError
+from rlprep.pipelines.runner import with_retries
+from rlprep.pipelines.store.history import SCRATCH, ReleaseHistory
+from rlprep.pipelines.store.objects import Objects
 
 _DELETES_AT_ONCE = 16
 
@@ -37,14 +37,16 @@ class StoreScratch:
 
 
 @contextmanager
-def store_scratch(shelf: Shelf) -> Iterator[StoreScratch]:
+def store_scratch(history: ReleaseHistory) -> Iterator[StoreScratch]:
     """What a kill or a failing store leaves of it is for `rlprep gc`."""
-    folder = f"{shelf.name}/{SCRATCH}"
-    scratch = StoreScratch(shelf.objects, f"{folder}/{uuid.uuid4().hex}-")
+    folder = f"{history.name}/{SCRATCH}"
+    scratch = StoreScratch(history.objects, f"{folder}/{uuid.uuid4().hex}-")
     try:
         yield scratch
     finally:
         with suppress(RlprepError), ThreadPoolExecutor(_DELETES_AT_ONCE) as pool:
-            keys = (f"{folder}/{name}" for name in with_retries(lambda: shelf.objects.list(folder)))
+            keys = (
+                f"{folder}/{name}" for name in with_retries(lambda: history.objects.list(folder))
+            )
             ours = (key for key in keys if key.startswith(scratch.prefix))
-            list(pool.map(with_retries, (partial(shelf.objects.delete, key) for key in ours)))
+            list(pool.map(with_retries, (partial(history.objects.delete, key) for key in ours)))

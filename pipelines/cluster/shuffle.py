@@ -13,17 +13,17 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pipelines.columnar.slices import bounded_runs
-from pipelines.runner import Runner
-from pipelines.stages.write import FileJob
-from pipelines.staging import Part, take
+from rlprep.pipelines.columnar.slices import bounded_runs
+from rlprep.pipelines.runner import Runner
+from rlprep.pipelines.stages.write import FileJob
+from rlprep.pipelines.staging import Part, take
 
 _SORTED_BYTES = 128 << 20
 
 
 def shuffle(
     workers: Runner,
-    stage: Callable[[pa.Table], Part],
+    spill: Callable[[pa.Table], Part],
     parts: Sequence[Part],
     jobs: Sequence[FileJob],
 ) -> tuple[list[Part], list[FileJob]]:
@@ -37,7 +37,7 @@ def shuffle(
     runs = bounded_runs(keys["bytes"].to_numpy()[by_position], _SORTED_BYTES)
     stretches = [np.sort(by_position[run]) for run in runs]
     added = workers.map(
-        "shuffle", partial(_stage_again, stage, parts), [positions[each] for each in stretches]
+        "shuffle", partial(_stage_again, spill, parts), [positions[each] for each in stretches]
     )
 
     moved = np.empty(len(positions), np.int64)
@@ -51,6 +51,6 @@ def shuffle(
 
 
 def _stage_again(
-    stage: Callable[[pa.Table], Part], parts: Sequence[Part], positions: NDArray[np.integer]
+    spill: Callable[[pa.Table], Part], parts: Sequence[Part], positions: NDArray[np.integer]
 ) -> Part:
-    return stage(take(parts, positions))
+    return spill(take(parts, positions))

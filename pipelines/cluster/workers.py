@@ -8,19 +8,19 @@ from itertools import groupby
 
 import pyarrow as pa
 
-from pipelines.cluster.inputs import fetch_into
-from pipelines.cluster.own_code import compared
-from pipelines.cluster.parts import stage_in_store
-from pipelines.cluster.scratch import StoreScratch, store_scratch
-from pipelines.cluster.shuffle import shuffle
-from pipelines.dataset.member import Member
-from pipelines.errors import UsageError
-from pipelines.read.chunks import Chunk, Fetched
-from pipelines.runner import Cluster, Runner, with_retries
-from pipelines.stages.site import Files
-from pipelines.stages.write import FileJob
-from pipelines.staging import Part
-from pipelines.store.history import Shelf
+from rlprep.pipelines.cluster.inputs import fetch_into
+from rlprep.pipelines.cluster.own_code import compared
+from rlprep.pipelines.cluster.parts import spill_to_store
+from rlprep.pipelines.cluster.scratch import StoreScratch, store_scratch
+from rlprep.pipelines.cluster.shuffle import shuffle
+from rlprep.pipelines.dataset.member import Member
+from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.read.chunks import Chunk, Fetched
+from rlprep.pipelines.runner import Cluster, Runner, with_retries
+from rlprep.pipelines.stages.site import Files
+from rlprep.pipelines.stages.write import FileJob
+from rlprep.pipelines.staging import Part
+from rlprep.pipelines.store.history import ReleaseHistory
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,8 @@ class ClusterSite:
     scratch: StoreScratch
 
     @property
-    def stage(self) -> Callable[[pa.Table], Part]:
-        return partial(stage_in_store, self.scratch)
+    def spill(self) -> Callable[[pa.Table], Part]:
+        return partial(spill_to_store, self.scratch)
 
     def fetch(self, files: Files) -> Generator[Fetched, None, None]:
         """Any worker can download from the Hub. The other inputs were pinned on this machine."""
@@ -40,7 +40,7 @@ class ClusterSite:
             runner = self.workers if is_on_hub else self.coordinator
             yield from runner.stream("fetch", work, list(run))
 
-    def vetted(
+    def check_workers(
         self, members: Sequence[Member], chunks: Iterable[tuple[int, Chunk]]
     ) -> Iterable[tuple[int, Chunk]]:
         return compared(self.workers, members, chunks)
@@ -48,15 +48,17 @@ class ClusterSite:
     def verify(self, members: Sequence[Member]) -> None:
         """The workers read copies, and each original was checked once it had been copied."""
 
-    def line_up(
+    def reorder_parts(
         self, parts: Sequence[Part], jobs: Sequence[FileJob]
     ) -> tuple[Sequence[Part], Sequence[FileJob]]:
-        return shuffle(self.workers, self.stage, parts, jobs)
+        return shuffle(self.workers, self.spill, parts, jobs)
 
 
 @contextmanager
-def cluster_site(cluster: Cluster, coordinator: Runner, shelf: Shelf) -> Iterator[ClusterSite]:
-    with store_scratch(shelf) as scratch:
+def cluster_site(
+    cluster: Cluster, coordinator: Runner, history: ReleaseHistory
+) -> Iterator[ClusterSite]:
+    with store_scratch(history) as scratch:
         marker = with_retries(partial(scratch.put, b"Do the workers see this store?"))
         cluster.check_nodes(partial(_check_sees, scratch, marker))
         yield ClusterSite(cluster, coordinator, scratch)

@@ -31,7 +31,7 @@ def measure(values: pl.Series) -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
     return _xxh3(texts), texts.str.len_bytes().cast(pl.Int64).to_numpy() + _BYTES_PER_VALUE
 
 
-def lottery(values: pl.Series, seed: int, purpose: str = "") -> pl.Series:
+def seeded_hash(values: pl.Series, seed: int, purpose: str = "") -> pl.Series:
     """For each value a 64-bit number that looks random, but depends only on it and the seed."""
     salt = pl.repeat(f"{purpose}{seed}", len(values), eager=True)
     return pl.Series(measure(pl.DataFrame({"salt": salt, "value": values}).to_struct())[0])

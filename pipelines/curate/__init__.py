@@ -1,14 +1,14 @@
 """The steps that reject or reorder training rows, one to a file."""
 
-from pipelines.curate.conflicts import Conflicts
-from pipelines.curate.decontamination import Decontamination
-from pipelines.curate.difficulty import Difficulty
-from pipelines.curate.duplicates import Duplicates
-from pipelines.curate.leaks import Leaks
-from pipelines.curate.length import Length
-from pipelines.curate.near_duplicates import NearDuplicates
-from pipelines.curate.sampling import Sampling
-from pipelines.curate.step import Setting, Step
+from rlprep.pipelines.curate.conflicts import Conflicts
+from rlprep.pipelines.curate.decontamination import Decontamination
+from rlprep.pipelines.curate.difficulty import Difficulty
+from rlprep.pipelines.curate.duplicates import Duplicates
+from rlprep.pipelines.curate.leaks import Leaks
+from rlprep.pipelines.curate.length import Length
+from rlprep.pipelines.curate.near_duplicates import NearDuplicates
+from rlprep.pipelines.curate.sampling import Sampling
+from rlprep.pipelines.curate.step import Step, StepContext
 
 # A row gets the reason of the first step that rejects it.
 _IN_ORDER: tuple[type[Step], ...] = (
@@ -26,5 +26,5 @@ _IN_ORDER: tuple[type[Step], ...] = (
 )
 
 
-def steps_for(setting: Setting) -> tuple[Step, ...]:
-    return tuple(step for kind in _IN_ORDER if (step := kind.asked(setting)))
+def steps_for(context: StepContext) -> tuple[Step, ...]:
+    return tuple(step for kind in _IN_ORDER if (step := kind.from_recipe(context)))

@@ -2,17 +2,17 @@
 
 import polars as pl
 
-from pipelines.columnar.repeated import sharing
-from pipelines.curate.step import Decision, Pool, Step
-from schemas.manifest import Reason
+from rlprep.pipelines.columnar.repeated import sharing
+from rlprep.pipelines.curate.step import Candidates, Decision, Step
+from rlprep.schemas.manifest import Reason
 
 
 class Conflicts(Step):
     name, reason = "conflicts", Reason.CONFLICT
 
-    def decide(self, pool: Pool) -> Decision:
+    def decide(self, candidates: Candidates) -> Decision:
         rows = sharing(
-            pool.training.select("position", "problem", "answer", "place", "row"), "problem"
+            candidates.training.select("position", "problem", "answer", "place", "row"), "problem"
         )
         answers = rows.rename({"position": "first"}).unique(
             ["problem", "answer"], keep="first", maintain_order=True

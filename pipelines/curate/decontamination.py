@@ -10,13 +10,13 @@ from typing import Self
 import polars as pl
 from pydantic import JsonValue
 
-from pipelines.curate.step import Decision, Pool, Setting, Step
-from pipelines.dataset.member import Member, held_out
-from pipelines.dataset.open import open_dataset
-from pipelines.errors import DataError
-from pipelines.likeness.problems import Problem, problems
-from schemas.manifest import Reason
-from schemas.recipe import Data
+from rlprep.pipelines.curate.step import Candidates, Decision, Step, StepContext
+from rlprep.pipelines.dataset.member import Member, held_out
+from rlprep.pipelines.dataset.open import open_dataset
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.likeness.problems import Problem, problems
+from rlprep.schemas.manifest import Reason
+from rlprep.schemas.recipe import DatasetSpec
 
 
 @dataclass
@@ -31,20 +31,20 @@ class Decontamination(Step):
     _search: Callable[[pl.DataFrame], pl.DataFrame] | None = None
 
     @classmethod
-    def asked(cls, setting: Setting) -> Self | None:
-        recipe = setting.recipe
+    def from_recipe(cls, context: StepContext) -> Self | None:
+        recipe = context.recipe
         benchmarks = [
-            open_dataset(Data(dataset=name), None, recipe.store, setting.scratch)
+            open_dataset(DatasetSpec(dataset=name), None, recipe.store, context.scratch)
             for name in dict.fromkeys(recipe.decontaminate)
         ]
-        pins = [_pin(benchmark, setting.scratch) for benchmark in benchmarks]
-        return cls(benchmarks, setting.scratch, pins) if benchmarks else None
+        pins = [_pin(benchmark, context.scratch) for benchmark in benchmarks]
+        return cls(benchmarks, context.scratch, pins) if benchmarks else None
 
-    def pinned(self) -> dict[str, JsonValue]:
+    def inputs(self) -> dict[str, JsonValue]:
         return {"benchmarks": self.pins}
 
     def load(self) -> None:
-        from pipelines.likeness.benchmark import Benchmark  # Other builds need no rapidfuzz.
+        from rlprep.pipelines.likeness.benchmark import Benchmark  # Other builds need no rapidfuzz.
 
         labelled: list[tuple[str, Problem]] = []
         for benchmark in self.benchmarks:
@@ -58,14 +58,14 @@ class Decontamination(Step):
         """Workers need only the index. A benchmark's own code must not run again on them."""
         return super().__getstate__() | {"benchmarks": ()}
 
-    def keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
+    def row_keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
         if is_training and self._search:
             return self._search(drafts).to_dict()
         nothing = pl.DataFrame(schema={"copy_of": pl.UInt32, "is_look_alike": pl.Boolean})
         return nothing.clear(drafts.height).to_dict()
 
-    def decide(self, pool: Pool) -> Decision:
-        copies = pool.training.select("position", "copy_of").drop_nulls()
+    def decide(self, candidates: Candidates) -> Decision:
+        copies = candidates.training.select("position", "copy_of").drop_nulls()
         labels = pl.Series(self._labels).gather(copies["copy_of"])
         return Decision(
             copies.select("position", detail="is a copy of " + labels),
@@ -73,14 +73,14 @@ class Decontamination(Step):
                 "problems": len(self._labels),
                 "problems_found": copies["copy_of"].n_unique(),
                 "copies": copies.height,
-                "look_alikes": int(pool.training["is_look_alike"].sum()),
+                "look_alikes": int(candidates.training["is_look_alike"].sum()),
             },
         )
 
 
 def _pin(benchmark: Member, scratch: Path) -> JsonValue:
     """Its files, and the keys that say how to read them."""
-    reading = set(Data.model_fields) - {"dataset", "from_"}
+    reading = set(DatasetSpec.model_fields) - {"dataset", "from_"}
     keys = benchmark.data.model_dump(mode="json", include=reading, exclude_defaults=True)
     pin = benchmark.input.model_dump(mode="json") | {"keys": keys}
     if benchmark.runs_own_code:

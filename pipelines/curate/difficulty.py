@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 from pydantic import JsonValue
 
-from pipelines.curate.step import Decision, Pool, Setting, Step
-from pipelines.dataset.member import Member
-from pipelines.rollouts.dumps import Dump, pin_dumps
-from pipelines.rollouts.pass_rates import Fate, Tally, tally
-from pipelines.rollouts.staged_rows import StagedRows
-from schemas.curation import Curation
-from schemas.manifest import Reason
+from rlprep.pipelines.curate.step import Candidates, Decision, Step, StepContext
+from rlprep.pipelines.dataset.member import Member
+from rlprep.pipelines.rollouts.dumps import Dump, pin_dumps
+from rlprep.pipelines.rollouts.pass_rates import Fate, RolloutCounts, tally
+from rlprep.pipelines.rollouts.staged_rows import StagedRows
+from rlprep.schemas.curation import Curation
+from rlprep.schemas.manifest import Reason
 
 _TENTHS = 10
 _DOUBTS: dict[Fate, str] = {
@@ -35,24 +35,24 @@ class Difficulty(Step):
     members: Sequence[Member]
 
     @classmethod
-    def asked(cls, setting: Setting) -> Self | None:
-        recipe = setting.recipe
+    def from_recipe(cls, context: StepContext) -> Self | None:
+        recipe = context.recipe
         if not recipe.rollouts:
             return None
-        return cls(pin_dumps(recipe.rollouts, setting.scratch), recipe, setting.members)
+        return cls(pin_dumps(recipe.rollouts, context.scratch), recipe, context.members)
 
-    def pinned(self) -> dict[str, JsonValue]:
+    def inputs(self) -> dict[str, JsonValue]:
         return {
             "files": [{"path": d.name, "bytes": d.size, "sha256": d.sha256} for d in self.dumps]
         }
 
-    def decide(self, pool: Pool) -> Decision:
-        rows = StagedRows(pool.parts)
+    def decide(self, candidates: Candidates) -> Decision:
+        rows = StagedRows(candidates.parts)
         is_training = np.ones(len(rows.problems), np.bool_)
-        is_training[pool.evaluation["position"].to_numpy()] = False
+        is_training[candidates.evaluation["position"].to_numpy()] = False
         found = tally(self.dumps, rows, is_training, self.members)
 
-        positions = pool.training["position"].to_numpy()
+        positions = candidates.training["position"].to_numpy()
         positions = positions[found.rollouts[positions] >= self.asks.min_rollouts]
         passes, rollouts = found.passes[positions], found.rollouts[positions]
         rated = pl.DataFrame(
@@ -70,7 +70,10 @@ class Difficulty(Step):
             ),
             facts={
                 "rollouts": {str(fate): count for fate, count in found.fates.items()},
-                "rows": {"rated": rated.height, "unknown": pool.training.height - rated.height},
+                "rows": {
+                    "rated": rated.height,
+                    "unknown": candidates.training.height - rated.height,
+                },
                 "rows_by_tenth": np.bincount(
                     passes * _TENTHS // rollouts, minlength=_TENTHS + 1
                 ).tolist(),
@@ -81,7 +84,7 @@ class Difficulty(Step):
             arrange=partial(_easy_first, rated) if self.asks.easy_first else None,
         )
 
-    def _warnings(self, found: Tally, *, is_any_rated: bool) -> tuple[str, ...]:
+    def _warnings(self, found: RolloutCounts, *, is_any_rated: bool) -> tuple[str, ...]:
         total = sum(found.fates.values())
         warnings = [
             f"{count:,} of {total:,} rollouts were left out, because they {doubt}. "

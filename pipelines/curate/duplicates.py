@@ -2,18 +2,18 @@
 
 import polars as pl
 
-from pipelines.columnar.repeated import sharing
-from pipelines.curate.step import Decision, Pool, Step
-from schemas.manifest import Reason
+from rlprep.pipelines.columnar.repeated import sharing
+from rlprep.pipelines.curate.step import Candidates, Decision, Step
+from rlprep.schemas.manifest import Reason
 
 
 class Duplicates(Step):
     name, reason = "duplicates", Reason.DUPLICATE
 
-    def decide(self, pool: Pool) -> Decision:
+    def decide(self, candidates: Candidates) -> Decision:
         problem = pl.col("problem")
         return Decision(
-            sharing(pool.training.select("position", "problem", "place", "row"), "problem")
+            sharing(candidates.training.select("position", "problem", "place", "row"), "problem")
             .with_columns(pl.col("place", "row").first().over(problem))
             .filter(~problem.is_first_distinct())
             .select("position", detail=pl.format("repeats {} row {}", "place", "row"))

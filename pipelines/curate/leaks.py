@@ -5,9 +5,9 @@ from typing import Self
 
 import polars as pl
 
-from pipelines.curate.step import Decision, Pool, Setting, Step
-from pipelines.rows.identity import identify_without_options
-from schemas.manifest import Reason
+from rlprep.pipelines.curate.step import Candidates, Decision, Step, StepContext
+from rlprep.pipelines.rows.identity import identify_without_options
+from rlprep.schemas.manifest import Reason
 
 
 @dataclass(frozen=True)
@@ -17,20 +17,20 @@ class Leaks(Step):
     is_mix: bool = False
 
     @classmethod
-    def asked(cls, setting: Setting) -> Self:
-        return cls(is_mix=bool(setting.recipe.mix))
+    def from_recipe(cls, context: StepContext) -> Self:
+        return cls(is_mix=bool(context.recipe.mix))
 
-    def keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
+    def row_keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
         if not self.is_mix:
             return {}
         return {"leak_without_options": identify_without_options(drafts)["leak"]}
 
-    def decide(self, pool: Pool) -> Decision:
-        found = self._among(pool.training, pool.evaluation, "{}")
+    def decide(self, candidates: Candidates) -> Decision:
+        found = self._among(candidates.training, candidates.evaluation, "{}")
         if self.is_mix:
             # What one member's `test_share` holds out, another member may train on.
-            held_out = pool.training.filter("is_held_out")
-            others = pool.training.filter(is_held_out=False)
+            held_out = candidates.training.filter("is_held_out")
+            others = candidates.training.filter(is_held_out=False)
             found += self._among(others, held_out, "held-out {}")
         return Decision(pl.concat(found).unique("position", keep="first"))
 

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Self
 import polars as pl
 from pydantic import JsonValue
 
-from pipelines.curate.step import Decision, Pool, Setting, Step
-from pipelines.errors import UsageError
-from pipelines.rows.optional_columns import in_use
-from pipelines.tokens.pin import TokenizerFiles, pin_tokenizer
-from schemas.curation import Curation
-from schemas.manifest import Reason
+from rlprep.pipelines.curate.step import Candidates, Decision, Step, StepContext
+from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.rows.optional_columns import in_use
+from rlprep.pipelines.tokens.pin import TokenizerFiles, pin_tokenizer
+from rlprep.schemas.curation import Curation
+from rlprep.schemas.manifest import Reason
 
 if TYPE_CHECKING:
-    from pipelines.tokens.count import Counter
+    from rlprep.pipelines.tokens.count import Counter
 
 _PERCENTILES = (50, 90, 99)
 _NAMED_ROWS = 20
@@ -33,16 +33,16 @@ class Length(Step):
     tools: list[JsonValue] | None
 
     @classmethod
-    def asked(cls, setting: Setting) -> Self | None:
-        recipe = setting.recipe
+    def from_recipe(cls, context: StepContext) -> Self | None:
+        recipe = context.recipe
         if recipe.tokenizer is None:
             return None
-        from pipelines.tokens.tools import read_tools
+        from rlprep.pipelines.tokens.tools import read_tools
 
         tools = read_tools(recipe.tools) if recipe.tools else None
         return cls(recipe, pin_tokenizer(recipe.tokenizer), tools)
 
-    def pinned(self) -> dict[str, JsonValue]:
+    def inputs(self) -> dict[str, JsonValue]:
         return {
             "tokenizer": self.files.pinned(),
             "template_options": self.options.template_options,
@@ -56,11 +56,13 @@ class Length(Step):
 
     @cached_property
     def _counter(self) -> "Counter":
-        from pipelines.tokens.count import Counter  # Most builds need no tokenizer and no Jinja.
+        from rlprep.pipelines.tokens.count import (
+            Counter,  # Most builds need no tokenizer and no Jinja.
+        )
 
         return Counter(self.files, self.options.template_options, self.tools)
 
-    def keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
+    def row_keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
         uses, nothing = in_use(drafts), pl.repeat(False, drafts.height, eager=True)
         has_images = uses.get("images", nothing)
         is_limited = is_training and self.options.max_prompt_tokens
@@ -92,7 +94,7 @@ class Length(Step):
             + images * each
         )
 
-    def decide(self, pool: Pool) -> Decision:
+    def decide(self, candidates: Candidates) -> Decision:
         limit = self.options.max_prompt_tokens
         is_over = limit < _TOKENS if limit else pl.lit(False)
         is_refused = _FAULT.is_not_null() & bool(limit)
@@ -100,14 +102,14 @@ class Length(Step):
             pl.format("the chat template fails on it, so verl can't use it: {}", _FAULT),
             pl.format(f"{{}} tokens, and the limit is {limit}", _TOKENS),
         )
-        evaluation = pool.evaluation.filter(pl.col("use") != "unpublished", "is_sound")
+        evaluation = candidates.evaluation.filter(pl.col("use") != "unpublished", "is_sound")
         columns = ["split", "place", "row", "tokens", "template_fault", "has_tools", "is_dated"]
-        kept = pool.training.select(columns).filter(~(is_over | is_refused).fill_null(False))
+        kept = candidates.training.select(columns).filter(~(is_over | is_refused).fill_null(False))
         kept = pl.concat([kept, evaluation.select(columns)])
-        measured = pl.concat(keys.select(columns) for keys in (pool.training, evaluation))
+        measured = pl.concat(keys.select(columns) for keys in (candidates.training, evaluation))
         over = evaluation.filter(is_over)
         return Decision(
-            pool.training.filter(is_over | is_refused).select("position", detail=detail),
+            candidates.training.filter(is_over | is_refused).select("position", detail=detail),
             facts={
                 "lengths": {name: _distribution(rows) for name, rows in _by_split(measured)},
                 "evaluation_over_limit": {name: _longest(rows) for name, rows in _by_split(over)},

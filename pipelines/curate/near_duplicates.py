@@ -9,14 +9,14 @@ from typing import Self
 
 import polars as pl
 
-from pipelines.columnar.digest import measure
-from pipelines.columnar.slices import bounded_runs
-from pipelines.curate.step import Decision, Pool, Setting, Step
-from pipelines.likeness.minhash import rivals
-from pipelines.likeness.problems import Problem, image_digests, problems
-from pipelines.likeness.spelling import digits, respelled, solid
-from pipelines.staging import Part, take
-from schemas.manifest import Reason
+from rlprep.pipelines.columnar.digest import measure
+from rlprep.pipelines.columnar.slices import bounded_runs
+from rlprep.pipelines.curate.step import Candidates, Decision, Step, StepContext
+from rlprep.pipelines.likeness.minhash import rivals
+from rlprep.pipelines.likeness.problems import Problem, image_digests, problems
+from rlprep.pipelines.likeness.spelling import digits, respelled, solid
+from rlprep.pipelines.staging import Part, take
+from rlprep.schemas.manifest import Reason
 
 _SLICE_BYTES = 4 << 20
 
@@ -25,25 +25,31 @@ class NearDuplicates(Step):
     name, reason = "near_dedup", Reason.NEAR_DUPLICATE
 
     @classmethod
-    def asked(cls, setting: Setting) -> Self | None:
-        return cls() if setting.recipe.near_dedup else None
+    def from_recipe(cls, context: StepContext) -> Self | None:
+        return cls() if context.recipe.near_dedup else None
 
-    def keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
+    def row_keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
         givens = {"digits": digits(drafts["question"]), "images": image_digests(drafts)}
         return {"givens": pl.Series(measure(pl.DataFrame(givens).to_struct())[0])}
 
-    def decide(self, pool: Pool) -> Decision:
+    def decide(self, candidates: Candidates) -> Decision:
         kin = pl.col("givens") ^ pl.col("answer")
-        rows = pool.training.select("position", "bytes", "place", "row", "is_held_out", kin=kin)
+        rows = candidates.training.select(
+            "position", "bytes", "place", "row", "is_held_out", kin=kin
+        )
         rows = rows.filter(pl.col("kin").is_duplicated())
         # Held-out rows all stay. They go first, so that their repeats leave the training rows.
         rows = rows.sort("is_held_out", descending=True, maintain_order=True)
         matched: dict[int, int] = {}
         if rows.height:
-            texts = (solid(respelled(drafts["question"])) for drafts in _drafts(pool.parts, rows))
+            texts = (
+                solid(respelled(drafts["question"])) for drafts in _drafts(candidates.parts, rows)
+            )
             pairs = rivals(texts, rows["kin"].to_numpy())
             pairs = pairs.filter(pl.col("later") >= rows["is_held_out"].sum())
-            matched = _with_keepers(pool.parts, rows, _verified(pool.parts, rows, pairs))
+            matched = _with_keepers(
+                candidates.parts, rows, _verified(candidates.parts, rows, pairs)
+            )
         return Decision(
             rows[list(matched.values())].select(
                 position=rows["position"].gather(list(matched)),
@@ -54,7 +60,7 @@ class NearDuplicates(Step):
 
 def _verified(parts: Sequence[Part], rows: pl.DataFrame, pairs: pl.DataFrame) -> dict[int, int]:
     """For each `later` row, the first `earlier` one that it repeats."""
-    from pipelines.likeness.near_duplicates import (
+    from rlprep.pipelines.likeness.near_duplicates import (
         is_near_duplicate,  # Other builds need no rapidfuzz.
     )
 

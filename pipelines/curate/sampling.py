@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from pipelines.columnar.digest import lottery
-from pipelines.curate.step import Decision, Pool, Setting, Step
-from pipelines.errors import DataError, UsageError
-from schemas.manifest import Reason
-from schemas.recipe import MixMember
+from rlprep.pipelines.columnar.digest import seeded_hash
+from rlprep.pipelines.curate.step import Candidates, Decision, Step, StepContext
+from rlprep.pipelines.errors import DataError, UsageError
+from rlprep.schemas.manifest import Reason
+from rlprep.schemas.recipe import MixMember
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,11 @@ class Sampling(Step):
     seed: int
 
     @classmethod
-    def asked(cls, setting: Setting) -> Self | None:
-        recipe, labels = setting.recipe, [member.label for member in setting.members]
+    def from_recipe(cls, context: StepContext) -> Self | None:
+        recipe, labels = context.recipe, [member.label for member in context.members]
         if not recipe.mix:
             return None
-        for member in setting.members:
+        for member in context.members:
             if all(member.role(split) != "training" for split in member.splits):
                 raise UsageError(
                     f"{member.label} has no training split to mix. To validate on it, build it "
@@ -37,8 +37,8 @@ class Sampling(Step):
                 )
         return cls(recipe.mix, labels, recipe.rows, recipe.seed)
 
-    def decide(self, pool: Pool) -> Decision:
-        rows = pool.training.select("position", "member", "problem")
+    def decide(self, candidates: Candidates) -> Decision:
+        rows = candidates.training.select("position", "member", "problem")
         available = np.bincount(rows["member"].to_numpy(), minlength=len(self.shares)).tolist()
         if 0 in available:
             raise DataError(
@@ -56,7 +56,7 @@ class Sampling(Step):
                 )
         # A row's ticket depends on its problem alone, so rows added upstream displace few others.
         has_, needs_ = (pl.lit(pl.Series(n)).gather("member") for n in (available, wanted))
-        rows = rows.with_columns(ticket=lottery(rows["problem"], self.seed))
+        rows = rows.with_columns(ticket=seeded_hash(rows["problem"], self.seed))
         rank = pl.col("ticket").rank("ordinal").over("member") - 1
         copies = rows.select("position", "member", copies=needs_ // has_ + (rank < needs_ % has_))
         detail = pl.lit(
@@ -73,7 +73,7 @@ class Sampling(Step):
                 copies.select("position", "copies"), on="position", maintain_order="left"
             )
             each = counted.with_columns(copy=pl.int_ranges("copies")).explode("copy")
-            tickets = lottery(each.select("problem", "copy").to_struct(), self.seed)
+            tickets = seeded_hash(each.select("problem", "copy").to_struct(), self.seed)
             return each.sort(pl.lit(tickets), "position").select(kept.columns)
 
         return Decision(

@@ -7,9 +7,9 @@
     split, row  where it is published, and its number upstream
     place       its split as a message names it
     is_sound    whether it is neither invalid nor unscorable
-    problem, answer, leak    64-bit hashes, from `pipelines.rows.identity`
+    problem, answer, leak    64-bit hashes, from `rlprep.pipelines.rows.identity`
 
-and those that the steps' own `keys` add.
+and those that the steps' own `row_keys` add.
 """
 
 from collections.abc import Callable, Sequence
@@ -21,21 +21,21 @@ from typing import ClassVar, Self
 import polars as pl
 from pydantic import JsonValue
 
-from pipelines.dataset.member import Member
-from pipelines.staging import Part
-from schemas.manifest import Reason
-from schemas.recipe import Recipe
+from rlprep.pipelines.dataset.member import Member
+from rlprep.pipelines.staging import Part
+from rlprep.schemas.manifest import Reason
+from rlprep.schemas.recipe import Recipe
 
 
 @dataclass(frozen=True)
-class Setting:
+class StepContext:
     recipe: Recipe
     members: Sequence[Member]
     scratch: Path
 
 
 @dataclass(frozen=True)
-class Pool:
+class Candidates:
     training: pl.DataFrame
     """The keys of the training rows that earlier steps have left."""
     evaluation: pl.DataFrame
@@ -61,11 +61,11 @@ class Step:
     """Whether rows that `test_share` holds out count as evaluation rows here."""
 
     @classmethod
-    def asked(cls, setting: Setting) -> Self | None:
+    def from_recipe(cls, context: StepContext) -> Self | None:
         """The step with its inputs pinned, or None if the recipe doesn't want it. This is cheap."""
         return cls()
 
-    def pinned(self) -> dict[str, JsonValue]:
+    def inputs(self) -> dict[str, JsonValue]:
         """Its inputs, for the fingerprint and the manifest."""
         return {}
 
@@ -83,12 +83,12 @@ class Step:
             if not isinstance(getattr(type(self), name, None), cached_property)
         }
 
-    def keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
-        """Compact columns for one batch (`pipelines.rows.draft`), which may hold invalid rows.
+    def row_keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
+        """Compact columns for one batch (`rlprep.pipelines.rows.draft`), which may hold invalid rows.
 
         Batches come from several threads, and each must give the same columns.
         """
         return {}
 
-    def decide(self, pool: Pool) -> Decision:
+    def decide(self, candidates: Candidates) -> Decision:
         raise NotImplementedError

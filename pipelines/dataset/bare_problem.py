@@ -5,8 +5,8 @@ In doubt, text stays in: leaving out a passage would make two problems one.
 
 import re
 
-from pipelines.prompts import without_instruction
-from schemas.choice import LETTERS
+from rlprep.pipelines.prompts import without_instruction
+from rlprep.schemas.choice import LETTERS
 
 _OPTION_LINE = re.compile(r"^\(?([A-Z])[).:][ \t]*(.*)$", re.MULTILINE)
 _LABEL = re.compile(r"(?:<image>|\s)*(?:question|problem|options|choices|q)?:?\s*", re.IGNORECASE)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from pipelines.staging import explained, scratch_folder
+from rlprep.pipelines.staging import explained, scratch_folder
 
 # A prompt or a table of labels is far smaller. The dataset, which a script names too, may not be.
 _LARGEST_NAMED_FILE = 16 << 20

@@ -6,20 +6,20 @@ from pathlib import Path, PurePosixPath
 
 import polars as pl
 
-from pipelines.dataset.mapped import mapped_source
-from pipelines.dataset.source_file import load_source
-from pipelines.dataset.verl_rows import as_it_is
-from pipelines.errors import UsageError, suggestion
-from pipelines.own_scorers.pin import pin_scorer
-from pipelines.rows.scorers import SCORERS, is_installed
-from pipelines.source import ANY, Source, Transform
-from pipelines.sources import find_source
+from rlprep.pipelines.dataset.mapped import mapped_source
+from rlprep.pipelines.dataset.source_file import load_source
+from rlprep.pipelines.dataset.verl_rows import passthrough
+from rlprep.pipelines.errors import UsageError, suggestion
+from rlprep.pipelines.own_scorers.pin import pin_scorer
+from rlprep.pipelines.rows.scorers import SCORERS, is_installed
+from rlprep.pipelines.source import ANY, Source, Transform
+from rlprep.pipelines.sources import find_source
+from rlprep.schemas.recipe import DatasetSpec
+from rlprep.schemas.values import is_file_name, is_hub_id
 from rlprep_verl.registry import is_path
-from schemas.recipe import Data
-from schemas.values import is_file_name, is_hub_id
 
 
-def define(data: Data, name: str | None) -> Source:
+def define(data: DatasetSpec, name: str | None) -> Source:
     """`name` is what the user calls data that has no Hub id."""
     if data.scorer and is_path(data.scorer):
         data = data.model_copy(update={"scorer": pin_scorer(data.scorer).name})
@@ -34,7 +34,7 @@ def define(data: Data, name: str | None) -> Source:
         source = find_source(data.dataset)
     else:
         name = hub_id(data) or name or _file_stem(data)
-        verl_rows = Source(name=name, columns={"prompt": ANY}, transform=as_it_is)
+        verl_rows = Source(name=name, columns={"prompt": ANY}, transform=passthrough)
         source = mapped_source(data, name) if data.question else verl_rows
     if data.sample and (not data.dataset or is_file_name(data.dataset)):
         raise UsageError("Only built-in sources have sample rows.")
@@ -49,7 +49,7 @@ def define(data: Data, name: str | None) -> Source:
     return source
 
 
-def hub_id(data: Data) -> str | None:
+def hub_id(data: DatasetSpec) -> str | None:
     """The Hub repository that `from` names. A built-in source's `from` is always a copy."""
     is_built_in = data.dataset and not is_file_name(data.dataset)
     if isinstance(data.from_, str) and not is_built_in and is_hub_id(data.from_):
@@ -57,14 +57,14 @@ def hub_id(data: Data) -> str | None:
     return None
 
 
-def _file_stem(data: Data) -> str:
+def _file_stem(data: DatasetSpec) -> str:
     place = data.from_ if isinstance(data.from_, str) else ""
     if not re.fullmatch(r"[\w -]+", stem := PurePosixPath(place).name.partition(".")[0], re.ASCII):
         raise UsageError("The key 'name' is missing. Give one as OWNER/NAME.")
     return stem.replace(" ", "-")
 
 
-def _reworded(source: Source, data: Data) -> Source:
+def _reworded(source: Source, data: DatasetSpec) -> Source:
     """With the user's own wording and keys in place of the source's."""
     transform = source.transform
     if data.instruction is not None:

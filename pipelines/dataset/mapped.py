@@ -5,21 +5,21 @@ from string import Formatter
 
 import polars as pl
 
-from pipelines.dataset.mapped_answers import (
+from rlprep.pipelines.dataset.mapped_answers import (
     Answer,
     accepted_answers,
     chosen_letter,
     found_in,
     unquoted,
 )
-from pipelines.errors import UsageError
-from pipelines.extract import given_options, without_labels
-from pipelines.prompts import CHOOSE, INSTRUCTIONS
-from pipelines.read.formats.columns import RecipeColumns
-from pipelines.read.formats.labels import LABEL, OPTION
-from pipelines.source import ANY, IMAGES, ColumnType, Source, Transform
+from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.extract import given_options, without_labels
+from rlprep.pipelines.prompts import CHOOSE, INSTRUCTIONS
+from rlprep.pipelines.read.formats.columns import RecipeColumns
+from rlprep.pipelines.read.formats.labels import LABEL, OPTION
+from rlprep.pipelines.source import ANY, IMAGES, ColumnType, Source, Transform
+from rlprep.schemas.recipe import DatasetSpec
 from rlprep_verl.registry import BUILT_IN, MODEL
-from schemas.recipe import Data
 
 _IMAGE_TAG = "<image>"
 _RESERVED = ("options", "answer_format")
@@ -41,7 +41,7 @@ class _Columns(RecipeColumns):
         return cell.str.replace_all("\r\n", "\n", literal=True).replace("", None)
 
 
-def mapped_source(data: Data, name: str) -> Source:
+def mapped_source(data: DatasetSpec, name: str) -> Source:
     scorer = _scorer(data)
     if taken := sorted(set(data.meta) & set(_RESERVED)):
         raise UsageError(f"meta: {taken[0]!r} is a key that scorers read, so no column may set it.")
@@ -74,7 +74,7 @@ def mapped_source(data: Data, name: str) -> Source:
     )
 
 
-def _scorer(data: Data) -> str:
+def _scorer(data: DatasetSpec) -> str:
     scorer = data.scorer or ("choice" if data.options else None)
     if scorer is None:
         raise UsageError("The key 'scorer' is missing. Choose choice, number, math or qa.")
@@ -87,7 +87,7 @@ def _scorer(data: Data) -> str:
     return scorer
 
 
-def _instruction(data: Data, scorer: str) -> str | None:
+def _instruction(data: DatasetSpec, scorer: str) -> str | None:
     if data.answer_format:
         return INSTRUCTIONS[data.answer_format]
     if scorer == "choice":
@@ -132,7 +132,7 @@ def _with_image_tags(question: pl.Expr, images: pl.Expr) -> tuple[pl.Expr, pl.Ex
     )
 
 
-def _options(data: Data, columns: _Columns) -> pl.Expr | None:
+def _options(data: DatasetSpec, columns: _Columns) -> pl.Expr | None:
     if not data.options:
         return None
     if len(set(data.options)) < len(data.options):
@@ -150,17 +150,17 @@ def _unlabelled(options: pl.Expr) -> pl.Expr:
     return pl.when(has_labels & is_whole).then(bare).otherwise(options)
 
 
-def _is_worked(data: Data) -> bool:
+def _is_worked(data: DatasetSpec) -> bool:
     return bool(data.answer_in_box or data.answer_after or data.answer_pattern)
 
 
-def _solution(data: Data, columns: _Columns) -> pl.Expr | None:
+def _solution(data: DatasetSpec, columns: _Columns) -> pl.Expr | None:
     if data.solution:
         return columns.text("solution", data.solution)
     return columns.text("answer", data.answer) if data.answer and _is_worked(data) else None
 
 
-def _answer(data: Data, scorer: str, options: pl.Expr | None, columns: _Columns) -> Answer:
+def _answer(data: DatasetSpec, scorer: str, options: pl.Expr | None, columns: _Columns) -> Answer:
     if not data.answer:
         return Answer(pl.lit(""))
     is_text = options is not None or scorer in ("number", "math") or _is_worked(data)

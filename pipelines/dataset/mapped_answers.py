@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import polars as pl
 
-from pipelines.errors import UsageError
-from pipelines.extract import last_box, letter_at, place_of
-from pipelines.read.formats.values import conformed
-from schemas.choice import option_under
-from schemas.recipe import Data
+from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.extract import last_box, letter_at, place_of
+from rlprep.pipelines.read.formats.values import conformed
+from rlprep.schemas.choice import option_under
+from rlprep.schemas.recipe import DatasetSpec
 
 _LISTED = r"""(?s)^\[\s*["'].*["']\s*,?\s*\]$"""
 
@@ -19,7 +19,7 @@ class Answer(NamedTuple):
     fault: pl.Expr | None = None
 
 
-def found_in(text: pl.Expr, data: Data) -> pl.Expr:
+def found_in(text: pl.Expr, data: DatasetSpec) -> pl.Expr:
     """The answer inside a worked one: in its last box, after a marker, or by a pattern."""
     if data.answer_in_box:
         return last_box(text)

@@ -7,22 +7,22 @@ from typing import Any
 
 import polars as pl
 
-from pipelines.columnar.digest import lottery
-from pipelines.dataset.bundle import bundle
-from pipelines.dataset.define import define, hub_id
-from pipelines.dataset.pin import Found, find_files
-from pipelines.dataset.verl_rows import as_it_is, draft_rows
-from pipelines.errors import DataError, UsageError, first_line, suggestion
-from pipelines.own_scorers.pin import distinct
-from pipelines.read.chunks import Chunk, Fetched, fetch, number
-from pipelines.read.formats.convert import Reading
-from pipelines.read.repos.repo import Repo
-from pipelines.rows.draft import draft
-from pipelines.rows.identity import identify_without_options
-from pipelines.source import Source, Transform
-from schemas.manifest import Input, InputFile, OwnScorer, Role
-from schemas.recipe import Data
-from schemas.values import is_file_name
+from rlprep.pipelines.columnar.digest import seeded_hash
+from rlprep.pipelines.dataset.bundle import bundle
+from rlprep.pipelines.dataset.define import define, hub_id
+from rlprep.pipelines.dataset.pin import Found, find_files
+from rlprep.pipelines.dataset.verl_rows import draft_rows, passthrough
+from rlprep.pipelines.errors import DataError, UsageError, first_line, suggestion
+from rlprep.pipelines.own_scorers.pin import distinct
+from rlprep.pipelines.read.chunks import Chunk, Fetched, fetch, number
+from rlprep.pipelines.read.formats.convert import Reading
+from rlprep.pipelines.read.repos.repo import Repo
+from rlprep.pipelines.rows.draft import draft
+from rlprep.pipelines.rows.identity import identify_without_options
+from rlprep.pipelines.source import Source, Transform
+from rlprep.schemas.manifest import Input, InputFile, OwnScorer, Role
+from rlprep.schemas.recipe import DatasetSpec
+from rlprep.schemas.values import is_file_name
 
 HELD_OUT = "test"
 
@@ -38,7 +38,7 @@ class Drafted:
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    data: Data
+    data: DatasetSpec
     source: Source
     repo: Repo
     input: Input
@@ -56,7 +56,7 @@ class Member:
         """A user's code can't be pickled, so another machine gets its files and runs them."""
         if not self.runs_own_code:
             return vars(self)
-        bare = replace(self.source, transform=as_it_is)
+        bare = replace(self.source, transform=passthrough)
         return vars(self) | {"source": bare, "bundle": bundle(Path(str(self.data.dataset)))}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -131,11 +131,11 @@ def check_splits(source: Source, asked: Collection[str]) -> None:
             )
 
 
-def open_member(source: Source, data: Data, scratch: Path) -> Member:
+def open_member(source: Source, data: DatasetSpec, scratch: Path) -> Member:
     return member_of(source, data, find_files(source, data, hub_id(data), scratch))
 
 
-def member_of(source: Source, data: Data, found: Found) -> Member:
+def member_of(source: Source, data: DatasetSpec, found: Found) -> Member:
     repo, is_guessed = found.repo, not source.splits
     if is_guessed:
         roles: dict[str, Role] = {
@@ -176,5 +176,7 @@ def held_out(member: Member, split: str, drafts: pl.DataFrame) -> pl.Series:
     """By the question alone, so that no row changes sides and no question is on both."""
     if not member.data.test_share or member.role(split) != "training":
         return pl.repeat(False, drafts.height, eager=True)
-    tickets = lottery(identify_without_options(drafts)["problem"], member.data.seed, purpose="test")
+    tickets = seeded_hash(
+        identify_without_options(drafts)["problem"], member.data.seed, purpose="test"
+    )
     return tickets < int(member.data.test_share * 2**64)

@@ -3,32 +3,32 @@
 from dataclasses import replace
 from pathlib import Path
 
-from pipelines.dataset.define import define
-from pipelines.dataset.member import Member, check_splits, member_of, open_member
-from pipelines.dataset.pin import Found
-from pipelines.dataset.recipe_file import is_recipe_file, load_recipe
-from pipelines.dataset.verl_rows import as_it_is
-from pipelines.errors import DataError, UsageError
-from pipelines.own_scorers.pin import pin_scorer
-from pipelines.own_scorers.recorded import recorded
-from pipelines.own_scorers.trial import check_loads
-from pipelines.read.repos.published import Published
-from pipelines.rows.scorers import SCORERS
-from pipelines.source import Source
-from pipelines.sources import find_source
-from pipelines.store.release import open_release
+from rlprep.pipelines.dataset.define import define
+from rlprep.pipelines.dataset.member import Member, check_splits, member_of, open_member
+from rlprep.pipelines.dataset.pin import Found
+from rlprep.pipelines.dataset.recipe_file import is_recipe_file, load_recipe
+from rlprep.pipelines.dataset.verl_rows import passthrough
+from rlprep.pipelines.errors import DataError, UsageError
+from rlprep.pipelines.own_scorers.pin import pin_scorer
+from rlprep.pipelines.own_scorers.recorded import recorded
+from rlprep.pipelines.own_scorers.trial import check_loads
+from rlprep.pipelines.read.repos.published import Published
+from rlprep.pipelines.rows.scorers import SCORERS
+from rlprep.pipelines.source import Source
+from rlprep.pipelines.sources import find_source
+from rlprep.pipelines.store.release import open_release
+from rlprep.schemas.curation import Curation
+from rlprep.schemas.manifest import Input, OwnScorer
+from rlprep.schemas.recipe import DatasetSpec
+from rlprep.schemas.values import is_file_name
 from rlprep_verl.registry import is_path
-from schemas.curation import Curation
-from schemas.manifest import Input, OwnScorer
-from schemas.recipe import Data
-from schemas.values import is_file_name
 
 
-def is_release(data: Data) -> bool:
+def is_release(data: DatasetSpec) -> bool:
     return bool(data.dataset and "@" in data.dataset and not is_file_name(data.dataset))
 
 
-def open_dataset(data: Data, name: str | None, store: str | None, scratch: Path) -> Member:
+def open_dataset(data: DatasetSpec, name: str | None, store: str | None, scratch: Path) -> Member:
     """`name` is for data that has none of its own. A release is looked for in `store`."""
     if data.dataset and is_recipe_file(data.dataset):
         return open_dataset(*_from_recipe(Path(data.dataset), data), store, scratch)
@@ -44,7 +44,7 @@ def open_dataset(data: Data, name: str | None, store: str | None, scratch: Path)
     return replace(member, own_scorer=own)
 
 
-def _open(data: Data, name: str | None, store: str | None, scratch: Path) -> Member:
+def _open(data: DatasetSpec, name: str | None, store: str | None, scratch: Path) -> Member:
     if is_release(data):
         return _open_release(data, store, scratch)
     if data.dataset and not is_file_name(data.dataset):
@@ -60,8 +60,8 @@ def _open(data: Data, name: str | None, store: str | None, scratch: Path) -> Mem
     return open_member(source, data, scratch)
 
 
-def _from_recipe(path: Path, data: Data) -> tuple[Data, str | None]:
-    keys = set(Data.model_fields) - {"dataset"}
+def _from_recipe(path: Path, data: DatasetSpec) -> tuple[DatasetSpec, str | None]:
+    keys = set(DatasetSpec.model_fields) - {"dataset"}
     recipe = load_recipe(path, data.model_dump(include=keys, exclude_unset=True))
     if steps := recipe.given("mix", *Curation.model_fields):
         raise UsageError(
@@ -70,11 +70,11 @@ def _from_recipe(path: Path, data: Data) -> tuple[Data, str | None]:
         )
     if recipe.dataset and is_recipe_file(recipe.dataset):
         raise UsageError(f"{path} only names another recipe. Name that one here.")
-    own = recipe.model_dump(include=set(Data.model_fields), exclude_unset=True)
-    return Data.model_validate(own), recipe.name
+    own = recipe.model_dump(include=set(DatasetSpec.model_fields), exclude_unset=True)
+    return DatasetSpec.model_validate(own), recipe.name
 
 
-def _open_release(data: Data, store: str | None, scratch: Path) -> Member:
+def _open_release(data: DatasetSpec, store: str | None, scratch: Path) -> Member:
     if keys := data.given("from_", "revision", "config", "sample", "instruction"):
         raise UsageError(f"{keys[0]!r} doesn't apply to the release {data.dataset}.")
     release = open_release(store, str(data.dataset))
@@ -82,7 +82,7 @@ def _open_release(data: Data, store: str | None, scratch: Path) -> Member:
     source = Source(
         name=manifest.name,
         splits={name: split.role for name, split in manifest.splits.items()},
-        transform=as_it_is,
+        transform=passthrough,
         system=data.system,
         scorer=data.scorer,
         data_source=data.data_source,

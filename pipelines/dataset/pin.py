@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pipelines.errors import DataError
-from pipelines.read.formats.suffixes import KINDS
-from pipelines.read.repos.card import Card, read_card
-from pipelines.read.repos.files import Files, local_path
-from pipelines.read.repos.folder import Folder
-from pipelines.read.repos.layout import USUAL_SPLITS, data_files, doubts, split_files
-from pipelines.read.repos.repo import Repo
-from pipelines.source import Source
-from pipelines.sources import sample_folder
-from schemas.manifest import Input
-from schemas.names import split_name
-from schemas.recipe import Data
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.read.formats.suffixes import KINDS
+from rlprep.pipelines.read.repos.card import Card, read_card
+from rlprep.pipelines.read.repos.files import Files, local_path
+from rlprep.pipelines.read.repos.folder import Folder
+from rlprep.pipelines.read.repos.layout import USUAL_SPLITS, data_files, doubts, split_files
+from rlprep.pipelines.read.repos.repo import Repo
+from rlprep.pipelines.source import Source
+from rlprep.pipelines.sources import sample_folder
+from rlprep.schemas.manifest import Input
+from rlprep.schemas.names import split_name
+from rlprep.schemas.recipe import DatasetSpec
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Found:
     doubts: tuple[str, ...] = ()
 
 
-def find_files(source: Source, data: Data, hub_id: str | None, scratch: Path) -> Found:
+def find_files(source: Source, data: DatasetSpec, hub_id: str | None, scratch: Path) -> Found:
     folder = sample_folder(source) if data.sample else None if hub_id else _folder(data)
     if data.from_ and not (hub_id or folder):
         files = Files(data.from_, scratch, source.splits)
@@ -92,7 +92,7 @@ def _checked(split: str, repo: Repo) -> str:
         raise DataError(f"{repo.label}: {error}.") from None
 
 
-def _folder(data: Data) -> Path | None:
+def _folder(data: DatasetSpec) -> Path | None:
     if isinstance(data.from_, str) and (path := local_path(data.from_)) and path.is_dir():
         return path
     return None
@@ -104,7 +104,7 @@ def _open_folder(path: Path) -> tuple[Repo, Card]:
 
 
 def _open_hub(repo_id: str, revision: str | None) -> tuple[Repo, Card]:
-    from pipelines.read.repos.hub import (
+    from rlprep.pipelines.read.repos.hub import (
         CONVERTED_REF,  # Slow to import, and not always needed.
         HubRepo,
     )

@@ -8,10 +8,10 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from pipelines.errors import UsageError, first_line, suggestion
-from pipelines.read.formats.text import decoded
-from schemas.recipe import MixMember, Recipe
-from schemas.values import anchored
+from rlprep.pipelines.errors import UsageError, first_line, suggestion
+from rlprep.pipelines.read.formats.text import decoded
+from rlprep.schemas.recipe import MixMember, Recipe
+from rlprep.schemas.values import anchored
 
 SUFFIXES = (".yaml", ".yml")
 

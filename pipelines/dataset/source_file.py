@@ -13,10 +13,10 @@ from typing import Any
 
 import polars as pl
 
-from pipelines.dataset.verl_script import as_module, bound_names
-from pipelines.errors import UsageError, first_line, suggestion
-from pipelines.source import Record, RowFunction, Source, Transform
-from schemas.values import is_hub_id
+from rlprep.pipelines.dataset.verl_script import as_module, bound_names
+from rlprep.pipelines.errors import UsageError, first_line, suggestion
+from rlprep.pipelines.source import Record, RowFunction, Source, Transform
+from rlprep.schemas.values import is_hub_id
 
 _VERL_KEYS = (
     "data_source",
@@ -109,7 +109,7 @@ def _is_beside(module: str, path: Path) -> bool:
     package = module.partition(".")[0]
     top = sys.modules.get(package)
     places = [getattr(top, "__file__", None), *getattr(top, "__path__", ())]
-    is_ours = package in ("schemas", "pipelines", "flows", "rlprep_verl")
+    is_ours = package in ("rlprep", "rlprep_verl")
     return not is_ours and any(place and Path(place).parent == path.parent for place in places)
 
 

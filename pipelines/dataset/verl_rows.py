@@ -10,13 +10,13 @@ from typing import Any
 
 import polars as pl
 
-from pipelines.dataset.bare_problem import bare_question, split_options
-from pipelines.errors import DataError, first_line
-from pipelines.prompts import asked_format
-from pipelines.read.formats.values import as_json, as_text, conformed, spelled
-from pipelines.rows.draft import DRAFT, OPTIONAL, TOOL_AGENT, unusual_format, usual_ability
-from pipelines.rows.optional_columns import PLAIN_AGENT
-from pipelines.source import IMAGES, MESSAGES, Record, RowFunction, Source
+from rlprep.pipelines.dataset.bare_problem import bare_question, split_options
+from rlprep.pipelines.errors import DataError, first_line
+from rlprep.pipelines.prompts import asked_format
+from rlprep.pipelines.read.formats.values import as_json, as_text, conformed, spelled
+from rlprep.pipelines.rows.draft import DRAFT, OPTIONAL, TOOL_AGENT, unusual_format, usual_ability
+from rlprep.pipelines.rows.optional_columns import PLAIN_AGENT
+from rlprep.pipelines.source import IMAGES, MESSAGES, Record, RowFunction, Source
 from rlprep_verl.registry import (
     BUILT_IN,
     MODEL,
@@ -33,7 +33,7 @@ _READ_BY_SCORERS = ("options", "answer_format")
 _TRUTH = "reward_model.ground_truth"
 
 
-def as_it_is(record: Record, index: int, split: str) -> Record:
+def passthrough(record: Record, index: int, split: str) -> Record:
     return record
 
 

@@ -6,10 +6,10 @@ from operator import itemgetter
 
 import polars as pl
 
-from pipelines.likeness.copies import Likeness, likeness
-from pipelines.likeness.index import Index
-from pipelines.likeness.problems import Problem, problems
-from pipelines.likeness.spelling import respelled, solid
+from rlprep.pipelines.likeness.copies import Likeness, likeness
+from rlprep.pipelines.likeness.index import Index
+from rlprep.pipelines.likeness.problems import Problem, problems
+from rlprep.pipelines.likeness.spelling import respelled, solid
 
 
 class Benchmark:

@@ -2,9 +2,9 @@
 
 from enum import Enum, auto
 
-from pipelines.likeness.edits import Edits, edits
-from pipelines.likeness.problems import Problem
-from pipelines.likeness.words import is_content, is_maths
+from rlprep.pipelines.likeness.edits import Edits, edits
+from rlprep.pipelines.likeness.problems import Problem
+from rlprep.pipelines.likeness.words import is_content, is_maths
 
 # How much of a problem a copy may reword, as a share of its tokens. The more else agrees, the more.
 _WITH_MATHS_AND_ANSWER = 0.35

@@ -8,7 +8,7 @@ from itertools import accumulate, groupby, takewhile
 
 from rapidfuzz.distance import OSA, Indel, LCSseq, Opcode
 
-from pipelines.likeness.words import (
+from rlprep.pipelines.likeness.words import (
     NEGATING_PREFIXES,
     NEGATIONS,
     OPERATORS,

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pipelines.columnar.text import as_bytes
+from rlprep.pipelines.columnar.text import as_bytes
 
 _WORD = 8
 _MIX = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pipelines.likeness.grams import grams
+from rlprep.pipelines.likeness.grams import grams
 
 _GRAM_BYTES = 12
 _STRIDE = 3

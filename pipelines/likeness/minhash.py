@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pipelines.columnar.digest import measure
-from pipelines.likeness.grams import BINS, EMPTY, minhashes
+from rlprep.pipelines.columnar.digest import measure
+from rlprep.pipelines.likeness.grams import BINS, EMPTY, minhashes
 
 RIVALS = 2
 

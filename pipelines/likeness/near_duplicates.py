@@ -2,9 +2,9 @@
 
 from itertools import dropwhile, takewhile
 
-from pipelines.likeness.edits import Edits, edits, is_respaced, is_typo
-from pipelines.likeness.problems import Problem
-from pipelines.likeness.words import STOPS, is_content, is_maths, is_number
+from rlprep.pipelines.likeness.edits import Edits, edits, is_respaced, is_typo
+from rlprep.pipelines.likeness.problems import Problem
+from rlprep.pipelines.likeness.words import STOPS, is_content, is_maths, is_number
 
 # As shares of the shorter problem's tokens: what may differ within it, and with what surrounds it.
 _REWORDED = 0.15

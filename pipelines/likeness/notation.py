@@ -4,7 +4,7 @@ import unicodedata
 
 import polars as pl
 
-from pipelines.columnar.text import rewritten
+from rlprep.pipelines.columnar.text import rewritten
 
 _SIGNS = {
     "-": "\N{MINUS SIGN}\N{EN DASH}",

@@ -7,11 +7,11 @@ from functools import cached_property
 import polars as pl
 from polars_hash import NonCryptographicHashingNameSpace as Hash
 
-from pipelines.columnar.digest import measure
-from pipelines.likeness.spelling import asides, respelled, tokens
-from pipelines.likeness.words import STOPS, is_content, is_maths
-from pipelines.rows.identity import canonical_answers
-from schemas.choice import option_under
+from rlprep.pipelines.columnar.digest import measure
+from rlprep.pipelines.likeness.spelling import asides, respelled, tokens
+from rlprep.pipelines.likeness.words import STOPS, is_content, is_maths
+from rlprep.pipelines.rows.identity import canonical_answers
+from rlprep.schemas.choice import option_under
 
 _POINTING_STEM = frozenset(("following", "these", "statement", "statements", "below", "列"))
 _POINTING_ANSWER = re.compile(

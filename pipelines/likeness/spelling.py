@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from pipelines.columnar.text import rewritten, without_ascii_spaces
-from pipelines.likeness.notation import in_plain_latex, without_unicode_symbols
+from rlprep.pipelines.columnar.text import rewritten, without_ascii_spaces
+from rlprep.pipelines.likeness.notation import in_plain_latex, without_unicode_symbols
 
 _NUMBERING = r"(?i)^[\s*#]*(?:(?:problem|question|exercise|q)\s*#?[0-9]{1,4}[:).]|[0-9]{1,4}[).]\s)"
 _DIAGRAM = r"(?s)\[asy\].*?(?:\[/asy\]|$)"

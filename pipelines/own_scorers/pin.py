@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from pipelines.dataset.bundle import bundle
-from pipelines.errors import UsageError
-from schemas.manifest import OwnScorer
-from schemas.values import scorer_text
+from rlprep.pipelines.dataset.bundle import bundle
+from rlprep.pipelines.errors import UsageError
+from rlprep.schemas.manifest import OwnScorer
+from rlprep.schemas.values import scorer_text
 
 _DIGITS = 8
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path, PurePath
 
-from pipelines.errors import DataError, UsageError
-from pipelines.own_scorers.pin import checksum, distinct
-from pipelines.store.release import Release
-from schemas.manifest import OwnScorer
+from rlprep.pipelines.errors import DataError, UsageError
+from rlprep.pipelines.own_scorers.pin import checksum, distinct
+from rlprep.pipelines.store.release import Release
+from rlprep.schemas.manifest import OwnScorer
 
 _FLAG = "--scorer-file"
 

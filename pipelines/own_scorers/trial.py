@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from pipelines.errors import UsageError
-from pipelines.own_scorers.pin import as_option
-from pipelines.source import Record
+from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.own_scorers.pin import as_option
+from rlprep.pipelines.source import Record
+from rlprep.schemas.manifest import OwnScorer
 from rlprep_verl import ScorerError, compute_score
 from rlprep_verl.own.scorer import find_own
-from schemas.manifest import OwnScorer
 
 TRIED_ROWS = 5
 

@@ -10,13 +10,13 @@ from typing import Protocol, TypeVar
 
 import polars as pl
 
-from pipelines.errors import DataError
-from pipelines.read.formats import jsonl, parquet
-from pipelines.read.formats.batch import BATCH_BYTES, BATCH_ROWS, Batch, Format, Span
-from pipelines.read.formats.convert import Reading, readable
-from pipelines.read.repos.repo import Repo
-from pipelines.source import Columns, Record
-from schemas.manifest import InputFile
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.read.formats import jsonl, parquet
+from rlprep.pipelines.read.formats.batch import BATCH_BYTES, BATCH_ROWS, Batch, Format, Span
+from rlprep.pipelines.read.formats.convert import Reading, readable
+from rlprep.pipelines.read.repos.repo import Repo
+from rlprep.pipelines.source import Columns, Record
+from rlprep.schemas.manifest import InputFile
 
 Piece = TypeVar("Piece")
 

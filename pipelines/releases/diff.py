@@ -8,10 +8,10 @@ import polars as pl
 import pyarrow.parquet as pq
 from pydantic import BaseModel, JsonValue
 
-from pipelines.columnar.digest import measure
-from pipelines.rows.identity import squeezed
-from pipelines.store.release import Release
-from schemas.manifest import Manifest
+from rlprep.pipelines.columnar.digest import measure
+from rlprep.pipelines.rows.identity import without_whitespace
+from rlprep.pipelines.store.release import Release
+from rlprep.schemas.manifest import Manifest
 
 # Where a row stands says nothing of what it is, and shifts when another row goes.
 _PLACE = ("split", "index", "origin", "dataset_version", "row_id")
@@ -91,7 +91,7 @@ def _keys(release: Release, split: str) -> pl.DataFrame:
     manifest = release.manifest
     frames = [pl.DataFrame(schema=_KEY_COLUMNS)]
     for shard in manifest.splits[split].shards if split in manifest.splits else ():
-        file = pq.ParquetFile(io.BytesIO(release.shelf.read_file(manifest.version, shard)))
+        file = pq.ParquetFile(io.BytesIO(release.history.read_file(manifest.version, shard)))
         frames += [
             _keys_of(pl.DataFrame(file.read_row_group(group)).unnest("extra_info", "reward_model"))
             for group in range(file.num_row_groups)
@@ -115,7 +115,7 @@ def _keys_of(rows: pl.DataFrame) -> pl.DataFrame:
         "index",
         content=measure(rows.drop(_PLACE).to_struct())[0],
         row_id=pl.col("row_id").hash(),
-        problem=pl.struct(squeezed(pl.col("question")), options).hash(),
+        problem=pl.struct(without_whitespace(pl.col("question")), options).hash(),
         origin=pl.col("origin").hash(),
         # Concatenating copies the excerpt. A slice would keep the whole text in memory.
         question=pl.col("question").str.head(_EXCERPT_CHARS) + "",

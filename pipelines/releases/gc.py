@@ -1,4 +1,4 @@
-"""Clearing what killed and beaten builds left. `pipelines.store.ages` says why it is safe."""
+"""Clearing what killed and beaten builds left. `rlprep.pipelines.store.ages` says why it is safe."""
 
 import re
 from collections import defaultdict
@@ -7,13 +7,13 @@ from functools import partial
 
 from pydantic import BaseModel
 
-from pipelines.errors import DataError
-from pipelines.runner import with_retries
-from pipelines.store.ages import COLLECTABLE
-from pipelines.store.history import MANIFEST, SCRATCH, Shelf
-from pipelines.store.objects import Objects
-from pipelines.store.stored import Stored
-from schemas.names import VERSION
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.runner import with_retries
+from rlprep.pipelines.store.ages import COLLECTABLE
+from rlprep.pipelines.store.history import MANIFEST, SCRATCH, ReleaseHistory
+from rlprep.pipelines.store.objects import Objects
+from rlprep.pipelines.store.stored import Stored
+from rlprep.schemas.names import VERSION
 
 _DATA_FILE = re.compile(rf"versions/({VERSION})/([^/]+)")
 _TEMPORARY = re.compile(r"(?:.*/)?\.(?:draft|probe)-[0-9a-f]{32}")
@@ -29,20 +29,20 @@ class Collection(BaseModel):
     warnings: list[str] = []
 
 
-def collect(shelves: list[Shelf], *, delete: bool) -> Collection:
+def collect(histories: list[ReleaseHistory], *, delete: bool) -> Collection:
     result = Collection(deleted=delete)
     # Taken before any manifest is read, so every build that could name such a file had ended.
     cutoff = datetime.now(UTC) - COLLECTABLE
-    for shelf in shelves:
-        unnamed, warnings = with_retries(partial(_unnamed, shelf))
+    for history in histories:
+        unnamed, warnings = with_retries(partial(_unnamed, history))
         result.warnings += warnings
         for file in unnamed:
             if file.modified >= cutoff or (
-                delete and not with_retries(partial(_clear, shelf.objects, file.key, cutoff))
+                delete and not with_retries(partial(_clear, history.objects, file.key, cutoff))
             ):
                 result.too_young += 1
                 continue
-            result.files.append(shelf.objects.url(file.key))
+            result.files.append(history.objects.url(file.key))
             result.bytes += file.bytes
     return result
 
@@ -56,17 +56,17 @@ def _clear(objects: Objects, key: str, cutoff: datetime) -> bool:
     return modified < cutoff
 
 
-def _unnamed(shelf: Shelf) -> tuple[list[Stored], list[str]]:
+def _unnamed(history: ReleaseHistory) -> tuple[list[Stored], list[str]]:
     """The files that no manifest names, and why any folder was left alone."""
     try:
         # Before the manifests, or a version that is committed meanwhile would look lost.
-        committed = shelf.ever_named()
+        committed = history.ever_named()
     except DataError as error:
-        return [], [f"{error} All of {shelf.name} was left alone."]
+        return [], [f"{error} All of {history.name} was left alone."]
     unnamed: list[Stored] = []
     by_version: dict[str, dict[str, Stored]] = defaultdict(dict)
-    for file in shelf.objects.walk(shelf.name):
-        path = file.key.removeprefix(f"{shelf.name}/")
+    for file in history.objects.walk(history.name):
+        path = file.key.removeprefix(f"{history.name}/")
         if place := _DATA_FILE.fullmatch(path):
             by_version[place[1]][place[2]] = file
         elif _TEMPORARY.fullmatch(path) or _SCRATCH_FILE.fullmatch(path):
@@ -74,9 +74,9 @@ def _unnamed(shelf: Shelf) -> tuple[list[Stored], list[str]]:
     warnings = []
     for version, files in sorted(by_version.items()):
         try:
-            manifest = shelf.manifest(version)
+            manifest = history.manifest(version)
             if manifest is None and version in committed:
-                raise shelf.lost(version)
+                raise history.lost(version)
         except DataError as error:
             warnings.append(f"{error} Its folder was left alone.")
             continue

@@ -4,11 +4,11 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from pipelines.errors import DataError
-from pipelines.store.history import Shelf
-from pipelines.store.objects import Objects
-from pipelines.store.release import names_in
-from schemas.names import LATEST
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.store.history import ReleaseHistory
+from rlprep.pipelines.store.objects import Objects
+from rlprep.pipelines.store.release import names_in
+from rlprep.schemas.names import LATEST
 
 
 class Version(BaseModel):
@@ -29,22 +29,22 @@ class Name(BaseModel):
 
 
 def list_store(objects: Objects) -> list[Name]:
-    names = (list_name(Shelf(objects, name)) for name in names_in(objects))
+    names = (list_name(ReleaseHistory(objects, name)) for name in names_in(objects))
     return [name for name in names if name.versions]
 
 
-def list_name(shelf: Shelf) -> Name:
-    refs = {ref: entry for ref in shelf.refs() if (entry := shelf.ref(ref))}
+def list_name(history: ReleaseHistory) -> Name:
+    refs = {ref: entry for ref in history.refs() if (entry := history.ref(ref))}
     latest = refs.get(LATEST)
     versions = []
-    for version in shelf.version_folders():
+    for version in history.version_folders():
         listed = Version(
             version=version,
             refs=[ref for ref, entry in refs.items() if entry.version == version],
             rolled_back=latest is not None and version in latest.rolled_back,
         )
         try:
-            if (manifest := shelf.manifest(version)) is None:
+            if (manifest := history.manifest(version)) is None:
                 continue
             listed.resolved_at = manifest.resolved_at
             listed.rows = {name: split.published for name, split in manifest.splits.items()}
@@ -52,4 +52,4 @@ def list_name(shelf: Shelf) -> Name:
             listed.error = str(error)
         versions.append(listed)
     versions.sort(key=lambda v: -v.resolved_at.timestamp() if v.resolved_at else 0)
-    return Name(name=shelf.name, latest=latest.version if latest else None, versions=versions)
+    return Name(name=history.name, latest=latest.version if latest else None, versions=versions)

@@ -17,13 +17,13 @@ import pyarrow.parquet as pq
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
-from pipelines.errors import DataError, ServiceError, first_line
-from pipelines.read.repos.repo import sha256_of
-from pipelines.runner import Runner
-from pipelines.store.history import MANIFEST
-from pipelines.store.parquet import parquet_writer
-from pipelines.store.release import Release
-from schemas.manifest import DataFile
+from rlprep.pipelines.errors import DataError, ServiceError, first_line
+from rlprep.pipelines.read.repos.repo import sha256_of
+from rlprep.pipelines.runner import Runner
+from rlprep.pipelines.store.history import MANIFEST
+from rlprep.pipelines.store.parquet import parquet_writer
+from rlprep.pipelines.store.release import Release
+from rlprep.schemas.manifest import DataFile
 
 _OWN = ".rlprep"
 
@@ -92,10 +92,10 @@ def _locked(folder: Path) -> Iterator[Path]:
 
 
 def _read_receipt(folder: Path, release: Release, names: list[str]) -> _Receipt:
-    receipt = _Receipt(name=release.shelf.name)
+    receipt = _Receipt(name=release.history.name)
     with suppress(FileNotFoundError, ValidationError):
         receipt = _Receipt.model_validate_json((folder / _OWN / "receipt.json").read_bytes())
-    if receipt.name != release.shelf.name:
+    if receipt.name != release.history.name:
         raise DataError(f"{folder} holds {receipt.name}. Pull {release.label} into another folder.")
     shards = {file.name for file in release.manifest.files}  # These names can mean nothing else.
     for name in names:
@@ -119,7 +119,7 @@ def _fetch(release: Release, folder: Path, work: Path, shard: DataFile) -> bool:
             if source != path:
                 shutil.copyfile(source, path)
             return False
-    _written(work, release.shelf.read_file(release.manifest.version, shard)).replace(path)
+    _written(work, release.history.read_file(release.manifest.version, shard)).replace(path)
     return True
 
 

@@ -2,11 +2,11 @@
 
 from pydantic import BaseModel
 
-from pipelines.export.verl.overrides import path_warnings
-from pipelines.store.release import Outcome, Status
+from rlprep.pipelines.export.verl.overrides import path_warnings
+from rlprep.pipelines.store.release import Outcome, Status
+from rlprep.schemas.manifest import Findings, Input, Manifest, Reason, Role
 from rlprep_verl.registry import MODEL, STOCK
 from rlprep_verl.stock import stock_verl_scores_together
-from schemas.manifest import Findings, Input, Manifest, Reason, Role
 
 
 class SplitSummary(BaseModel):
@@ -74,7 +74,7 @@ def _stock_verl_scores(manifest: Manifest) -> bool:
 def summarise(outcome: Outcome) -> Summary:
     release, manifest = outcome.release, outcome.release.manifest
     return Summary(
-        name=release.shelf.name,
+        name=release.history.name,
         version=manifest.version,
         status=outcome.status,
         promoted=release.is_latest,

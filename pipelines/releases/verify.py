@@ -7,10 +7,10 @@ from functools import partial
 import pyarrow.parquet as pq
 from pydantic import BaseModel
 
-from pipelines.errors import DataError
-from pipelines.runner import Runner, with_retries
-from pipelines.store.history import MANIFEST, Shelf
-from schemas.manifest import DataFile
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.runner import Runner, with_retries
+from rlprep.pipelines.store.history import MANIFEST, ReleaseHistory
+from rlprep.schemas.manifest import DataFile
 
 
 class Verification(BaseModel):
@@ -20,28 +20,28 @@ class Verification(BaseModel):
     faults: list[str] = []
 
 
-def verify(wanted: Iterable[tuple[Shelf, str | None]], runner: Runner) -> Verification:
+def verify(wanted: Iterable[tuple[ReleaseHistory, str | None]], runner: Runner) -> Verification:
     """Download and check every file of these versions. None stands for all of a name's."""
     result = Verification()
-    jobs: list[tuple[Shelf, str, DataFile]] = []
-    for shelf, version in wanted:
-        for each in [version] if version else with_retries(shelf.version_folders):
+    jobs: list[tuple[ReleaseHistory, str, DataFile]] = []
+    for history, version in wanted:
+        for each in [version] if version else with_retries(history.version_folders):
             try:
-                if manifest := with_retries(partial(shelf.manifest, each)):
-                    result.versions.append(f"{shelf.name}@{each}")
-                    jobs += [(shelf, each, file) for file in manifest.all_files]
+                if manifest := with_retries(partial(history.manifest, each)):
+                    result.versions.append(f"{history.name}@{each}")
+                    jobs += [(history, each, file) for file in manifest.all_files]
             except DataError as error:
                 result.faults.append(str(error))
         if version is None:
-            result.faults += with_retries(partial(_lost_versions, shelf))
+            result.faults += with_retries(partial(_lost_versions, history))
     result.faults += filter(None, runner.map("verify", lambda job: _fault(*job), jobs))
     result.files, result.bytes = len(jobs), sum(file.bytes for *_, file in jobs)
     return result
 
 
-def _fault(shelf: Shelf, version: str, file: DataFile) -> str | None:
+def _fault(history: ReleaseHistory, version: str, file: DataFile) -> str | None:
     try:
-        data = shelf.read_file(version, file)
+        data = history.read_file(version, file)
     except DataError as error:
         return str(error)
     # A name holds the start of its checksum, so a file and the manifest can't be edited to match.
@@ -50,14 +50,16 @@ def _fault(shelf: Shelf, version: str, file: DataFile) -> str | None:
     if not is_named_right or (
         is_parquet and pq.read_metadata(io.BytesIO(data)).num_rows != file.rows
     ):
-        return f"{shelf.url(version, MANIFEST)} was changed: it doesn't describe {file.name}."
+        return f"{history.url(version, MANIFEST)} was changed: it doesn't describe {file.name}."
     return None
 
 
-def _lost_versions(shelf: Shelf) -> list[str]:
+def _lost_versions(history: ReleaseHistory) -> list[str]:
     """A job may be pinned to any version that a ref ever named."""
     try:
-        lost = [version for version in sorted(shelf.ever_named()) if not shelf.manifest(version)]
+        lost = [
+            version for version in sorted(history.ever_named()) if not history.manifest(version)
+        ]
     except DataError as error:
         return [str(error)]
-    return [str(shelf.lost(version)) for version in lost]
+    return [str(history.lost(version)) for version in lost]

@@ -1,19 +1,19 @@
 """Storing a version's report beside its shards."""
 
-from pipelines.report.sample import sample
-from pipelines.stages.select import Selection
-from pipelines.store.history import Shelf
-from schemas.manifest import Manifest
+from rlprep.pipelines.report.sample import sample
+from rlprep.pipelines.stages.select import Selection
+from rlprep.pipelines.store.history import ReleaseHistory
+from rlprep.schemas.manifest import Manifest
 
 
-def attach_report(shelf: Shelf, selection: Selection, manifest: Manifest) -> Manifest:
+def attach_report(history: ReleaseHistory, selection: Selection, manifest: Manifest) -> Manifest:
     """The manifest, with its report. The rows must still be staged."""
-    from pipelines.report.page import render  # Slow to import; an unchanged build skips it.
+    from rlprep.pipelines.report.page import render  # Slow to import; an unchanged build skips it.
 
     samples = {
         split: sample(selection.parts, verdicts.kept, verdicts.rejected)
         for split, verdicts in selection.splits.items()
     }
     page = render(manifest, samples).encode()
-    report = shelf.add_file(manifest.version, "report", page, rows=0, suffix=".html")
+    report = history.add_file(manifest.version, "report", page, rows=0, suffix=".html")
     return manifest.model_copy(update={"report": report})

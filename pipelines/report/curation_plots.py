@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pipelines.report.charts import Bar, Bars, Histogram
-from schemas.manifest import Manifest
+from rlprep.pipelines.report.charts import Bar, Bars, Histogram
+from rlprep.schemas.manifest import Manifest
 
 Figures = dict[str, Bars | Histogram]
 """By caption."""

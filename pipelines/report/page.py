@@ -10,12 +10,12 @@ from importlib.resources import files
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from pipelines.errors import visible
-from pipelines.report.curation_plots import plot_findings
-from pipelines.report.plots import PLOTS
-from pipelines.report.sample import Sample
+from rlprep.pipelines.errors import visible
+from rlprep.pipelines.report.curation_plots import plot_findings
+from rlprep.pipelines.report.plots import PLOTS
+from rlprep.pipelines.report.sample import RowSample
+from rlprep.schemas.manifest import Manifest, Reason
 from rlprep_verl.registry import is_path
-from schemas.manifest import Manifest, Reason
 
 _MEANINGS = {
     Reason.INVALID: "The row breaks the contract, as with an empty question or answer.",
@@ -32,7 +32,7 @@ _WITH_PATHS = ("from", "mix", "rollouts", "tokenizer", "tools")
 _FOR_ROLLOUTS = ("min_pass_rate", "max_pass_rate", "min_rollouts")
 
 
-def render(manifest: Manifest, samples: Mapping[str, Sample]) -> str:
+def render(manifest: Manifest, samples: Mapping[str, RowSample]) -> str:
     measures = {split: samples[split].measures for split in manifest.splits}
     everything = pl.concat(measures.values())
     hidden = _WITH_PATHS + (() if manifest.recipe.get("rollouts") else _FOR_ROLLOUTS)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from pipelines.report.charts import Bar, Bars, Histogram, histogram
+from rlprep.pipelines.report.charts import Bar, Bars, Histogram, histogram
 
 Plot = Callable[[pl.DataFrame, pl.DataFrame], Bars | Histogram | None]
 """Given one split's measures and those of all splits. None if it has nothing to show."""

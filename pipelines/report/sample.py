@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pipelines.columnar.slices import bounded_runs
-from pipelines.stages.rejects import rejected_rows
-from pipelines.staging import Part, take
+from rlprep.pipelines.columnar.slices import bounded_runs
+from rlprep.pipelines.stages.rejects import rejected_rows
+from rlprep.pipelines.staging import Part, take
 
 _MEASURED_ROWS = 10_000
 _MEASURED_BYTES = 32 << 20
@@ -23,7 +23,7 @@ _ANSWER_CHARS = 60
 
 
 @dataclass(frozen=True)
-class Sample:
+class RowSample:
     """Of one split."""
 
     measures: pl.DataFrame
@@ -33,12 +33,12 @@ class Sample:
     """The first few of each reason."""
 
 
-def sample(parts: Sequence[Part], kept: pl.DataFrame, rejected: pl.DataFrame) -> Sample:
+def sample(parts: Sequence[Part], kept: pl.DataFrame, rejected: pl.DataFrame) -> RowSample:
     """`kept` and `rejected` are a split's keys, in order of `position`."""
     affordable = _MEASURED_BYTES * kept.height // int(kept["bytes"].sum())
     measured = _spread(kept, min(max(affordable, _SHOWN_ROWS), _MEASURED_ROWS))
     first = rejected.filter(pl.int_range(pl.len()).over("reason") < _SHOWN_ROWS)
-    return Sample(
+    return RowSample(
         measures=pl.concat(map(_measures, _staged(parts, measured))).with_columns(
             tokens=measured.get_column("tokens", default=None)
         ),

@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipelines.errors import DataError
-from pipelines.read.formats.text import decoded
-from pipelines.rollouts.records import exported_records
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.read.formats.text import decoded
+from rlprep.pipelines.rollouts.records import exported_records
 
 # A trace is decoded with its special tokens. verl's reward manager leaves them out.
 _SPECIAL_TOKEN = re.compile(r"<[|\uff5c][^<>\s]{1,40}[|\uff5c]>|</s>|<eos>|<end_of_turn>|<pad>")

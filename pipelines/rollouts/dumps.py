@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from pipelines.errors import DataError
-from pipelines.read.repos.files import Files, local_path
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.read.repos.files import Files, local_path
 
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv")
 _BLOCK_BYTES = 1 << 20

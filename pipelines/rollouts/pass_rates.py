@@ -8,13 +8,13 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.dataset.member import Member, own_scorers
-from pipelines.errors import DataError, excerpt
-from pipelines.own_scorers.pin import as_option
-from pipelines.rollouts.dumps import Dump
-from pipelines.rollouts.prompt_index import Match
-from pipelines.rollouts.read import PASS_MARK, Rollout, Unreadable, read_rollouts
-from pipelines.rollouts.staged_rows import StagedRows
+from rlprep.pipelines.dataset.member import Member, own_scorers
+from rlprep.pipelines.errors import DataError, excerpt
+from rlprep.pipelines.own_scorers.pin import as_option
+from rlprep.pipelines.rollouts.dumps import Dump
+from rlprep.pipelines.rollouts.prompt_index import Match
+from rlprep.pipelines.rollouts.read import PASS_MARK, Rollout, Unreadable, read_rollouts
+from rlprep.pipelines.rollouts.staged_rows import StagedRows
 from rlprep_verl import ScorerError, compute_score
 from rlprep_verl.registry import BUILT_IN, MODEL
 
@@ -24,7 +24,7 @@ _EXAMPLE_CHARS = 160
 
 
 @dataclass
-class Tally:
+class RolloutCounts:
     rollouts: NDArray[np.int64]
     """For each position."""
     passes: NDArray[np.int64]
@@ -48,7 +48,7 @@ def tally(
     rows: StagedRows,
     is_training: NDArray[np.bool_],
     members: Sequence[Member],
-) -> Tally:
+) -> RolloutCounts:
     """`is_training` tells, for each position, whether it is other than an evaluation row."""
     counter = _Counter(rows, is_training, members)
     for dump in dumps:
@@ -90,7 +90,7 @@ class _Counter:
             problems = each.match.positions if each.match and each.match.frame in templates else ()
             self._note(self._add(each, problems, count), count, f"in {dump.name}{each.example}")
 
-    def result(self) -> Tally:
+    def result(self) -> RolloutCounts:
         if not any(count for fate, count in self._fates.items() if fate != "unreadable"):
             raise DataError(
                 "The files of 'rollouts' hold no rollout. Give the folder that verl was given as "
@@ -103,7 +103,7 @@ class _Counter:
         self._fates["matched"] -= set_aside
         self._fates["validation"] += set_aside
         counts = np.where(has_own, training, validation)[self._rows.problems]
-        return Tally(counts.sum(axis=1), counts[:, 1], self._fates, self._examples)
+        return RolloutCounts(counts.sum(axis=1), counts[:, 1], self._fates, self._examples)
 
     def _is_repeat(self, rollout: Rollout) -> bool:
         """Two exports of one project overlap."""

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from pipelines.errors import DataError
-from pipelines.read.formats.text import encoding_of
-from pipelines.rollouts.calls import as_call, rollout_record
-from pipelines.rollouts.dumps import Dump
-from pipelines.rollouts.records import exported_records
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.read.formats.text import encoding_of
+from rlprep.pipelines.rollouts.calls import as_call, rollout_record
+from rlprep.pipelines.rollouts.dumps import Dump
+from rlprep.pipelines.rollouts.records import exported_records
 
 # Between what the usual scorers give a wrong answer (-1, 0, or 0.1 for its format) and a right one.
 PASS_MARK = 0.5

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from pipelines.rollouts.prompt_index import Match, PromptIndex, plain, turns
-from pipelines.staging import Part, take
+from rlprep.pipelines.rollouts.prompt_index import Match, PromptIndex, plain, turns
+from rlprep.pipelines.staging import Part, take
 
 # The rollouts of one prompt stand together, or nearly.
 _CACHED = 256

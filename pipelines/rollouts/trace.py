@@ -10,16 +10,16 @@ from typing import Any
 import pyarrow.parquet as pq
 from pydantic import BaseModel
 
-from pipelines.errors import DataError, UsageError
-from pipelines.own_scorers.pin import as_option
-from pipelines.own_scorers.recorded import for_scoring, recorded
-from pipelines.rollouts.calls import Call
-from pipelines.store.rejected import read_rejected
-from pipelines.store.release import Release, open_release
+from rlprep.pipelines.errors import DataError, UsageError
+from rlprep.pipelines.own_scorers.pin import as_option
+from rlprep.pipelines.own_scorers.recorded import for_scoring, recorded
+from rlprep.pipelines.rollouts.calls import Call
+from rlprep.pipelines.store.rejected import read_rejected
+from rlprep.pipelines.store.release import Release, open_release
+from rlprep.schemas.manifest import Input, OwnScorer
+from rlprep.schemas.names import split_release
 from rlprep_verl import ScorerError, compute_score
 from rlprep_verl.registry import MODEL, STOCK
-from schemas.manifest import Input, OwnScorer
-from schemas.names import split_release
 
 Row = dict[str, Any]
 
@@ -33,7 +33,7 @@ class Upstream(BaseModel):
     location: str | None
 
 
-class Finding(BaseModel):
+class TracedRollout(BaseModel):
     """A call with a row that it names, or else with the reason why there is none."""
 
     call: Call
@@ -54,19 +54,19 @@ class Tracer:
     scorers: Sequence[OwnScorer] = ()
     """The files that the user named. One that only the store names is not run."""
 
-    def trace(self, calls: Sequence[Call]) -> list[Finding]:
+    def trace(self, calls: Sequence[Call]) -> list[TracedRollout]:
         """In the order of the calls. Each release is read once."""
         if self.given is None and not any(map(_own_release, calls)) and calls:
             raise UsageError("Name the release: these calls don't say which one they came from.")
         groups: dict[str | None, list[Call]] = defaultdict(list)
         for call in dict.fromkeys(calls):
             groups[_own_release(call)].append(call)
-        found: dict[Call, list[Finding]] = {}
+        found: dict[Call, list[TracedRollout]] = {}
         for label, group in groups.items():
             try:
                 found |= self._trace_in(self._release(label), group)
             except _NoRelease as error:
-                found |= {call: [Finding(call=call, note=str(error))] for call in group}
+                found |= {call: [TracedRollout(call=call, note=str(error))] for call in group}
         return [finding for call in calls for finding in found[call]]
 
     def _release(self, label: str | None) -> Release:
@@ -80,11 +80,11 @@ class Tracer:
         except DataError as error:
             raise _NoRelease(str(error)) from error
 
-    def _trace_in(self, release: Release, calls: list[Call]) -> dict[Call, list[Finding]]:
+    def _trace_in(self, release: Release, calls: list[Call]) -> dict[Call, list[TracedRollout]]:
         by_key: dict[object, list[Call]] = defaultdict(list)
         for call in calls:
             by_key[call.row_id if call.sample_index is None else call.sample_index].append(call)
-        found: dict[Call, list[Finding]] = defaultdict(list)
+        found: dict[Call, list[TracedRollout]] = defaultdict(list)
         splits = {split for call in calls for split in _splits_of(call, release)}
         for row in _rows(release, splits, set(by_key)):
             info = row["extra_info"]
@@ -93,11 +93,11 @@ class Tracer:
                     found[call].append(self._finding(release, call, row))
         missing = [call for call in calls if call not in found]
         return found | {
-            call: [Finding(call=call, release=release.label, note=note)]
+            call: [TracedRollout(call=call, release=release.label, note=note)]
             for call, note in _why_missing(release, missing).items()
         }
 
-    def _finding(self, release: Release, call: Call, row: Row) -> Finding:
+    def _finding(self, release: Release, call: Call, row: Row) -> TracedRollout:
         info, reward, note = row["extra_info"], None, None
         if call.response is not None and info["scorer"] in (STOCK, MODEL):
             note = "Not scored here: only verl can score this row."
@@ -121,7 +121,7 @@ class Tracer:
             except ScorerError as error:
                 note = f"Not scored: {error}"
         upstream = _upstream(info["origin"], release.manifest.inputs)
-        return Finding(
+        return TracedRollout(
             call=call, release=release.label, row=row, upstream=upstream, reward=reward, note=note
         )
 
@@ -172,7 +172,7 @@ def _rows(release: Release, splits: set[str], keys: set[object]) -> Iterator[Row
     for name, split in release.manifest.splits.items():
         for shard in split.shards if name in splits else ():
             file = pq.ParquetFile(
-                io.BytesIO(release.shelf.read_file(release.manifest.version, shard))
+                io.BytesIO(release.history.read_file(release.manifest.version, shard))
             )
             columns = [column for column in file.schema_arrow.names if column != "images"]
             for group in range(file.num_row_groups):

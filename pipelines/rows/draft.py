@@ -7,9 +7,9 @@ import json
 
 import polars as pl
 
-from pipelines.prompts import asked_format, with_options
-from pipelines.read.formats.columns import dtype_of
-from pipelines.source import ANY, IMAGES, MESSAGES, ColumnType, Source, Transform
+from rlprep.pipelines.prompts import asked_format, with_options
+from rlprep.pipelines.read.formats.columns import dtype_of
+from rlprep.pipelines.source import ANY, IMAGES, MESSAGES, ColumnType, Source, Transform
 from rlprep_verl.registry import BUILT_IN, MODEL, answer_format
 
 TOOL_AGENT = "tool_agent"

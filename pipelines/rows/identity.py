@@ -8,8 +8,8 @@ from collections.abc import Callable
 import polars as pl
 from polars_hash import NonCryptographicHashingNameSpace as Hash
 
-from pipelines.columnar.text import rewritten, without_ascii_spaces
-from schemas.choice import option_under
+from rlprep.pipelines.columnar.text import rewritten, without_ascii_spaces
+from rlprep.schemas.choice import option_under
 
 # ASCII's separators, which are not whitespace and so survive `squeezed`.
 _OPTION, _ANSWER, _IMAGE, _KEPT_GAP = "\x1f", "\x1e", "\x1d", "\x1c"
@@ -51,7 +51,7 @@ def _with_gaps_marked(text: pl.Expr) -> pl.Expr:
     return rewritten(text, ((r"(_[0-9])\s+", "${1}"), gap, gap))
 
 
-def squeezed(text: pl.Expr) -> pl.Expr:
+def without_whitespace(text: pl.Expr) -> pl.Expr:
     """The text in NFC and without whitespace, but for a mark where that parts two numbers."""
     return text.map_batches(_squeezed, pl.String, is_elementwise=True)
 
@@ -69,7 +69,9 @@ def canonical_answers(answers: pl.Series) -> pl.Series:
     r"""One spelling for what plainly agrees: `\dfrac13` and `\frac{1}{3}`, `025` and `25`."""
 
     def spelled(answer: pl.Expr) -> pl.Expr:
-        return rewritten(squeezed(answer.str.replace_all(_ANSWER_NOISE, "")), _ANSWER_REWRITES)
+        return rewritten(
+            without_whitespace(answer.str.replace_all(_ANSWER_NOISE, "")), _ANSWER_REWRITES
+        )
 
     is_unusual = ~answers.str.contains(r"^-?[1-9][0-9]*$")
     answers = _where(is_unusual, spelled, answers)
@@ -87,7 +89,7 @@ def identify(drafts: pl.DataFrame) -> pl.DataFrame:
     `drafts` has `question` and `ground_truth`, and may have `options`, `images` and `scorer`.
     """
     question, answer, options = pl.col("question"), pl.col("answer"), pl.col("options")
-    forms = drafts.select(squeezed(question).alias("question"))
+    forms = drafts.select(without_whitespace(question).alias("question"))
     forms = forms.with_columns(answer=canonical_answers(drafts["ground_truth"]))
     if "images" in drafts.columns:
         image = _IMAGE + _hex_digest(pl.element().struct["bytes"])
@@ -99,7 +101,7 @@ def identify(drafts: pl.DataFrame) -> pl.DataFrame:
     problem = leak = question
     if "options" in drafts.columns:
         # The right option's text is the answer: it may stand under several letters.
-        choices = drafts.select("ground_truth", options.list.eval(squeezed(pl.element())))
+        choices = drafts.select("ground_truth", options.list.eval(without_whitespace(pl.element())))
         right = option_under(pl.col("ground_truth"), options)
         forms = forms.hstack(choices.select(options.list.join(_OPTION), right=right))
         answer = pl.when(options.is_null()).then(answer).otherwise("right")

@@ -11,7 +11,7 @@ from typing import Any, cast
 import polars as pl
 import pyarrow as pa
 
-from schemas.row import IMAGES, row_schema
+from rlprep.schemas.row import IMAGES, row_schema
 
 PLAIN_AGENT = "single_turn_agent"
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from pipelines.extract import BALANCED
+from rlprep.pipelines.extract import BALANCED
 from rlprep_verl import ScorerError, compute_score
 from rlprep_verl.reading.answers import TEMPLATES
 from rlprep_verl.registry import BUILT_IN, STOCK, answer_format

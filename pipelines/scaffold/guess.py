@@ -7,8 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from pipelines.read.formats.values import conformed
-from pipelines.scaffold.look import Look
+from rlprep.pipelines.read.formats.values import conformed
+from rlprep.pipelines.scaffold.look import Look
 from rlprep_verl.registry import STOCK, scorer_for
 from rlprep_verl.stock import stock_verl_scores
 

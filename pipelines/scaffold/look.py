@@ -4,20 +4,20 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipelines.dataset.define import hub_id
-from pipelines.dataset.member import open_member
-from pipelines.dataset.verl_rows import as_it_is
-from pipelines.errors import DataError
-from pipelines.source import Record, Source
-from pipelines.staging import scratch_folder
-from schemas.recipe import Data
+from rlprep.pipelines.dataset.define import hub_id
+from rlprep.pipelines.dataset.member import open_member
+from rlprep.pipelines.dataset.verl_rows import passthrough
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.source import Record, Source
+from rlprep.pipelines.staging import scratch_folder
+from rlprep.schemas.recipe import DatasetSpec
 
 _ROWS = 200
 
 
 @dataclass(frozen=True)
 class Look:
-    data: Data
+    data: DatasetSpec
     name: str
     """The Hub id, or one word made from the file's name."""
     splits: tuple[str, ...]
@@ -33,8 +33,8 @@ class Look:
         return hub_id(self.data) is not None
 
 
-def look_at(data: Data) -> Look:
-    source = Source(name=hub_id(data) or _name_in(str(data.from_)), transform=as_it_is)
+def look_at(data: DatasetSpec) -> Look:
+    source = Source(name=hub_id(data) or _name_in(str(data.from_)), transform=passthrough)
     with scratch_folder() as scratch:
         member = open_member(source, data, scratch)
         splits = sorted(member.splits, key=lambda split: member.role(split) != "training")

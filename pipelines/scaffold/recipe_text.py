@@ -6,10 +6,10 @@ from pathlib import Path
 
 import yaml
 
-from pipelines.errors import excerpt
-from pipelines.read.repos.files import local_path
-from pipelines.scaffold.guess import Guess, values
-from pipelines.scaffold.look import Look
+from rlprep.pipelines.errors import excerpt
+from rlprep.pipelines.read.repos.files import local_path
+from rlprep.pipelines.scaffold.guess import Guess, values
+from rlprep.pipelines.scaffold.look import Look
 
 _LISTED = 40
 _ABOUT = {

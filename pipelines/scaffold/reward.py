@@ -3,8 +3,8 @@
 import re
 from string import Template
 
-from pipelines.errors import UsageError
-from pipelines.rows.scorers import SCORERS
+from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.rows.scorers import SCORERS
 
 _PROJECT = """\
 # Optional. After `pip install` of this folder on every node, a recipe can say `scorer: $name`.

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from pipelines.errors import UsageError
+from rlprep.pipelines.errors import UsageError
 
 
 def save_new(files: Mapping[Path, str]) -> None:

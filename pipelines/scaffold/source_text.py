@@ -2,9 +2,9 @@
 
 from string import Formatter
 
-from pipelines.scaffold.guess import Guess
-from pipelines.scaffold.look import Look
-from pipelines.scaffold.recipe_text import column_comments
+from rlprep.pipelines.scaffold.guess import Guess
+from rlprep.pipelines.scaffold.look import Look
+from rlprep.pipelines.scaffold.recipe_text import column_comments
 
 _OPEN = "FILL_IN"
 _INSTRUCTIONS = {
@@ -68,7 +68,7 @@ def _declaration(look: Look, guess: Guess) -> str:
         "scorer": repr(scorer) if scorer else _OPEN,
     }
     imports = (
-        f"from pipelines.{module} import {', '.join(sorted(names))}"
+        f"from rlprep.pipelines.{module} import {', '.join(sorted(names))}"
         for module, names in sorted(code.imports.items())
     )
     calls = [_call("TRANSFORM = Transform", transform), _call("SOURCE = Source", source)]

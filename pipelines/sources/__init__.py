@@ -5,8 +5,8 @@ import pkgutil
 from functools import cache
 from pathlib import Path
 
-from pipelines.errors import UsageError, suggestion
-from pipelines.source import Source
+from rlprep.pipelines.errors import UsageError, suggestion
+from rlprep.pipelines.source import Source
 
 
 @cache

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from pipelines.extract import without_labels
-from pipelines.source import Source, Transform
+from rlprep.pipelines.extract import without_labels
+from rlprep.pipelines.source import Source, Transform
 
 SOURCE = Source(
     name="openai/aqua_rat",

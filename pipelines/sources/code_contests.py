@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from pipelines.source import IfPresent, Source, Transform
+from rlprep.pipelines.source import IfPresent, Source, Transform
 
 _KINDS = ("public_tests", "private_tests", "generated_tests")
 _TEXTS = pl.List(pl.String)

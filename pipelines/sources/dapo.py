@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from pipelines.prompts import DAPO_CLOSING, DAPO_OPENING
-from pipelines.source import MESSAGES, Source, Transform
+from rlprep.pipelines.prompts import DAPO_CLOSING, DAPO_OPENING
+from rlprep.pipelines.source import MESSAGES, Source, Transform
 
 _content = pl.col("prompt").list.last().struct["content"]
 _problem = _content.str.replace(DAPO_OPENING, "").str.strip_suffix(DAPO_CLOSING)

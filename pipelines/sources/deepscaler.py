@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from pipelines.prompts import INSTRUCTIONS
-from pipelines.source import IfPresent, Source, Transform
+from rlprep.pipelines.prompts import INSTRUCTIONS
+from rlprep.pipelines.source import IfPresent, Source, Transform
 
 SOURCE = Source(
     name="agentica-org/DeepScaleR-Preview-Dataset",

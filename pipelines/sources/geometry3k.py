@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from pipelines.source import IMAGES, Source, Transform
+from rlprep.pipelines.source import IMAGES, Source, Transform
 
 SOURCE = Source(
     name="hiyouga/geometry3k",

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from pipelines.extract import number_after
-from pipelines.prompts import INSTRUCTIONS
-from pipelines.source import Source, Transform
+from rlprep.pipelines.extract import number_after
+from rlprep.pipelines.prompts import INSTRUCTIONS
+from rlprep.pipelines.source import Source, Transform
 
 TRANSFORM = Transform(
     question=pl.col("question"),

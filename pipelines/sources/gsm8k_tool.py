@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from pipelines.sources import gsm8k
+from rlprep.pipelines.sources import gsm8k
 
 SOURCE = replace(
     gsm8k.SOURCE,

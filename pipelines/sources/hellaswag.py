@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from pipelines.extract import letter_at
-from pipelines.prompts import CHOOSE
-from pipelines.source import Source, Transform
+from rlprep.pipelines.extract import letter_at
+from rlprep.pipelines.prompts import CHOOSE
+from rlprep.pipelines.source import Source, Transform
 
 _start = pl.concat_str("ctx_a", "ctx_b", separator=" ", ignore_nulls=True).str.strip_chars()
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from pipelines.source import Source, Transform
+from rlprep.pipelines.source import Source, Transform
 
 SOURCE = Source(
     name="Dahoas/full-hh-rlhf",

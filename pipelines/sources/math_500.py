@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from pipelines.prompts import INSTRUCTIONS
-from pipelines.source import Source, Transform
+from rlprep.pipelines.prompts import INSTRUCTIONS
+from rlprep.pipelines.source import Source, Transform
 
 SOURCE = Source(
     name="HuggingFaceH4/MATH-500",

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from pipelines.extract import last_box
-from pipelines.prompts import INSTRUCTIONS
-from pipelines.source import Source, Transform
+from rlprep.pipelines.extract import last_box
+from rlprep.pipelines.prompts import INSTRUCTIONS
+from rlprep.pipelines.source import Source, Transform
 
 SOURCE = Source(
     name="DigitalLearningGmbH/MATH-lighteval",

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from pipelines.extract import letter_at
-from pipelines.prompts import CHOOSE
-from pipelines.source import Source, Transform
+from rlprep.pipelines.extract import letter_at
+from rlprep.pipelines.prompts import CHOOSE
+from rlprep.pipelines.source import Source, Transform
 
 SOURCE = Source(
     name="cais/mmlu",

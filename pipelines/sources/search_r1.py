@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from pipelines.source import Source, Transform
+from rlprep.pipelines.source import Source, Transform
 
 _answers = pl.col("golden_answers").list.filter(pl.element().str.contains(r"\S"))
 _target = pl.when(_answers.list.len() > 0).then(pl.struct(target=_answers).struct.json_encode())

@@ -1,1 +1,1 @@
-"""The stages of a build, one to a file. `pipelines.build` runs them in order."""
+"""The stages of a build, one to a file. `rlprep.pipelines.build` runs them in order."""

@@ -6,15 +6,15 @@ from importlib.metadata import version
 from itertools import groupby
 from operator import itemgetter
 
-from pipelines.errors import DataError
-from pipelines.stages.resolve import Plan
-from pipelines.stages.select import Selection
-from pipelines.stages.write import FileJob
-from pipelines.store.ages import LONGEST_BUILD
-from pipelines.store.refs import promote
-from pipelines.store.release import Outcome, Release
-from schemas.manifest import BuildRecord, DataFile, Findings, Manifest, Split
-from schemas.names import LATEST
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.stages.resolve import Plan
+from rlprep.pipelines.stages.select import Selection
+from rlprep.pipelines.stages.write import FileJob
+from rlprep.pipelines.store.ages import LONGEST_BUILD
+from rlprep.pipelines.store.refs import promote
+from rlprep.pipelines.store.release import Outcome, Release
+from rlprep.schemas.manifest import BuildRecord, DataFile, Findings, Manifest, Split
+from rlprep.schemas.names import LATEST
 
 
 def describe(plan: Plan, selection: Selection, files: Mapping[FileJob, DataFile]) -> Manifest:
@@ -24,7 +24,7 @@ def describe(plan: Plan, selection: Selection, files: Mapping[FileJob, DataFile]
         )
 
     return Manifest(
-        name=plan.shelf.name,
+        name=plan.history.name,
         version=selection.version,
         resolved_at=plan.resolved_at,
         rlprep_version=version("rlprep"),
@@ -54,17 +54,17 @@ def describe(plan: Plan, selection: Selection, files: Mapping[FileJob, DataFile]
 
 
 def commit(plan: Plan, manifest: Manifest, findings: Findings) -> Outcome:
-    shelf = plan.shelf
+    history = plan.history
     is_ours = manifest.resolved_at == plan.resolved_at
     if is_ours and datetime.now(UTC) - plan.resolved_at > LONGEST_BUILD:
         raise DataError(
             f"Nothing was published: the build took over {LONGEST_BUILD.total_seconds() / 3600:g} "
             "hours, so `rlprep gc` may be clearing its files. Build again, or in parts."
         )
-    is_new = is_ours and shelf.commit(manifest)
+    is_new = is_ours and history.commit(manifest)
     if is_ours and not is_new:
         manifest = _winner(plan, manifest)
-    shelf.check_present(manifest)
+    history.check_present(manifest)
     if not plan.built_before:
         record = BuildRecord(
             version=manifest.version,
@@ -72,26 +72,26 @@ def commit(plan: Plan, manifest: Manifest, findings: Findings) -> Outcome:
             findings=findings,
             resolved_at=plan.resolved_at,
         )
-        shelf.record_build(plan.fingerprint, record)
+        history.record_build(plan.fingerprint, record)
 
     warnings = [*plan.warnings, *findings.warnings]
     if plan.recipe.promote:
-        latest, objections = promote(shelf, manifest, plan.fingerprint, plan.resolved_at)
+        latest, objections = promote(history, manifest, plan.fingerprint, plan.resolved_at)
         warnings += objections
     else:
-        latest = shelf.ref(LATEST)
+        latest = history.ref(LATEST)
     if manifest.recipe.get("shard_bytes") != plan.recipe.shard_bytes:
         warnings.append(
             "This version keeps the shards of its first build, which had another limit."
         )
     is_latest = latest is not None and latest.version == manifest.version
-    release = Release(shelf, manifest, is_latest, plan.fingerprint)
+    release = Release(history, manifest, is_latest, plan.fingerprint)
     return Outcome(
         release, "published" if is_new else "unchanged", plan.inputs, tuple(warnings), findings
     )
 
 
 def _winner(plan: Plan, lost: Manifest) -> Manifest:
-    if manifest := plan.shelf.manifest(lost.version):
+    if manifest := plan.history.manifest(lost.version):
         return manifest
     raise DataError(f"The store refuses the manifest of {lost.name}@{lost.version}, yet has none.")

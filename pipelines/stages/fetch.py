@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
 
-from pipelines.read.chunks import Chunk, number
-from pipelines.runner import Runner
-from pipelines.stages.resolve import Plan
-from pipelines.stages.site import Site
+from rlprep.pipelines.read.chunks import Chunk, number
+from rlprep.pipelines.runner import Runner
+from rlprep.pipelines.stages.resolve import Plan
+from rlprep.pipelines.stages.site import Site
 
 
 def load(plan: Plan, runner: Runner) -> None:
     """Prepare the steps, before they are handed to the workers."""
-    if loading := [step for step in plan.steps if step.pinned()]:
+    if loading := [step for step in plan.steps if step.inputs()]:
         runner.map("load", lambda step: step.load(), loading)
 
 

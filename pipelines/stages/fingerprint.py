@@ -10,10 +10,10 @@ from pydantic import JsonValue
 
 # All of our data code counts, for a transform may import any of it. Code that changes nothing
 # costs one more scan, which then finds the same version.
-_PACKAGES = ("schemas", "pipelines", "rlprep_verl")
+_PACKAGES = ("rlprep.schemas", "rlprep.pipelines", "rlprep_verl")
 LIBRARIES = (
     *("polars", "polars-hash", "pyarrow", "pandera"),
-    *("tokenizers", "jinja2", "pillow", "rapidfuzz"),
+    *("tokenizers", "jinja2", "pillow", "rapidfuzz", "pint", "python-flint"),
 )
 """Those whose version can decide a row's fate."""
 

@@ -6,18 +6,18 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from pipelines.dataset.member import Drafted, Member
-from pipelines.own_scorers.pin import as_option
-from pipelines.read.chunks import number
-from pipelines.rows.scorers import is_installed
-from pipelines.source import Record
-from pipelines.stages.resolve import destination, open_members
-from pipelines.stages.validate import finish
-from pipelines.staging import scratch_folder
+from rlprep.pipelines.dataset.member import Drafted, Member
+from rlprep.pipelines.own_scorers.pin import as_option
+from rlprep.pipelines.read.chunks import number
+from rlprep.pipelines.rows.scorers import is_installed
+from rlprep.pipelines.source import Record
+from rlprep.pipelines.stages.resolve import destination, open_members
+from rlprep.pipelines.stages.validate import finish
+from rlprep.pipelines.staging import scratch_folder
+from rlprep.schemas.manifest import OwnScorer
+from rlprep.schemas.recipe import Recipe
 from rlprep_verl import ScorerError, compute_score
 from rlprep_verl.registry import BUILT_IN, MODEL, STOCK
-from schemas.manifest import OwnScorer
-from schemas.recipe import Recipe
 
 Status = Literal["scores", "not_scored", "invalid", "unscorable"]
 
@@ -32,7 +32,7 @@ class Shown:
 
 
 @dataclass(frozen=True)
-class Sample:
+class PreviewRow:
     dataset: str
     split: str
     rows: list[Shown]
@@ -40,7 +40,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class Preview:
-    samples: list[Sample]
+    samples: list[PreviewRow]
     warnings: list[str]
 
 
@@ -57,7 +57,7 @@ def preview(recipe: Recipe, count: int) -> Preview:
                     for batch in _first_drafts(member, split, count, scratch)
                     for shown in _finished(member, batch, split, published_as)
                 ]
-                samples.append(Sample(member.label, split, rows))
+                samples.append(PreviewRow(member.label, split, rows))
     return Preview(samples, [warning for member in members for warning in member.warnings])
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import polars as pl
 import pyarrow as pa
 
-from pipelines.errors import excerpt
-from pipelines.staging import Part, take
-from schemas.row import REJECTED_ROW
+from rlprep.pipelines.errors import excerpt
+from rlprep.pipelines.staging import Part, take
+from rlprep.schemas.row import REJECTED_ROW
 
 
 def rejected_rows(parts: Sequence[Part], rejected: pl.DataFrame) -> pa.Table:

@@ -6,21 +6,21 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from pipelines.curate import steps_for
-from pipelines.curate.step import Setting, Step
-from pipelines.dataset.define import define
-from pipelines.dataset.member import HELD_OUT, Member, check_splits, own_scorers
-from pipelines.dataset.open import is_release, open_dataset
-from pipelines.dataset.recipe_file import is_recipe_file
-from pipelines.errors import UsageError
-from pipelines.rows.scorers import is_installed
-from pipelines.source import Source
-from pipelines.stages.fingerprint import fingerprint
-from pipelines.store.history import Shelf
-from pipelines.store.objects import open_objects
-from schemas.manifest import Findings, Input, Manifest, Role
-from schemas.names import release_name
-from schemas.recipe import Data, Recipe
+from rlprep.pipelines.curate import steps_for
+from rlprep.pipelines.curate.step import Step, StepContext
+from rlprep.pipelines.dataset.define import define
+from rlprep.pipelines.dataset.member import HELD_OUT, Member, check_splits, own_scorers
+from rlprep.pipelines.dataset.open import is_release, open_dataset
+from rlprep.pipelines.dataset.recipe_file import is_recipe_file
+from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.rows.scorers import is_installed
+from rlprep.pipelines.source import Source
+from rlprep.pipelines.stages.fingerprint import fingerprint
+from rlprep.pipelines.store.history import ReleaseHistory
+from rlprep.pipelines.store.objects import open_objects
+from rlprep.schemas.manifest import Findings, Input, Manifest, Role
+from rlprep.schemas.names import release_name
+from rlprep.schemas.recipe import DatasetSpec, Recipe
 
 MIXED = "train"
 _ELSEWHERE = {"from_", "revision", "store", "name", "promote", "schedule", "timezone", "dataset"}
@@ -32,7 +32,7 @@ class Plan:
     members: tuple[Member, ...]
     """One, unless this is a mix."""
     steps: tuple[Step, ...]
-    shelf: Shelf
+    history: ReleaseHistory
     resolved_at: datetime
     fingerprint: str
     built_before: tuple[Manifest, Findings] | None
@@ -75,24 +75,24 @@ def destination(recipe: Recipe, member: Member, split: str) -> str:
 
 
 def resolve(recipe: Recipe, scratch: Path) -> Plan:
-    shelf = Shelf(open_objects(recipe.store), target(recipe)[1])
+    history = ReleaseHistory(open_objects(recipe.store), target(recipe)[1])
     resolved_at = datetime.now(UTC)
     members = open_members(recipe, scratch)
-    steps = steps_for(Setting(recipe, members, scratch))
+    steps = steps_for(StepContext(recipe, members, scratch))
     digest = fingerprint(
         [
             recipe.model_dump(mode="json", exclude=_ELSEWHERE),
             [_facts(member) for member in members],
-            {step.name: step.pinned() for step in steps},
+            {step.name: step.inputs() for step in steps},
             *(scorer.model_dump(mode="json") for scorer in own_scorers(members)),
         ]
     )
     # A user's code may depend on anything, so only its rows can show that nothing changed.
     runs_own_code = any(member.runs_own_code for member in members)
-    built_before = None if runs_own_code else shelf.built(digest)
+    built_before = None if runs_own_code else history.built(digest)
     if not built_before:
-        shelf.objects.check_writable(shelf.name)
-    return Plan(recipe, members, steps, shelf, resolved_at, digest, built_before)
+        history.objects.check_writable(history.name)
+    return Plan(recipe, members, steps, history, resolved_at, digest, built_before)
 
 
 def open_members(recipe: Recipe, scratch: Path) -> tuple[Member, ...]:
@@ -100,7 +100,7 @@ def open_members(recipe: Recipe, scratch: Path) -> tuple[Member, ...]:
         return (open_dataset(recipe, recipe.name, recipe.store, scratch),)
     shared = {key: getattr(recipe, key) for key in recipe.given("sample", "system", "instruction")}
 
-    def with_shared(member: Data) -> Data:
+    def with_shared(member: DatasetSpec) -> DatasetSpec:
         unset = shared.keys() - member.model_fields_set
         unset -= {"sample", "instruction"} if is_release(member) else set()
         return member.model_copy(update={key: shared[key] for key in unset})
@@ -125,5 +125,5 @@ def target(recipe: Recipe) -> tuple[Source | None, str]:
 
 
 def _facts(member: Member) -> JsonValue:
-    keys = member.data.model_dump(mode="json", include=set(Data.model_fields) - _ELSEWHERE)
+    keys = member.data.model_dump(mode="json", include=set(DatasetSpec.model_fields) - _ELSEWHERE)
     return [member.source.name, keys, member.input.model_dump(mode="json")]

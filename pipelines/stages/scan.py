@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import polars as pl
 import pyarrow as pa
 
-from pipelines.dataset.member import HELD_OUT
-from pipelines.read.chunks import Chunk
-from pipelines.rows.optional_columns import STAGED
-from pipelines.stages.resolve import Plan
-from pipelines.stages.validate import finish
-from pipelines.staging import Part
-from schemas.row import ROW
+from rlprep.pipelines.dataset.member import HELD_OUT
+from rlprep.pipelines.read.chunks import Chunk
+from rlprep.pipelines.rows.optional_columns import STAGED
+from rlprep.pipelines.stages.resolve import Plan
+from rlprep.pipelines.stages.validate import finish
+from rlprep.pipelines.staging import Part
+from rlprep.schemas.row import ROW
 
 USE = pl.Enum(["training", "evaluation", "unpublished"])
 """An unpublished row is an evaluation row that was read only to find leaks."""
@@ -25,7 +25,7 @@ class Scan:
     split: str
     parts: list[Part]
     keys: pl.DataFrame
-    """As `pipelines.curate.step` and `pipelines.stages.validate` describe them, with `use`."""
+    """As `rlprep.pipelines.curate.step` and `rlprep.pipelines.stages.validate` describe them, with `use`."""
     faults: pl.DataFrame
     """`fault` and `is_invalid` of the rows that aren't sound, apart, to keep keys small."""
     features: frozenset[str]
@@ -33,7 +33,7 @@ class Scan:
     """The pairs of `data_source` and scorer among the sound rows."""
 
 
-def scan(plan: Plan, stage: Callable[[pa.Table], Part], work: tuple[int, Chunk]) -> Scan:
+def scan(plan: Plan, spill: Callable[[pa.Table], Part], work: tuple[int, Chunk]) -> Scan:
     which, chunk = work
     member = plan.members[which]
     split = chunk.file.split
@@ -44,7 +44,9 @@ def scan(plan: Plan, stage: Callable[[pa.Table], Part], work: tuple[int, Chunk])
     scorers: set[tuple[str, str]] = set()
     for batch in member.drafts(chunk):
         finished = finish(member, batch, split, destination)
-        own = {k: v for s in plan.steps for k, v in s.keys(batch.drafts, use == "training").items()}
+        own = {
+            k: v for s in plan.steps for k, v in s.row_keys(batch.drafts, use == "training").items()
+        }
         keys.append(
             finished.keys.with_columns(
                 is_sound=pl.col("fault").is_null(),
@@ -58,7 +60,7 @@ def scan(plan: Plan, stage: Callable[[pa.Table], Part], work: tuple[int, Chunk])
             )
         )
         groups = [pa.field(name, dtype) for name, dtype in STAGED.items() if name in finished.rows]
-        parts.append(stage(finished.rows.to_arrow().cast(pa.schema([*ROW, *groups]))))
+        parts.append(spill(finished.rows.to_arrow().cast(pa.schema([*ROW, *groups]))))
         if use != "unpublished":
             features |= finished.features
             sound = batch.drafts.select("data_source", "scorer").filter(

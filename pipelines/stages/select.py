@@ -7,15 +7,15 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from pipelines.curate.step import Decision, Pool
-from pipelines.dataset.member import own_scorers
-from pipelines.errors import DataError
-from pipelines.own_scorers.trial import TRIED_ROWS, trial_warning
-from pipelines.stages.resolve import Plan
-from pipelines.stages.scan import Scan
-from pipelines.stages.verdicts import Verdicts, check_invalid_share, check_not_empty
-from pipelines.staging import Part, take
-from schemas.manifest import Findings, Manifest, Reason
+from rlprep.pipelines.curate.step import Candidates, Decision
+from rlprep.pipelines.dataset.member import own_scorers
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.own_scorers.trial import TRIED_ROWS, trial_warning
+from rlprep.pipelines.stages.resolve import Plan
+from rlprep.pipelines.stages.scan import Scan
+from rlprep.pipelines.stages.verdicts import Verdicts, check_invalid_share, check_not_empty
+from rlprep.pipelines.staging import Part, take
+from rlprep.schemas.manifest import Findings, Manifest, Reason
 
 _VERSION_LENGTH = 12
 _PUBLISHED = pl.selectors.matches("^(?:position|content|bytes|tokens)$")
@@ -75,7 +75,9 @@ def select(plan: Plan, scans: Sequence[Scan]) -> Selection:
     scorers = frozenset(pair for scan in scans for pair in scan.scorers)
     version = _version(splits, features, is_mix=bool(plan.recipe.mix))
     findings = _findings(plan, decisions, splits, trials)
-    return Selection(version, parts, splits, features, scorers, findings, plan.shelf.whole(version))
+    return Selection(
+        version, parts, splits, features, scorers, findings, plan.history.whole(version)
+    )
 
 
 def _check_inputs(plan: Plan, scans: Sequence[Scan]) -> None:
@@ -107,11 +109,11 @@ def _curate(
     decisions, last = [], faulty
     for step in plan.steps:
         training = _without(training, last)
-        pool = Pool(training, evaluation, parts)
+        candidates = Candidates(training, evaluation, parts)
         if step.spares_held_out and training["is_held_out"].any():
             held_out = pl.concat([evaluation, training.filter("is_held_out")])
-            pool = Pool(training.filter(is_held_out=False), held_out, parts)
-        decisions.append(step.decide(pool))
+            candidates = Candidates(training.filter(is_held_out=False), held_out, parts)
+        decisions.append(step.decide(candidates))
         last = decisions[-1].rejected
     return decisions
 
@@ -127,7 +129,7 @@ def _without(keys: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
 def _findings(
     plan: Plan, decisions: Sequence[Decision], splits: dict[str, Verdicts], trials: tuple[str, ...]
 ) -> Findings:
-    facts = {s.name: s.pinned() | d.facts for s, d in zip(plan.steps, decisions, strict=True)}
+    facts = {s.name: s.inputs() | d.facts for s, d in zip(plan.steps, decisions, strict=True)}
     return Findings(
         curation={name: found for name, found in facts.items() if found},
         longest_prompts={

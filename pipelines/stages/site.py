@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Protocol
 
 import pyarrow as pa
 
-from pipelines.dataset.member import Member
-from pipelines.read.chunks import Chunk, Fetched
-from pipelines.runner import Runner
-from pipelines.staging import Part, stage
-from schemas.manifest import InputFile
+from rlprep.pipelines.dataset.member import Member
+from rlprep.pipelines.read.chunks import Chunk, Fetched
+from rlprep.pipelines.runner import Runner
+from rlprep.pipelines.staging import Part, spill
+from rlprep.schemas.manifest import InputFile
 
 if TYPE_CHECKING:  # The stages import this module.
-    from pipelines.stages.write import FileJob
+    from rlprep.pipelines.stages.write import FileJob
 
 Files = Sequence[tuple[Member, InputFile]]
 
@@ -26,13 +26,13 @@ class Site(Protocol):
         """Those that scan and write."""
 
     @property
-    def stage(self) -> Callable[[pa.Table], Part]:
+    def spill(self) -> Callable[[pa.Table], Part]:
         """How a worker keeps rows where all the others can take them."""
 
     def fetch(self, files: Files) -> Generator[Fetched, None, None]:
         """Bring the files to where every worker can read them."""
 
-    def vetted(
+    def check_workers(
         self, members: Sequence[Member], chunks: Iterable[tuple[int, Chunk]]
     ) -> Iterable[tuple[int, Chunk]]:
         """The chunks, each with its member's number. Raises if workers would give other rows."""
@@ -40,7 +40,7 @@ class Site(Protocol):
     def verify(self, members: Sequence[Member]) -> None:
         """Raise unless what the workers have read is what was pinned."""
 
-    def line_up(
+    def reorder_parts(
         self, parts: Sequence[Part], jobs: Sequence["FileJob"]
     ) -> tuple[Sequence[Part], Sequence["FileJob"]]:
         """The same jobs, and parts from which their rows are cheap to take."""
@@ -52,13 +52,13 @@ class LocalSite:
     scratch: Path
 
     @property
-    def stage(self) -> Callable[[pa.Table], Part]:
-        return partial(stage, self.scratch)
+    def spill(self) -> Callable[[pa.Table], Part]:
+        return partial(spill, self.scratch)
 
     def fetch(self, files: Files) -> Generator[Fetched, None, None]:
         return self.workers.stream("fetch", lambda f: f[0].fetch(self.scratch, f[1]), files)
 
-    def vetted(
+    def check_workers(
         self, members: Sequence[Member], chunks: Iterable[tuple[int, Chunk]]
     ) -> Iterable[tuple[int, Chunk]]:
         return chunks
@@ -68,7 +68,7 @@ class LocalSite:
             for file in member.input.files:
                 member.repo.verify(file)
 
-    def line_up(
+    def reorder_parts(
         self, parts: Sequence[Part], jobs: Sequence["FileJob"]
     ) -> tuple[Sequence[Part], Sequence["FileJob"]]:
         return parts, jobs  # Mapped files can be read in any order.

@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pipelines.columnar.digest import measure
-from pipelines.dataset.member import HELD_OUT, Drafted, Member, held_out
-from pipelines.read.formats.batch import MAX_ROW_BYTES, TOO_LARGE
-from pipelines.rows.draft import assemble, columns_behind
-from pipelines.rows.identity import identify
-from pipelines.rows.optional_columns import image_faults, in_use, to_stage
-from pipelines.rows.scorability import unscorable
+from rlprep.pipelines.columnar.digest import measure
+from rlprep.pipelines.dataset.member import HELD_OUT, Drafted, Member, held_out
+from rlprep.pipelines.read.formats.batch import MAX_ROW_BYTES, TOO_LARGE
+from rlprep.pipelines.rows.draft import assemble, columns_behind
+from rlprep.pipelines.rows.identity import identify
+from rlprep.pipelines.rows.optional_columns import image_faults, in_use, to_stage
+from rlprep.pipelines.rows.scorability import unscorable
 
 _GROUPS = {"images": ("images",), "tools": ("agent_name", "tools_kwargs")}
 
@@ -82,7 +82,10 @@ def _why_invalid(
 
 def _contract_faults(member: Member, upstream: pl.DataFrame, rows: pl.DataFrame) -> pl.Series:
     """The rule that each row breaks, quoting the upstream values that its field was made from."""
-    from schemas.contract import RULES, broken_rules  # Slow to import; an unchanged build skips it.
+    from rlprep.schemas.contract import (  # Slow to import; an unchanged build skips it.
+        RULES,
+        broken_rules,
+    )
 
     broken = broken_rules(rows)
     faults = pl.repeat(None, rows.height, dtype=pl.String, eager=True)

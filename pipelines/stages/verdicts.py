@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from pipelines.errors import DataError
-from pipelines.stages.rejects import examples, rejected_rows
-from pipelines.stages.resolve import Plan
-from pipelines.staging import Part
-from schemas.manifest import Reason
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.stages.rejects import examples, rejected_rows
+from rlprep.pipelines.stages.resolve import Plan
+from rlprep.pipelines.staging import Part
+from rlprep.schemas.manifest import Reason
 
 _EXAMPLES = 5
 
@@ -66,7 +66,7 @@ def _refusal(
     plan: Plan, parts: Sequence[Part], rows: pl.DataFrame, cause: str, remedy: str
 ) -> DataError:
     lines = examples(rejected_rows(parts, rows.head(_EXAMPLES)))
-    name = plan.shelf.name if plan.recipe.mix else plan.members[0].source.name
+    name = plan.history.name if plan.recipe.mix else plan.members[0].source.name
     return DataError("\n".join([f"Nothing was published for {name}: {cause}.", *lines, remedy]))
 
 

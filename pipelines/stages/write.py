@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import polars as pl
 import pyarrow as pa
 
-from pipelines.columnar.slices import bounded_runs
-from pipelines.rows.optional_columns import published
-from pipelines.stages.rejects import rejected_rows
-from pipelines.stages.resolve import Plan
-from pipelines.stages.select import Selection
-from pipelines.staging import Part, take
-from pipelines.store.history import Shelf
-from pipelines.store.parquet import parquet_writer
-from schemas.manifest import DataFile
-from schemas.row import REJECTED_ROW, row_schema
+from rlprep.pipelines.columnar.slices import bounded_runs
+from rlprep.pipelines.rows.optional_columns import published
+from rlprep.pipelines.stages.rejects import rejected_rows
+from rlprep.pipelines.stages.resolve import Plan
+from rlprep.pipelines.stages.select import Selection
+from rlprep.pipelines.staging import Part, take
+from rlprep.pipelines.store.history import ReleaseHistory
+from rlprep.pipelines.store.parquet import parquet_writer
+from rlprep.schemas.manifest import DataFile
+from rlprep.schemas.row import REJECTED_ROW, row_schema
 
 # Far below the 2 GiB at which a row group fails to load, and all that a writer holds unpacked.
 _ROW_GROUP_BYTES = 16 << 20
@@ -45,7 +45,7 @@ def plan_files(plan: Plan, selection: Selection) -> list[FileJob]:
     ]
 
 
-def write(shelf: Shelf, version: str, parts: Sequence[Part], job: FileJob) -> DataFile:
+def write(history: ReleaseHistory, version: str, parts: Sequence[Part], job: FileJob) -> DataFile:
     sink = pa.BufferOutputStream()
     with parquet_writer(
         sink, REJECTED_ROW if job.is_rejected else row_schema(job.features)
@@ -54,9 +54,9 @@ def write(shelf: Shelf, version: str, parts: Sequence[Part], job: FileJob) -> Da
             if job.is_rejected:
                 writer.write_table(rejected_rows(parts, keys))
             else:
-                writer.write_table(_rows(parts, job, keys, f"{shelf.name}@{version}"))
+                writer.write_table(_rows(parts, job, keys, f"{history.name}@{version}"))
     stem = f"{'rejected-' if job.is_rejected else ''}{job.split}-{job.number:05}"
-    return shelf.add_file(version, stem, sink.getvalue().to_pybytes(), job.keys.height)
+    return history.add_file(version, stem, sink.getvalue().to_pybytes(), job.keys.height)
 
 
 def _cut(keys: pl.DataFrame, limit: int) -> Iterator[pl.DataFrame]:

@@ -7,25 +7,27 @@ never changes, so only the build's record has what they found.
 from contextlib import suppress
 from datetime import datetime
 
-from pipelines.errors import DataError
-from pipelines.store.history import Shelf
-from schemas.manifest import BuildRecord, Findings, Manifest
-from schemas.names import LATEST
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.store.history import ReleaseHistory
+from rlprep.schemas.manifest import BuildRecord, Findings, Manifest
+from rlprep.schemas.names import LATEST
 
 
-def newest_findings(shelf: Shelf, manifest: Manifest, fingerprint: str | None) -> Findings:
+def newest_findings(
+    history: ReleaseHistory, manifest: Manifest, fingerprint: str | None
+) -> Findings:
     """Those of this build, or else of the newest. The manifest's, if that one measured nothing."""
-    record = _record(shelf, manifest, fingerprint) if fingerprint else None
-    record = record or _newest(shelf, manifest)
+    record = _record(history, manifest, fingerprint) if fingerprint else None
+    record = record or _newest(history, manifest)
     return record.findings if record and record.findings != Findings() else manifest.findings
 
 
-def _newest(shelf: Shelf, manifest: Manifest) -> BuildRecord | None:
+def _newest(history: ReleaseHistory, manifest: Manifest) -> BuildRecord | None:
     # A repeated build writes no second record, but `latest` notes it.
-    latest = shelf.ref(LATEST)
+    latest = history.ref(LATEST)
     dated: list[tuple[datetime, BuildRecord]] = []
-    for fingerprint in shelf.fingerprints():
-        if record := _record(shelf, manifest, fingerprint):
+    for fingerprint in history.fingerprints():
+        if record := _record(history, manifest, fingerprint):
             time = record.resolved_at or manifest.resolved_at
             if latest and latest.fingerprint == fingerprint:
                 time = max(time, latest.resolved_at)
@@ -33,10 +35,10 @@ def _newest(shelf: Shelf, manifest: Manifest) -> BuildRecord | None:
     return max(dated, key=lambda each: each[0])[1] if dated else None
 
 
-def _record(shelf: Shelf, manifest: Manifest, fingerprint: str) -> BuildRecord | None:
+def _record(history: ReleaseHistory, manifest: Manifest, fingerprint: str) -> BuildRecord | None:
     # A damaged record, perhaps of another version, must not make a sound release unusable.
     with suppress(DataError):
-        record = shelf.build_record(fingerprint)
+        record = history.build_record(fingerprint)
         if record and record.version == manifest.version:
             return record
     return None

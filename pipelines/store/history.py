@@ -17,10 +17,18 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from pipelines.errors import DataError, first_line
-from pipelines.store.ages import REUSABLE
-from pipelines.store.objects import Objects, create, folders
-from schemas.manifest import FORMAT, BuildRecord, DataFile, Document, Findings, Manifest, RefEntry
+from rlprep.pipelines.errors import DataError, first_line
+from rlprep.pipelines.store.ages import REUSABLE
+from rlprep.pipelines.store.objects import Objects, create, folders
+from rlprep.schemas.manifest import (
+    FORMAT,
+    BuildRecord,
+    DataFile,
+    Document,
+    Findings,
+    Manifest,
+    RefEntry,
+)
 
 Kind = TypeVar("Kind", bound=Document)
 
@@ -29,7 +37,7 @@ SCRATCH = "scratch"
 
 
 @dataclass(frozen=True)
-class Shelf:
+class ReleaseHistory:
     objects: Objects
     name: str
 
@@ -120,14 +128,14 @@ class Shelf:
     def refs(self) -> list[str]:
         return folders(self.objects, f"{self.name}/refs")
 
-    def history(self, ref: str) -> Iterator[RefEntry]:
+    def ref_entries(self, ref: str) -> Iterator[RefEntry]:
         """A ref's entries, the newest first."""
         sequences = range(self._last_sequence(ref), 0, -1)
         return filter(None, (self._entry(ref, sequence) for sequence in sequences))
 
     def ever_named(self) -> set[str]:
         """The versions that a ref has pointed to. Each was committed, so each must be there."""
-        return {entry.version for ref in self.refs() for entry in self.history(ref)}
+        return {entry.version for ref in self.refs() for entry in self.ref_entries(ref)}
 
     def lost(self, version: str) -> DataError:
         return DataError(f"{self.url(version, MANIFEST)} is gone, but a ref has named it.")

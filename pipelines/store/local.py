@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from pipelines.errors import ServiceError
-from pipelines.store.stored import Stored
+from rlprep.pipelines.errors import ServiceError
+from rlprep.pipelines.store.stored import Stored
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
-from pipelines.errors import UsageError
-from pipelines.store.local import LocalObjects
-from pipelines.store.stored import Stored
-from schemas.values import location
+from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.store.local import LocalObjects
+from rlprep.pipelines.store.stored import Stored
+from rlprep.schemas.values import location
 
 DEFAULT_STORE = "rlprep-store"
 
@@ -73,9 +73,9 @@ def open_objects(given: str | None) -> Objects:
         return LocalObjects(Path(store))
     # Each of these is slow to import, and a local store needs neither.
     if store.startswith(("s3://", "s3a://")):
-        from pipelines.store.s3 import S3Objects
+        from rlprep.pipelines.store.s3 import S3Objects
 
         return S3Objects(store)
-    from pipelines.store.remote import RemoteObjects
+    from rlprep.pipelines.store.remote import RemoteObjects
 
     return RemoteObjects(store)

@@ -3,14 +3,14 @@
 import re
 from datetime import UTC, datetime
 
-from pipelines.errors import DataError, UsageError
-from pipelines.store.history import Shelf
-from schemas.manifest import Manifest, RefEntry
-from schemas.names import LATEST, VERSION, ref_name
+from rlprep.pipelines.errors import DataError, UsageError
+from rlprep.pipelines.store.history import ReleaseHistory
+from rlprep.schemas.manifest import Manifest, RefEntry
+from rlprep.schemas.names import LATEST, VERSION, ref_name
 
 
 def promote(
-    shelf: Shelf, manifest: Manifest, fingerprint: str, resolved_at: datetime
+    history: ReleaseHistory, manifest: Manifest, fingerprint: str, resolved_at: datetime
 ) -> tuple[RefEntry | None, list[str]]:
     """Move `latest` to a build's version, unless that could harm a run. Gives warnings too."""
     warnings: list[str] = []
@@ -30,11 +30,11 @@ def promote(
             # Other inputs that gave the same version are noted, so that an older build sees them.
             is_news = present.fingerprint != fingerprint and present.resolved_at <= resolved_at
             return ours if is_news else None
-        before = shelf.manifest(present.version)
+        before = history.manifest(present.version)
         if objection := _objection(present, before, ours, manifest):
             warnings.append(
                 f"Not promoted: {objection}. `latest` stays at {present.version}. To move it "
-                f"anyway: rlprep tag {shelf.name}@{ours.version} {LATEST}"
+                f"anyway: rlprep tag {history.name}@{ours.version} {LATEST}"
             )
             return None
         if before and (lost := before.splits.keys() - manifest.splits.keys()):
@@ -44,7 +44,7 @@ def promote(
             )
         return ours
 
-    return shelf.move_ref(LATEST, decide), warnings
+    return history.move_ref(LATEST, decide), warnings
 
 
 def _objection(
@@ -60,7 +60,7 @@ def _objection(
     return None
 
 
-def tag(shelf: Shelf, ref: str, version: str) -> None:
+def tag(history: ReleaseHistory, ref: str, version: str) -> None:
     """Point a ref at a version. For `latest`, this also forgives a rollback."""
     try:
         ref_name(ref)
@@ -80,24 +80,24 @@ def tag(shelf: Shelf, ref: str, version: str) -> None:
             version=version, kind="tag", fingerprint=None, resolved_at=now, rolled_back=barred
         )
 
-    shelf.move_ref(ref, decide)
+    history.move_ref(ref, decide)
 
 
-def previous_version(shelf: Shelf, *, sound: bool) -> str:
+def previous_version(history: ReleaseHistory, *, sound: bool) -> str:
     """What `latest` was before. `sound` passes over versions that were rolled back."""
-    history = shelf.history(LATEST)
-    if present := next(history, None):
+    entries = history.ref_entries(LATEST)
+    if present := next(entries, None):
         unwanted = {present.version, *(present.rolled_back if sound else ())}
-        for entry in history:
+        for entry in entries:
             if entry.version not in unwanted:
                 return entry.version
     raise DataError(
-        f"`latest` of {shelf.name} has had no earlier version{' to go back to' * sound}. "
-        f"`rlprep list {shelf.name}` shows the versions that you can name."
+        f"`latest` of {history.name} has had no earlier version{' to go back to' * sound}. "
+        f"`rlprep list {history.name}` shows the versions that you can name."
     )
 
 
-def roll_back(shelf: Shelf, faulty: str, version: str) -> None:
+def roll_back(history: ReleaseHistory, faulty: str, version: str) -> None:
     """Move `latest` from a faulty version to another, and bar builds from moving it back.
 
     Both are named, so repeating this after a lost response doesn't go back a second step.
@@ -111,7 +111,7 @@ def roll_back(shelf: Shelf, faulty: str, version: str) -> None:
         # Nobody has judged that version: unbarred, the next build would return to it.
         if present and present.version != faulty:
             raise DataError(
-                f"`latest` of {shelf.name} has just moved from {faulty} to {present.version}. "
+                f"`latest` of {history.name} has just moved from {faulty} to {present.version}. "
                 "Look at that version, and roll back again if it is faulty too."
             )
         return RefEntry(
@@ -122,4 +122,4 @@ def roll_back(shelf: Shelf, faulty: str, version: str) -> None:
             rolled_back=tuple(sorted({*barred, faulty} - {version})),
         )
 
-    shelf.move_ref(LATEST, decide)
+    history.move_ref(LATEST, decide)

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import pyarrow.parquet as pq
 
-from pipelines.errors import UsageError, suggestion
-from pipelines.store.release import Release
-from schemas.manifest import Reason
+from rlprep.pipelines.errors import UsageError, suggestion
+from rlprep.pipelines.store.release import Release
+from rlprep.schemas.manifest import Reason
 
 
 def read_rejected(
@@ -26,7 +26,7 @@ def read_rejected(
 
     def rows() -> Iterator[dict[str, object]]:
         for file in (file for split in chosen for file in split.rejected_files):
-            data = io.BytesIO(release.shelf.read_file(manifest.version, file))
+            data = io.BytesIO(release.history.read_file(manifest.version, file))
             for batch in pq.ParquetFile(data).iter_batches(1024):
                 yield from (row for row in batch.to_pylist() if row["reason"] in wanted)
 

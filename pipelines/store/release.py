@@ -4,18 +4,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from pipelines.errors import DataError, UsageError, suggestion
-from pipelines.runner import with_retries
-from pipelines.store.build_records import newest_findings
-from pipelines.store.history import MANIFEST, Shelf
-from pipelines.store.objects import Objects, folders, open_objects
-from schemas.manifest import Findings, Input, Manifest
-from schemas.names import LATEST, split_release
+from rlprep.pipelines.errors import DataError, UsageError, suggestion
+from rlprep.pipelines.runner import with_retries
+from rlprep.pipelines.store.build_records import newest_findings
+from rlprep.pipelines.store.history import MANIFEST, ReleaseHistory
+from rlprep.pipelines.store.objects import Objects, folders, open_objects
+from rlprep.schemas.manifest import Findings, Input, Manifest
+from rlprep.schemas.names import LATEST, split_release
 
 
 @dataclass(frozen=True)
 class Release:
-    shelf: Shelf
+    history: ReleaseHistory
     manifest: Manifest
     is_latest: bool
     fingerprint: str | None = field(default=None, compare=False)
@@ -24,24 +24,24 @@ class Release:
     @cached_property
     def findings(self) -> Findings:
         """A later build of the same rows may have measured what the manifest could not hold."""
-        return with_retries(lambda: newest_findings(self.shelf, self.manifest, self.fingerprint))
+        return with_retries(lambda: newest_findings(self.history, self.manifest, self.fingerprint))
 
     @property
     def label(self) -> str:
-        return f"{self.shelf.name}@{self.manifest.version}"
+        return f"{self.history.name}@{self.manifest.version}"
 
     @property
     def manifest_url(self) -> str:
-        return self.shelf.url(self.manifest.version, MANIFEST)
+        return self.history.url(self.manifest.version, MANIFEST)
 
     @property
     def report_url(self) -> str | None:
         report = self.manifest.report
-        return self.shelf.url(self.manifest.version, report.name) if report else None
+        return self.history.url(self.manifest.version, report.name) if report else None
 
     def files(self, split: str) -> list[str]:
         shards = self.manifest.splits[split].shards
-        return [self.shelf.url(self.manifest.version, shard.name) for shard in shards]
+        return [self.history.url(self.manifest.version, shard.name) for shard in shards]
 
     @property
     def train_files(self) -> list[str]:
@@ -67,33 +67,34 @@ class Release:
 def open_release(store: str | None, release: str) -> Release:
     """The release that `NAME[@VERSION|@REF]` means now."""
     name, pin = _parsed(release)
-    shelf = Shelf(open_objects(store), name)
-    latest = shelf.ref(LATEST)
-    manifest, entry = shelf.manifest(pin), None
-    if manifest is None and (entry := latest if pin == LATEST else shelf.ref(pin)):
-        manifest = shelf.manifest(entry.version)
+    history = ReleaseHistory(open_objects(store), name)
+    latest = history.ref(LATEST)
+    manifest, entry = history.manifest(pin), None
+    if manifest is None and (entry := latest if pin == LATEST else history.ref(pin)):
+        manifest = history.manifest(entry.version)
         if manifest is None:
             raise DataError(
-                f"{name}@{pin} points to {entry.version}, but {shelf.url(entry.version, MANIFEST)} "
-                "is gone. Restore that file, or repeat the build that wrote it."
+                f"{name}@{pin} points to {entry.version}, but "
+                f"{history.url(entry.version, MANIFEST)} is gone. "
+                "Restore that file, or repeat the build that wrote it."
             )
     if manifest is None:
-        raise _not_found(shelf, pin)
+        raise _not_found(history, pin)
     is_latest = latest is not None and latest.version == manifest.version
-    return Release(shelf, manifest, is_latest, entry.fingerprint if entry else None)
+    return Release(history, manifest, is_latest, entry.fingerprint if entry else None)
 
 
-def open_shelves(store: str | None, name: str | None) -> list[Shelf]:
+def open_histories(store: str | None, name: str | None) -> list[ReleaseHistory]:
     """That of one name, which must be there, or else all of the store's."""
     if name is None:
         objects = open_objects(store)
-        return [Shelf(objects, each) for each in names_in(objects)]
+        return [ReleaseHistory(objects, each) for each in names_in(objects)]
     if "@" in name:
         raise UsageError(f"Give a name without a version or ref, not {name!r}.")
-    shelf = Shelf(open_objects(store), _parsed(name)[0])
-    if not shelf.version_folders():
-        raise _not_found(shelf, LATEST)
-    return [shelf]
+    history = ReleaseHistory(open_objects(store), _parsed(name)[0])
+    if not history.version_folders():
+        raise _not_found(history, LATEST)
+    return [history]
 
 
 def names_in(objects: Objects) -> list[str]:
@@ -107,16 +108,16 @@ def _parsed(release: str) -> tuple[str, str]:
         raise UsageError(f"{error}.") from None
 
 
-def _not_found(shelf: Shelf, pin: str) -> DataError:
-    if versions := [version for version in shelf.version_folders() if shelf.manifest(version)]:
+def _not_found(history: ReleaseHistory, pin: str) -> DataError:
+    if versions := [version for version in history.version_folders() if history.manifest(version)]:
         return DataError(
-            f"{shelf.name} has no version or ref {pin!r}. Name one of its versions as "
-            f"{shelf.name}@VERSION: {', '.join(versions[:10])}."
+            f"{history.name} has no version or ref {pin!r}. Name one of its versions as "
+            f"{history.name}@VERSION: {', '.join(versions[:10])}."
         )
-    others = [name for name in names_in(shelf.objects) if name != shelf.name]
-    hint = suggestion(shelf.name.removeprefix("local/"), others)
+    others = [name for name in names_in(history.objects) if name != history.name]
+    hint = suggestion(history.name.removeprefix("local/"), others)
     return DataError(
-        f"The store {shelf.objects.url('')} has no release {shelf.name}."
+        f"The store {history.objects.url('')} has no release {history.name}."
         + (hint or " Build it, or choose another store with --store.")
     )
 

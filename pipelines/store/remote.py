@@ -10,15 +10,15 @@ from typing import Any
 
 import fsspec
 
-from pipelines.errors import (
+from rlprep.pipelines.errors import (
     NoAnswerError,
-    PassingError,
     RlprepError,
     ServiceError,
+    TransientError,
     UsageError,
     first_line,
 )
-from pipelines.store.stored import Stored
+from rlprep.pipelines.store.stored import Stored
 
 
 class RemoteObjects:
@@ -125,7 +125,7 @@ class RemoteObjects:
     def _explanation(self, error: Exception) -> RlprepError:
         if isinstance(error, TimeoutError):
             return NoAnswerError(f"The store {self._url} did not answer.")
-        kind = PassingError if isinstance(error, ConnectionError) else ServiceError
+        kind = TransientError if isinstance(error, ConnectionError) else ServiceError
         return kind(f"The store {self._url} failed: {first_line(error)}.")
 
 

@@ -4,15 +4,15 @@ import os
 
 from botocore import exceptions as boto
 
-from pipelines.errors import (
+from rlprep.pipelines.errors import (
     NoAnswerError,
-    PassingError,
     RlprepError,
     ServiceError,
+    TransientError,
     UsageError,
     first_line,
 )
-from pipelines.store.remote import RemoteObjects
+from rlprep.pipelines.store.remote import RemoteObjects
 
 _ANSWER_SECONDS = 6
 # Botocore's timeout starts only once a body is sent, so a stalled upload needs one of ours.
@@ -73,7 +73,7 @@ class S3Objects(RemoteObjects):
         if status == 501:
             return ServiceError(f"{store} does not support conditional writes (If-None-Match).")
         if code in _PASSING or status == 429 or status >= 500:
-            return PassingError(f"{store} answered {status} ({code}). Try again later.")
+            return TransientError(f"{store} answered {status} ({code}). Try again later.")
         if isinstance(cause, boto.NoCredentialsError | boto.PartialCredentialsError):
             return ServiceError(f"{store} needs credentials. Set {keys}.")
         if isinstance(cause, TimeoutError | boto.ConnectTimeoutError | boto.ReadTimeoutError):
@@ -83,9 +83,9 @@ class S3Objects(RemoteObjects):
         if isinstance(
             cause, boto.ConnectionError | boto.HTTPClientError | boto.IncompleteReadError
         ):
-            return PassingError(f"{store} can't be reached. Check AWS_ENDPOINT_URL.")
+            return TransientError(f"{store} can't be reached. Check AWS_ENDPOINT_URL.")
         if type(cause).__module__.startswith("aiohttp"):  # The body of an answer broke off.
-            return PassingError(f"{store} dropped the connection.")
+            return TransientError(f"{store} dropped the connection.")
         return super()._explanation(error)
 
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import polars as pl
 
-from pipelines.columnar.slices import bounded_runs
-from pipelines.errors import first_line
-from pipelines.tokens.encoder import Encoder
-from pipelines.tokens.frame_probe import trace
-from pipelines.tokens.pin import TokenizerFiles
-from pipelines.tokens.template import ChatTemplate, Messages, template_source
+from rlprep.pipelines.columnar.slices import bounded_runs
+from rlprep.pipelines.errors import first_line
+from rlprep.pipelines.tokens.encoder import Encoder
+from rlprep.pipelines.tokens.frame_probe import trace
+from rlprep.pipelines.tokens.pin import TokenizerFiles
+from rlprep.pipelines.tokens.template import ChatTemplate, Messages, template_source
 
 # A trace compiles the template anew, which costs about as much as rendering this many rows.
 _WORTH_TRACING = 200

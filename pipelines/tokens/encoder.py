@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 from tokenizers import AddedToken, Tokenizer
 
-from pipelines.columnar.slices import bounded_runs
-from pipelines.errors import first_line
-from pipelines.tokens.families import Json, class_name, family
-from pipelines.tokens.pin import MODEL_CONFIG, VOCABULARY, TokenizerFiles
+from rlprep.pipelines.columnar.slices import bounded_runs
+from rlprep.pipelines.errors import first_line
+from rlprep.pipelines.tokens.families import Json, class_name, family
+from rlprep.pipelines.tokens.pin import MODEL_CONFIG, VOCABULARY, TokenizerFiles
 
 _FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
 _BYTES_AT_ONCE = 1 << 20

@@ -15,8 +15,8 @@ from jinja2.runtime import Context, Macro
 from jinja2.utils import Namespace
 from jinja2.visitor import NodeTransformer
 
-from pipelines.tokens.frame import MARK, MOST_MESSAGES, WHITESPACE, Frame, mark
-from pipelines.tokens.template import ChatEnvironment, ChatTemplate
+from rlprep.pipelines.tokens.frame import MARK, MOST_MESSAGES, WHITESPACE, Frame, mark
+from rlprep.pipelines.tokens.template import ChatEnvironment, ChatTemplate
 
 _BLIND = {"default", "d", "defined", "undefined", "none", "string", "mapping", "iterable"}
 _BLIND |= {"sequence", "boolean", "true", "false", "number", "integer", "float"}

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from huggingface_hub import HfApi, constants, hf_hub_download
 
-from pipelines.errors import ServiceError
-from pipelines.read.repos.hub_faults import TIMEOUT_SECONDS, Wanted, explained
+from rlprep.pipelines.errors import ServiceError
+from rlprep.pipelines.read.repos.hub_faults import TIMEOUT_SECONDS, Wanted, explained
 
 _OFFLINE = "To work offline, give --tokenizer a folder."
 

@@ -10,8 +10,8 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from pipelines.errors import DataError, UsageError, first_line
-from schemas.values import is_hub_id
+from rlprep.pipelines.errors import DataError, UsageError, first_line
+from rlprep.schemas.values import is_hub_id
 
 VOCABULARY = "tokenizer.json"
 MODEL_CONFIG = "config.json"
@@ -70,7 +70,7 @@ def pin_tokenizer(location: str) -> TokenizerFiles:
     if folder.is_dir():
         files = TokenizerFiles(folder.resolve().name, None, _read(folder))
     elif is_hub_id(model):
-        from pipelines.tokens.hub import fetch  # Its client is slow to import.
+        from rlprep.pipelines.tokens.hub import fetch  # Its client is slow to import.
 
         files = TokenizerFiles(model, *fetch(model, revision or None, _WANTED))
     else:

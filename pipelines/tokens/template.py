@@ -11,8 +11,8 @@ from jinja2.ext import Extension, loopcontrols
 from jinja2.parser import Parser
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from pipelines.errors import DataError, UsageError, first_line
-from pipelines.tokens.pin import TokenizerFiles
+from rlprep.pipelines.errors import DataError, UsageError, first_line
+from rlprep.pipelines.tokens.pin import TokenizerFiles
 
 Messages = Sequence[Mapping[str, Any]]
 

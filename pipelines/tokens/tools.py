@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, JsonValue, ValidationError
 
-from pipelines.errors import UsageError, first_line
+from rlprep.pipelines.errors import UsageError, first_line
 
 
 class _Property(BaseModel):

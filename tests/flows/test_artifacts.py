@@ -1,7 +1,7 @@
 import pytest
 
-from flows.artifacts import artifacts
-from pipelines.releases.summary import summarise
+from rlprep.flows.artifacts import artifacts
+from rlprep.pipelines.releases.summary import summarise
 from tests.support.stores import publish
 from tests.support.upstream import gsm8k_repo, gsm8k_rows
 

@@ -13,7 +13,7 @@ def test_a_changed_suffix_in_an_imported_helper_gives_a_new_version(rlprep, gsm8
     with (code / "sources" / "gsm8k.py").open("a") as source:
         source.write(
             "from dataclasses import replace\n"
-            "from pipelines.wording import SUFFIX\n"
+            "from rlprep.pipelines.wording import SUFFIX\n"
             "SOURCE = replace(SOURCE, instruction=SUFFIX)\n"
         )
 

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from flows.markdown import block, span
+from rlprep.flows.markdown import block, span
 
 PIECES = ["`", "```", "~~~", "\n", "\r", "\n\n", " ", "\\", "<b>", "![a](b)", "# ", "|", "\0", "x"]
 texts = st.lists(st.sampled_from(PIECES)).map("".join)

@@ -1,6 +1,6 @@
 import pytest
 
-from flows import webhook
+from rlprep.flows import webhook
 from tests.support.ports import closed_url
 from tests.support.service import WEBHOOK_SECRET, serve_webhook
 

@@ -8,12 +8,12 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import settings
 
-from pipelines.build import build
-from pipelines.errors import DataError
-from pipelines.runner import ThreadRunner
-from pipelines.store.rejected import read_rejected
-from pipelines.store.release import Release
-from schemas.recipe import Recipe
+from rlprep.pipelines.build import build
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.runner import ThreadRunner
+from rlprep.pipelines.store.rejected import read_rejected
+from rlprep.pipelines.store.release import Release
+from rlprep.schemas.recipe import Recipe
 
 GSM8K, AQUA, MATH = "openai/gsm8k", "openai/aqua_rat", "DigitalLearningGmbH/MATH-lighteval"
 

@@ -12,15 +12,15 @@ import xxhash
 SPACE = r"[^\S\x1c-\x1f]+"
 
 
-def squeezed(text: str) -> str:
+def without_whitespace(text: str) -> str:
     text = re.sub(rf"(?<=_[0-9]){SPACE}", "", unicodedata.normalize("NFC", text))
     return re.sub(SPACE, "", re.sub(rf"(?<=[0-9]){SPACE}(?=[0-9])", "\x1c", text))
 
 
 def row_id(question: str, answer: str, options: tuple[str, ...] = ()) -> str:
     """`answer` is in canonical form already. For a choice, it is the right option's text."""
-    problem = "\x1f".join(map(squeezed, (question, *options)))
-    return xxhash.xxh3_128_hexdigest(f"{problem}\x1e{squeezed(answer)}".encode())
+    problem = "\x1f".join(map(without_whitespace, (question, *options)))
+    return xxhash.xxh3_128_hexdigest(f"{problem}\x1e{without_whitespace(answer)}".encode())
 
 
 def digest(value: object) -> int:

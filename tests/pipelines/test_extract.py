@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from pipelines.extract import last_box, number_after, without_labels
+from rlprep.pipelines.extract import last_box, number_after, without_labels
 
 NUMBERS = {
     "So 5.\n#### 72": "72",

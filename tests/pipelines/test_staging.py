@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from pipelines.errors import ServiceError
-from pipelines.staging import scratch_folder, stage, take
+from rlprep.pipelines.errors import ServiceError
+from rlprep.pipelines.staging import scratch_folder, spill, take
 from tests.pipelines.building import built, refusal
 from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows
 
@@ -20,7 +20,7 @@ def temporary(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("positions", [[0], [6], [0, 2], [2, 3, 4], [0, 4, 6], list(range(7))])
 def test_rows_are_taken_across_parts(tmp_path, positions):
-    parts = [stage(tmp_path, pa.table({"n": run})) for run in ([0, 1, 2], [3], [4, 5, 6])]
+    parts = [spill(tmp_path, pa.table({"n": run})) for run in ([0, 1, 2], [3], [4, 5, 6])]
     assert take(parts, np.array(positions, np.uint32))["n"].to_pylist() == positions
 
 

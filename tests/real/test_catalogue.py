@@ -7,11 +7,11 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from pipelines.build import build
-from pipelines.errors import DataError
-from pipelines.runner import ThreadRunner
-from pipelines.sources import all_sources, find_source
-from schemas.recipe import Recipe
+from rlprep.pipelines.build import build
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.runner import ThreadRunner
+from rlprep.pipelines.sources import all_sources, find_source
+from rlprep.schemas.recipe import Recipe
 from tests.pipelines.building import AQUA, GSM8K, MATH, published, rejected
 from tests.support.upstream import write_jsonl
 

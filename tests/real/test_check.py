@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from pipelines.check.files import check_files
+from rlprep.pipelines.check.files import check_files
 from tests.support.guides import follow
 from tests.support.upstream import write_parquet
 from tests.support.verl_files import CASES, row, write_case

@@ -6,10 +6,10 @@ import polars as pl
 import pytest
 
 from benchmarks.decontamination import judged, planted, real_problems
-from pipelines.build import build
-from pipelines.runner import ThreadRunner
-from pipelines.store.rejected import read_rejected
-from schemas.recipe import Recipe
+from rlprep.pipelines.build import build
+from rlprep.pipelines.runner import ThreadRunner
+from rlprep.pipelines.store.rejected import read_rejected
+from rlprep.schemas.recipe import Recipe
 
 DAPO, GSM8K = "BytedTsinghua-SIA/DAPO-Math-17k", "openai/gsm8k"
 MATH, MATH_500 = "DigitalLearningGmbH/MATH-lighteval", "HuggingFaceH4/MATH-500"

@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from flows.cli.main import run
+from rlprep.flows.cli.main import run
 from rlprep_verl import stock
 from tests.support.command import Rlprep
 from tests.support.stores import GSM8K

@@ -41,7 +41,7 @@ def endure(shared, cli, tmp_path, monkeypatch):
                 campaign.play(harm)
         campaign.end()
 
-        monkeypatch.setattr("pipelines.releases.gc.COLLECTABLE", timedelta(seconds=-60))
+        monkeypatch.setattr("rlprep.pipelines.releases.gc.COLLECTABLE", timedelta(seconds=-60))
         cleared = cli("gc", "--store", store, "--delete", "--json").json
         assert cleared["warnings"] == []
         assert cli("verify", "--store", store).code == 0

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from flows.cli.main import run
-from pipelines.store.release import open_release
+from rlprep.flows.cli.main import run
+from rlprep.pipelines.store.release import open_release
 from tests.pipelines.building import AQUA, GSM8K, MATH, published
 from tests.pipelines.rollouts.releases import release_with
 from tests.support.command import Rlprep

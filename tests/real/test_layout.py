@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from pipelines.read.repos.card import read_card
-from pipelines.read.repos.folder import Folder
-from pipelines.read.repos.layout import data_files, split_files
+from rlprep.pipelines.read.repos.card import read_card
+from rlprep.pipelines.read.repos.folder import Folder
+from rlprep.pipelines.read.repos.layout import data_files, split_files
 
 
 def test_splits_have_the_files_that_datasets_gives_them(verl, shared_data):

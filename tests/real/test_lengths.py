@@ -6,13 +6,13 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from pipelines.build import build
-from pipelines.export.verl.overrides import plan_launch
-from pipelines.runner import ThreadRunner
-from pipelines.tokens import count
-from pipelines.tokens.frame_probe import trace
-from pipelines.tokens.tools import read_tools
-from schemas.recipe import Recipe
+from rlprep.pipelines.build import build
+from rlprep.pipelines.export.verl.overrides import plan_launch
+from rlprep.pipelines.runner import ThreadRunner
+from rlprep.pipelines.tokens import count
+from rlprep.pipelines.tokens.frame_probe import trace
+from rlprep.pipelines.tokens.tools import read_tools
+from rlprep.schemas.recipe import Recipe
 from tests.pipelines.tokens.tiny import chat, counted, counter, write_files
 from tests.support.parts import tool
 

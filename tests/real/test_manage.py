@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.operating import Operator
 from tests.support.proxy import serve_proxy
-from tests.support.stores import GSM8K, shelf_of
+from tests.support.stores import GSM8K, history_of
 
 
 @pytest.fixture
@@ -46,12 +46,14 @@ def test_verify_outlasts_a_passing_fault_and_names_a_changed_shard(operator, pro
 def test_gc_goes_by_the_buckets_times_and_counts_all_despite_a_fault(
     operator, proxy, minio, monkeypatch
 ):
-    version, shelf = operator.build(6)["version"], shelf_of(operator.store)
-    files = [shelf.add_file(version, stem, b"left", rows=0).name for stem in "ab"]
+    version, history = operator.build(6)["version"], history_of(operator.store)
+    files = [history.add_file(version, stem, b"left", rows=0).name for stem in "ab"]
     assert operator.json("gc", "--delete")["too_young"] == 2
-    monkeypatch.setattr("pipelines.releases.gc.COLLECTABLE", timedelta(seconds=-60))
+    monkeypatch.setattr("rlprep.pipelines.releases.gc.COLLECTABLE", timedelta(seconds=-60))
     proxy.fail_next(503, method="DELETE", path="/b-")
-    assert operator.json("gc", "--delete")["files"] == [shelf.url(version, name) for name in files]
+    assert operator.json("gc", "--delete")["files"] == [
+        history.url(version, name) for name in files
+    ]
     assert not proxy.waiting
     assert operator.json("gc")["files"] == []
     assert operator("verify").code == 0

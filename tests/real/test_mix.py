@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pipelines.export.verl.overrides import plan_launch
+from rlprep.pipelines.export.verl.overrides import plan_launch
 from tests.pipelines.curate.mixing import infos, outcome
 
 TOOLS, IMAGES = "openai/gsm8k.tool", "hiyouga/geometry3k"

@@ -9,7 +9,7 @@ import signal
 import pyarrow.parquet as pq
 import pytest
 
-from pipelines.cluster.own_code import COMPARED_ROWS
+from rlprep.pipelines.cluster.own_code import COMPARED_ROWS
 from tests.support.hub import serve_hub
 from tests.support.object_stores import SECRET
 from tests.support.parts import tool

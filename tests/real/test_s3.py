@@ -5,11 +5,11 @@ from functools import partial
 
 import pytest
 
-from pipelines.errors import NoAnswerError
-from pipelines.store.objects import open_objects
+from rlprep.pipelines.errors import NoAnswerError
+from rlprep.pipelines.store.objects import open_objects
 from tests.support.object_stores import SECRET
 from tests.support.proxy import serve_proxy
-from tests.support.stores import GSM8K, PATIENCE, race, shelf_of, whole_versions
+from tests.support.stores import GSM8K, PATIENCE, history_of, race, whole_versions
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def test_of_eight_builds_in_step_one_publishes(gsm8k_copy, bucket, quick_retries
     assert sorted(outcome.status for outcome in outcomes) == ["published"] + ["unchanged"] * 7
     assert all(outcome.release.manifest == outcomes[0].release.manifest for outcome in outcomes)
     assert len(whole_versions(bucket)) == 1
-    assert list(shelf_of(bucket).objects.list(f"{GSM8K}/refs/latest")) == ["00000001.json"]
+    assert list(history_of(bucket).objects.list(f"{GSM8K}/refs/latest")) == ["00000001.json"]
 
 
 def test_of_eight_processes_that_share_a_hub_cache_one_publishes(rlprep, bucket, real_hub):
@@ -86,7 +86,7 @@ def test_a_spoiled_write_is_retried_and_still_counts_as_ours(build, bucket, prox
     assert (built.get("status"), built.get("promoted")) == ("published", True), built
     assert not proxy.waiting
     assert whole_versions(bucket) == [built["version"]]
-    assert list(shelf_of(bucket).objects.list(f"{GSM8K}/refs/latest")) == ["00000001.json"]
+    assert list(history_of(bucket).objects.list(f"{GSM8K}/refs/latest")) == ["00000001.json"]
 
 
 @pytest.mark.parametrize("path", ["list-type", "builds", "manifest.json", "00000001.json"])
@@ -111,8 +111,8 @@ def test_readers_outlast_a_passing_fault(cli, build, bucket, proxy, command, pat
 def test_a_stalled_upload_is_given_up(bucket, proxy, monkeypatch):
     objects = open_objects(bucket)
     objects.check_writable("a")
-    monkeypatch.setattr("pipelines.store.s3._ANSWER_SECONDS", 1)
-    monkeypatch.setattr("pipelines.store.s3._SLOWEST_BYTES_PER_SECOND", 1 << 30)
+    monkeypatch.setattr("rlprep.pipelines.store.s3._ANSWER_SECONDS", 1)
+    monkeypatch.setattr("rlprep.pipelines.store.s3._SLOWEST_BYTES_PER_SECOND", 1 << 30)
     proxy.fail_next("hang", method="PUT")
     with pytest.raises(NoAnswerError):
         objects.put_if_absent("a/shard", bytes(32 << 20))

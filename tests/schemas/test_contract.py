@@ -6,8 +6,8 @@ import pandera.errors
 import polars as pl
 import pytest
 
-from schemas.contract import RULES, broken_rules
-from schemas.row import EXTRA_INFO, ROW
+from rlprep.schemas.contract import RULES, broken_rules
+from rlprep.schemas.row import EXTRA_INFO, ROW
 from tests.support.parts import CHECKOUT
 
 USER = {"role": "user", "content": "Which?"}

@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from schemas.manifest import DataFile, Split
+from rlprep.schemas.manifest import DataFile, Split
 
 
 def file(rows, name="train-00000-ab.parquet"):

@@ -1,6 +1,6 @@
 import pytest
 
-from schemas.names import release_name, split_release
+from rlprep.schemas.names import release_name, split_release
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from schemas.recipe import Recipe
+from rlprep.schemas.recipe import Recipe
 
 
 def test_a_recipe_survives_json():

@@ -14,7 +14,7 @@ _CHANGES = ("open", "os.mkdir", "os.link", "os.rename", "os.remove")
 
 # Each child is forked from one process that has done the imports.
 _processes = multiprocessing.get_context("forkserver")
-_processes.set_forkserver_preload(["pipelines.build", "schemas.contract"])
+_processes.set_forkserver_preload(["rlprep.pipelines.build", "rlprep.schemas.contract"])
 
 
 def killed_build(copy: Path, store: Path, *, step: int, mentioning: str = "", **options) -> bool:
@@ -38,5 +38,5 @@ def _build(copy: Path, store: Path, step: int, mentioning: str, options: dict) -
 
     sys.addaudithook(watch)
     # With one worker, a step's number means the same moment in every run.
-    with patch("pipelines.runner.worker_count", return_value=1):
+    with patch("rlprep.pipelines.runner.worker_count", return_value=1):
         publish(copy, store, **options)

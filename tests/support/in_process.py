@@ -14,7 +14,7 @@ Cli = Callable[..., Result]
 @pytest.fixture
 def quick_retries(monkeypatch: pytest.MonkeyPatch) -> None:
     """As many retries as ever, with no wait between them."""
-    from pipelines import runner
+    from rlprep.pipelines import runner
 
     monkeypatch.setattr(runner, "RETRY_DELAYS", (0.0,) * len(runner.RETRY_DELAYS))
 
@@ -27,7 +27,7 @@ def cli(
     quick_retries: None,
 ) -> Cli:
     """`rlprep`, run in `tmp_path`. So its default store is the `store` fixture."""
-    from flows.cli.main import run
+    from rlprep.flows.cli.main import run
 
     def call(*args: str | Path) -> Result:
         capsys.readouterr()

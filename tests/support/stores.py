@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from pipelines.build import build
-from pipelines.runner import Progress, ThreadRunner
-from pipelines.store.history import Shelf
-from pipelines.store.objects import open_objects
-from pipelines.store.release import Outcome
-from schemas.recipe import Recipe
+from rlprep.pipelines.build import build
+from rlprep.pipelines.runner import Progress, ThreadRunner
+from rlprep.pipelines.store.history import ReleaseHistory
+from rlprep.pipelines.store.objects import open_objects
+from rlprep.pipelines.store.release import Outcome
+from rlprep.schemas.recipe import Recipe
 
 GSM8K = "openai/gsm8k"
 PATIENCE = 120
@@ -24,20 +24,20 @@ def publish(
     return build(recipe, ThreadRunner(progress))
 
 
-def shelf_of(store: Path | str, name: str = GSM8K) -> Shelf:
-    return Shelf(open_objects(str(store)), name)
+def history_of(store: Path | str, name: str = GSM8K) -> ReleaseHistory:
+    return ReleaseHistory(open_objects(str(store)), name)
 
 
 def whole_versions(store: Path | str) -> list[str]:
     """The visible versions. Fails if one lacks a byte, or if `latest` names none of them."""
-    shelf = shelf_of(store)
-    manifests = filter(None, map(shelf.manifest, shelf.objects.list(f"{GSM8K}/versions")))
+    history = history_of(store)
+    manifests = filter(None, map(history.manifest, history.objects.list(f"{GSM8K}/versions")))
     versions = []
     for manifest in manifests:
         for file in manifest.files:
-            shelf.read_file(manifest.version, file)
+            history.read_file(manifest.version, file)
         versions.append(manifest.version)
-    latest = shelf.ref("latest")
+    latest = history.ref("latest")
     assert latest is None or latest.version in versions
     return sorted(versions)
 

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pipelines.errors import DataError, UsageError
-from pipelines.export.verl.hydra import literal, quoted
-from pipelines.export.verl.prompt_length import length_overrides
-from pipelines.own_scorers.pin import as_option
-from pipelines.own_scorers.recorded import for_run
-from pipelines.rows.scorers import SCORERS
-from pipelines.store.release import Release
+from rlprep.pipelines.errors import DataError, UsageError
+from rlprep.pipelines.export.verl.hydra import literal, quoted
+from rlprep.pipelines.export.verl.prompt_length import length_overrides
+from rlprep.pipelines.own_scorers.pin import as_option
+from rlprep.pipelines.own_scorers.recorded import for_run
+from rlprep.pipelines.rows.scorers import SCORERS
+from rlprep.pipelines.store.release import Release
 from rlprep_verl.registry import MODEL, STOCK, is_path, path_in_row
 
 Backend = Literal["weave", "mlflow"]
@@ -54,7 +54,7 @@ def plan_launch(
 ) -> Launch:
     releases = list({release.label: release for release in releases}.values())
     launch = Launch()
-    names = [release.shelf.name for release in releases]
+    names = [release.history.name for release in releases]
     for name in sorted({name for name in names if names.count(name) > 1}):
         launch.notes.append(f"{name} is given in several versions, so the rows they share repeat.")
     _set_files(launch, releases)

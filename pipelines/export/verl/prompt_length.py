@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pipelines.export.verl.hydra import literal
-from pipelines.store.release import Release
+from rlprep.pipelines.export.verl.hydra import literal
+from rlprep.pipelines.store.release import Release
 
 _CUT = "set data.max_prompt_length yourself: verl cuts longer prompts with only a warning."
 

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import polars as pl
 
-from pipelines.source import Columns, Record
+from rlprep.pipelines.source import Columns, Record
 
 BATCH_BYTES = 12 << 20
 BATCH_ROWS = 50_000

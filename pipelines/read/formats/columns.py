@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Collection
 from functools import lru_cache
 
-from pipelines.errors import DataError, suggestion
-from pipelines.source import Columns, ColumnType, IfPresent
+from rlprep.pipelines.errors import DataError, suggestion
+from rlprep.pipelines.source import Columns, ColumnType, IfPresent
 
 
 class RecipeColumns(dict[str, ColumnType]):

@@ -20,14 +20,14 @@ from typing import IO
 
 import pyarrow as pa
 
-from pipelines.errors import DataError, first_line
-from pipelines.read.formats import jsonl, parquet
-from pipelines.read.formats.batch import Format
-from pipelines.read.formats.delimited import delimited_rows
-from pipelines.read.formats.json_documents import is_json_lines, json_rows
-from pipelines.read.formats.suffixes import KINDS, suffix_of
-from pipelines.read.formats.text import encoding_of
-from pipelines.source import Columns, Record
+from rlprep.pipelines.errors import DataError, first_line
+from rlprep.pipelines.read.formats import jsonl, parquet
+from rlprep.pipelines.read.formats.batch import Format
+from rlprep.pipelines.read.formats.delimited import delimited_rows
+from rlprep.pipelines.read.formats.json_documents import is_json_lines, json_rows
+from rlprep.pipelines.read.formats.suffixes import KINDS, suffix_of
+from rlprep.pipelines.read.formats.text import encoding_of
+from rlprep.pipelines.source import Columns, Record
 
 _HEAD_BYTES = 1 << 16
 _JSON = (".json", ".jsonl", ".ndjson")
@@ -58,7 +58,7 @@ def readable(path: Path, name: str, reading: Reading, scratch: Path) -> tuple[Pa
     if head.startswith(b"PAR1") or suffix == ".parquet":
         return path, parquet
     if head.startswith(b"PK\x03\x04"):
-        from pipelines.read.formats.workbook import (
+        from rlprep.pipelines.read.formats.workbook import (
             workbook_rows,  # Slow to import, and seldom needed.
         )
 

@@ -9,12 +9,12 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, TextIO
 
-from pipelines.errors import DataError
-from pipelines.read.formats.batch import MAX_ROW_BYTES, TOO_LARGE
-from pipelines.read.formats.columns import require_columns
-from pipelines.read.formats.table import HEADER_WITHIN, Header, find_header, wanted_places
-from pipelines.read.formats.text import ENCODING_ADVICE
-from pipelines.source import Columns, Record
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.read.formats.batch import MAX_ROW_BYTES, TOO_LARGE
+from rlprep.pipelines.read.formats.columns import require_columns
+from rlprep.pipelines.read.formats.table import HEADER_WITHIN, Header, find_header, wanted_places
+from rlprep.pipelines.read.formats.text import ENCODING_ADVICE
+from rlprep.pipelines.source import Columns, Record
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # How a spreadsheet is told not to retype `007`.

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import TextIO
 
-from pipelines.errors import DataError
-from pipelines.read.formats.batch import MAX_ROW_BYTES, TOO_LARGE
-from pipelines.read.formats.columns import missing_from
-from pipelines.read.formats.values import spelled
-from pipelines.source import Columns
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.read.formats.batch import MAX_ROW_BYTES, TOO_LARGE
+from rlprep.pipelines.read.formats.columns import missing_from
+from rlprep.pipelines.read.formats.values import spelled
+from rlprep.pipelines.source import Columns
 
 _READ_CHARS = 1 << 20
 _LINES_TRIED = 5

@@ -9,19 +9,19 @@ from typing import BinaryIO
 
 import polars as pl
 
-from pipelines.errors import DataError
-from pipelines.read.formats.batch import BATCH_BYTES, MAX_ROW_BYTES, TOO_LARGE, Batch, Span
-from pipelines.read.formats.columns import (
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.read.formats.batch import BATCH_BYTES, MAX_ROW_BYTES, TOO_LARGE, Batch, Span
+from rlprep.pipelines.read.formats.columns import (
     dtype_of,
     locate,
     missing_from,
     require_columns,
     require_fields,
 )
-from pipelines.read.formats.labels import stored_as
-from pipelines.read.formats.text import ENCODING_ADVICE
-from pipelines.read.formats.values import SpelledFloat, conformed, spelled
-from pipelines.source import Columns, Record
+from rlprep.pipelines.read.formats.labels import stored_as
+from rlprep.pipelines.read.formats.text import ENCODING_ADVICE
+from rlprep.pipelines.read.formats.values import SpelledFloat, conformed, spelled
+from rlprep.pipelines.source import Columns, Record
 
 FAULT = b"\0\0fault "
 """Begins the line of a row that a converter could not read. The reason follows."""

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from pipelines.source import ANY, ColumnType
-from schemas.choice import LETTERS
+from rlprep.pipelines.source import ANY, ColumnType
+from rlprep.schemas.choice import LETTERS
 
 LABEL = pl.Categorical
 """For a column of text, where a class label gives its name."""

@@ -9,14 +9,14 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipelines.columnar.slices import bounded_runs
-from pipelines.errors import DataError, first_line
-from pipelines.read.formats.batch import BATCH_BYTES, BATCH_ROWS, CHUNK_BYTES, Batch, Span
-from pipelines.read.formats.columns import dtype_of, locate, require_columns, require_fields
-from pipelines.read.formats.labels import class_names, labelled, stored_as
-from pipelines.read.formats.values import as_json
-from pipelines.runner import worker_count
-from pipelines.source import ANY, Columns, ColumnType, Record
+from rlprep.pipelines.columnar.slices import bounded_runs
+from rlprep.pipelines.errors import DataError, first_line
+from rlprep.pipelines.read.formats.batch import BATCH_BYTES, BATCH_ROWS, CHUNK_BYTES, Batch, Span
+from rlprep.pipelines.read.formats.columns import dtype_of, locate, require_columns, require_fields
+from rlprep.pipelines.read.formats.labels import class_names, labelled, stored_as
+from rlprep.pipelines.read.formats.values import as_json
+from rlprep.pipelines.runner import worker_count
+from rlprep.pipelines.source import ANY, Columns, ColumnType, Record
 
 _READ_BUFFER_BYTES = 1 << 20
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pipelines.errors import DataError
-from pipelines.read.formats.columns import locate, missing_from, reads_whole_rows
-from pipelines.source import Columns
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.read.formats.columns import locate, missing_from, reads_whole_rows
+from rlprep.pipelines.source import Columns
 
 HEADER_WITHIN = 50
 

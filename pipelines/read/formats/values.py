@@ -14,8 +14,8 @@ from typing import Any
 
 import polars as pl
 
-from pipelines.read.formats.labels import stored_as
-from pipelines.source import ANY
+from rlprep.pipelines.read.formats.labels import stored_as
+from rlprep.pipelines.source import ANY
 
 MAX_DEPTH = 64
 

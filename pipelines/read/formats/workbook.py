@@ -11,10 +11,10 @@ from typing import Any
 
 import openpyxl
 
-from pipelines.errors import DataError, first_line, suggestion
-from pipelines.read.formats.columns import locate, missing_from, require_columns
-from pipelines.read.formats.table import HEADER_WITHIN, Header, find_header, wanted_places
-from pipelines.source import ANY, Columns, Record
+from rlprep.pipelines.errors import DataError, first_line, suggestion
+from rlprep.pipelines.read.formats.columns import locate, missing_from, require_columns
+from rlprep.pipelines.read.formats.table import HEADER_WITHIN, Header, find_header, wanted_places
+from rlprep.pipelines.source import ANY, Columns, Record
 
 _EXACT_DIGITS = 15
 _RECALCULATE = "Open the file in a spreadsheet, and save it"

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import yaml
 from pydantic import BaseModel, JsonValue, ValidationError
 
-from pipelines.errors import DataError, first_line
-from pipelines.read.repos.repo import Repo
+from rlprep.pipelines.errors import DataError, first_line
+from rlprep.pipelines.read.repos.repo import Repo
 
 _README = "README.md"
 

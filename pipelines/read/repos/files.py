@@ -8,11 +8,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from pipelines.errors import DataError, PassingError, ServiceError, first_line, suggestion
-from pipelines.read.formats.suffixes import KINDS
-from pipelines.read.repos.folder import Folder
-from pipelines.read.repos.layout import USUAL_SPLITS, data_files, split_in
-from schemas.manifest import InputFile
+from rlprep.pipelines.errors import DataError, ServiceError, TransientError, first_line, suggestion
+from rlprep.pipelines.read.formats.suffixes import KINDS
+from rlprep.pipelines.read.repos.folder import Folder
+from rlprep.pipelines.read.repos.layout import USUAL_SPLITS, data_files, split_in
+from rlprep.schemas.manifest import InputFile
 
 Places = str | tuple[str, ...]
 
@@ -148,7 +148,7 @@ def _explained(url: str) -> Iterator[None]:
             or status >= 500
             or re.search("Connect|Timeout", type(cause).__name__)
         ):
-            raise PassingError(f"{url} can't be reached: {first_line(cause)}.") from error
+            raise TransientError(f"{url} can't be reached: {first_line(cause)}.") from error
         if isinstance(error, FileNotFoundError) and status in (0, 404):
             raise DataError(f"{url} does not exist.") from error
         raise ServiceError(f"Can't download {url}: {first_line(cause)}.") from error

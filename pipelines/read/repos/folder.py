@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pipelines.errors import DataError
-from pipelines.read.repos.repo import sha256_of
-from schemas.manifest import InputFile
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.read.repos.repo import sha256_of
+from rlprep.schemas.manifest import InputFile
 
 
 class Folder:

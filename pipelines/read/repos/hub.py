@@ -11,10 +11,10 @@ from huggingface_hub import (
     try_to_load_from_cache,
 )
 
-from pipelines.errors import DataError, NoAnswerError, ServiceError
-from pipelines.read.repos.hub_faults import TIMEOUT_SECONDS, Wanted, explained
-from pipelines.read.repos.repo import sha256_of
-from schemas.manifest import InputFile
+from rlprep.pipelines.errors import DataError, NoAnswerError, ServiceError
+from rlprep.pipelines.read.repos.hub_faults import TIMEOUT_SECONDS, Wanted, explained
+from rlprep.pipelines.read.repos.repo import sha256_of
+from rlprep.schemas.manifest import InputFile
 
 CONVERTED_REF = "refs/convert/parquet"
 

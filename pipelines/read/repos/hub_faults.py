@@ -7,7 +7,13 @@ from dataclasses import dataclass
 import httpx2
 from huggingface_hub import constants, errors
 
-from pipelines.errors import DataError, NoAnswerError, PassingError, ServiceError, first_line
+from rlprep.pipelines.errors import (
+    DataError,
+    NoAnswerError,
+    ServiceError,
+    TransientError,
+    first_line,
+)
 
 # Two attempts and the first start of an embedded Prefect server fit in half a minute.
 TIMEOUT_SECONDS = 6
@@ -51,7 +57,7 @@ def _explanation(error: BaseException, wanted: Wanted, revision: str | None) -> 
             return ServiceError(f"HF_HUB_OFFLINE is set, so the Hub can't be asked. {offline}")
         case errors.HfHubHTTPError():
             status = error.response.status_code
-            kind = PassingError if status in (408, 429) or status >= 500 else ServiceError
+            kind = TransientError if status in (408, 429) or status >= 500 else ServiceError
             hint = " Check HF_TOKEN." if status in (401, 403) else ""
             return kind(f"{hub} answered {status} for {name}.{hint} {offline}")
         case httpx2.TimeoutException():
@@ -60,7 +66,7 @@ def _explanation(error: BaseException, wanted: Wanted, revision: str | None) -> 
             # The library's own message would quote the header, and so the token.
             return ServiceError("HF_TOKEN holds a character that no token has. Copy it again.")
         case httpx2.NetworkError() | httpx2.RemoteProtocolError() | httpx2.ProxyError():
-            return PassingError(f"{hub} can't be reached: {first_line(error)}. {offline}")
+            return TransientError(f"{hub} can't be reached: {first_line(error)}. {offline}")
         case OSError(errno=int()):
             return ServiceError(f"Can't download into {constants.HF_HUB_CACHE}: {error.strerror}.")
     return ServiceError(f"{hub} gave no usable answer for {name}: {first_line(error)}. {offline}")

@@ -12,10 +12,10 @@ from pathlib import PurePosixPath
 
 from fsspec.utils import glob_translate
 
-from pipelines.errors import DataError, suggestion
-from pipelines.read.formats.suffixes import FORMATS, suffix_of
-from pipelines.read.repos.card import Card
-from pipelines.read.repos.repo import Repo
+from rlprep.pipelines.errors import DataError, suggestion
+from rlprep.pipelines.read.formats.suffixes import FORMATS, suffix_of
+from rlprep.pipelines.read.repos.card import Card
+from rlprep.pipelines.read.repos.repo import Repo
 
 _SHARD = re.compile(r"(.*)-[0-9]+-of-([0-9]+)")
 _NOT_DATA = re.compile(r"(?:^|/)(?:(?:dataset_(?:infos?|dict)|config|state|manifest)\.json$|~\$)")

@@ -3,8 +3,8 @@
 import uuid
 from pathlib import Path
 
-from pipelines.store.release import Release
-from schemas.manifest import InputFile
+from rlprep.pipelines.store.release import Release
+from rlprep.schemas.manifest import InputFile
 
 
 class Published:
@@ -19,7 +19,7 @@ class Published:
 
     def open(self, path: str) -> Path:
         copy = self._scratch / uuid.uuid4().hex
-        copy.write_bytes(self._release.shelf.read_file(self.commit, self._files[path]))
+        copy.write_bytes(self._release.history.read_file(self.commit, self._files[path]))
         return copy
 
     def verify(self, file: InputFile) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Protocol
 
-from schemas.manifest import InputFile
+from rlprep.schemas.manifest import InputFile
 
 
 class Repo(Protocol):

@@ -6,7 +6,7 @@ import fsspec
 import pyarrow as pa
 import pytest
 
-from pipelines.sources import all_sources
+from rlprep.pipelines.sources import all_sources
 from tests.support.upstream import write_parquet
 from tests.support.verl_files import CASES, chat, row, truth, write_case, write_huge_group
 
@@ -98,7 +98,7 @@ def test_stock_scorers_of_different_shapes_are_pointed_out(check):
 
 
 def test_a_tiny_file_with_a_huge_row_group_fails_in_little_memory(cli, tmp_path, monkeypatch):
-    from pipelines.check import files
+    from rlprep.pipelines.check import files
 
     path, measure, held = write_huge_group(tmp_path / "a.parquet"), files.digests, []
     monkeypatch.setattr(

@@ -92,7 +92,7 @@ def test_a_dead_s3_endpoint_is_named_without_its_password(fails, monkeypatch, us
 
 
 def test_a_hung_s3_endpoint_is_asked_twice_and_no_more(fails, hub, monkeypatch):
-    monkeypatch.setattr("pipelines.store.s3._ANSWER_SECONDS", 1)
+    monkeypatch.setattr("rlprep.pipelines.store.s3._ANSWER_SECONDS", 1)
     with serve_proxy(hub.server_port) as proxy:
         proxy.fail_next("hang", "hang")
         monkeypatch.setenv("AWS_ENDPOINT_URL", proxy.url)
@@ -103,7 +103,7 @@ def test_a_bug_shows_its_traceback_only_when_asked(cli, fails, monkeypatch):
     def bug(*_):
         raise KeyError(f"https://user:{SECRET}@host")
 
-    monkeypatch.setattr("pipelines.build.resolve", bug)
+    monkeypatch.setattr("rlprep.pipelines.build.resolve", bug)
     fails("build openai/gsm8k", 1, "Unexpected KeyError", "RLPREP_TRACEBACK=1")
     monkeypatch.setenv("RLPREP_TRACEBACK", "1")
     result = cli("build", GSM8K)
@@ -148,5 +148,5 @@ def test_ctrl_c_inside_a_librarys_callback_is_still_an_interruption(cli, monkeyp
         raise KeyboardInterrupt
 
     adapter = TypeAdapter(Annotated[int, PlainSerializer(interrupted)])
-    monkeypatch.setattr("pipelines.build.build", lambda *_: adapter.dump_python(1))
+    monkeypatch.setattr("rlprep.pipelines.build.build", lambda *_: adapter.dump_python(1))
     assert cli("build", "openai/gsm8k", "--sample", "--direct").code == 130

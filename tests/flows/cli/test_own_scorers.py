@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 import yaml
 
-from flows.service.form import recipe_from
-from pipelines.stages.resolve import resolve
+from rlprep.flows.service.form import recipe_from
+from rlprep.pipelines.stages.resolve import resolve
 from rlprep_verl import compute_score
 from tests.pipelines.curate.mixing import dumped
 from tests.pipelines.rollouts.exports import weave_call

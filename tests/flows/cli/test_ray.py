@@ -5,8 +5,8 @@ import sys
 import pytest
 from ray._private.utils import check_version_info, compute_version_info
 
-from flows.ray.address import check_usable, unreachable
-from pipelines.errors import UsageError
+from rlprep.flows.ray.address import check_usable, unreachable
+from rlprep.pipelines.errors import UsageError
 from tests.support.ports import closed_url
 from tests.support.stores import GSM8K
 

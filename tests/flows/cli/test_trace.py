@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from schemas.row import ROW
+from rlprep.schemas.row import ROW
 from tests.pipelines.building import published
 from tests.pipelines.rollouts.exports import weave_call
 from tests.support.stores import GSM8K, publish
@@ -84,7 +84,9 @@ def test_indexes_keep_all_64_bits(cli, release, rows):
         row["extra_info"]["index"] = index
     sink, manifest = pa.BufferOutputStream(), release.manifest
     pq.write_table(pa.Table.from_pylist(rows, ROW), sink)
-    shard = release.shelf.add_file(manifest.version, "big", sink.getvalue().to_pybytes(), len(rows))
+    shard = release.history.add_file(
+        manifest.version, "big", sink.getvalue().to_pybytes(), len(rows)
+    )
     train = manifest.splits["train"].model_copy(update={"shards": (shard,)})
     changed = manifest.model_copy(update={"splits": {"train": train}})
     Path(release.manifest_url).write_bytes(changed.to_bytes())

@@ -11,8 +11,8 @@ URL = "http://127.0.0.1:4321/api"
 PROFILES = f'[profiles.none]\n[profiles.team]\nPREFECT_API_URL = "{URL}"\n'
 SCRIPT = """
 import sys
-from flows.server.configured import configured_api_url
-from pipelines.errors import UsageError
+from rlprep.flows.server.configured import configured_api_url
+from rlprep.pipelines.errors import UsageError
 
 try:
     print(configured_api_url(), "prefect" in sys.modules)

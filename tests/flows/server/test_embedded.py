@@ -38,7 +38,7 @@ def home(tmp_path: Path) -> Path:
 @pytest.fixture(scope="module")
 def template(tmp_path_factory: pytest.TempPathFactory) -> Path:
     folder = tmp_path_factory.mktemp("template")
-    script = "from flows.server.database import migrate_database; migrate_database()"
+    script = "from rlprep.flows.server.database import migrate_database; migrate_database()"
     subprocess.run([sys.executable, "-c", script], cwd=folder, env=environment(folder), check=True)
     return folder
 

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from flows.server.marker import Address, claim, served_address
-from pipelines.errors import ServiceError
+from rlprep.flows.server.marker import Address, claim, served_address
+from rlprep.pipelines.errors import ServiceError
 from tests.support.ports import closed_url
 from tests.support.stores import GSM8K
 
@@ -39,7 +39,7 @@ def test_a_second_claim_fails_and_leaves_the_first_alone():
 def test_a_marker_left_by_a_crash_costs_a_build_not_even_prefects_import(marker, tmp_path):
     marker.write_text(json.dumps({"api_url": ADDRESS.api_url}))
     script = (
-        "import sys; from flows.cli.main import run; "
+        "import sys; from rlprep.flows.cli.main import run; "
         f"sys.exit(run(['build', '{GSM8K}', '--sample']) or 'prefect' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)

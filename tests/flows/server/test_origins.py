@@ -1,6 +1,6 @@
 import pytest
 
-from flows.server.origins import is_foreign
+from rlprep.flows.server.origins import is_foreign
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1:4200", "localhost:4200", "[::1]:4200"])

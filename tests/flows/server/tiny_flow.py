@@ -3,8 +3,8 @@
 import sys
 import time
 
-from flows.server.embedded import embedded_server
-from pipelines.errors import ServiceError
+from rlprep.flows.server.embedded import embedded_server
+from rlprep.pipelines.errors import ServiceError
 
 TASKS = 80  # Their events fill more than one of the recorder's batches.
 

@@ -1,6 +1,6 @@
 import pytest
 
-from flows.service.folder import Broken, Served, read_folder, stamp
+from rlprep.flows.service.folder import Broken, Served, read_folder, stamp
 from tests.support.parts import CHECKOUT
 
 GOOD = "dataset: openai/gsm8k\n"

@@ -1,8 +1,8 @@
 import pytest
 
-from flows.service import form
-from pipelines.errors import UsageError
-from schemas.recipe import Options
+from rlprep.flows.service import form
+from rlprep.pipelines.errors import UsageError
+from rlprep.schemas.recipe import BuildOptions
 from tests.support.stores import GSM8K
 
 FIELDS = form.schema()["properties"]
@@ -10,7 +10,7 @@ UNTOUCHED = {name: field.get("default") for name, field in FIELDS.items() if nam
 
 
 def test_every_option_is_one_described_field_after_the_dataset():
-    assert list(FIELDS) == ["dataset", *Options.model_fields]
+    assert list(FIELDS) == ["dataset", *BuildOptions.model_fields]
     assert all(field["description"] for field in FIELDS.values())
     assert (FIELDS["from_"]["title"], FIELDS["from_"]["type"]) == ("from", "string")
 

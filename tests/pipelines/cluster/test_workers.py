@@ -12,19 +12,19 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from pipelines.build import build
-from pipelines.cluster.parts import stage_in_store
-from pipelines.cluster.scratch import StoreScratch, store_scratch
-from pipelines.dataset.bundle import bundle
-from pipelines.errors import DataError, ServiceError, UsageError
-from pipelines.releases.gc import collect
-from pipelines.runner import Cluster, ThreadRunner
-from pipelines.sources import all_sources
-from pipelines.staging import take
-from pipelines.store.local import LocalObjects
-from schemas.recipe import Recipe
+from rlprep.pipelines.build import build
+from rlprep.pipelines.cluster.parts import spill_to_store
+from rlprep.pipelines.cluster.scratch import StoreScratch, store_scratch
+from rlprep.pipelines.dataset.bundle import bundle
+from rlprep.pipelines.errors import DataError, ServiceError, UsageError
+from rlprep.pipelines.releases.gc import collect
+from rlprep.pipelines.runner import Cluster, ThreadRunner
+from rlprep.pipelines.sources import all_sources
+from rlprep.pipelines.staging import take
+from rlprep.pipelines.store.local import LocalObjects
+from rlprep.schemas.recipe import Recipe
 from tests.pipelines.building import AQUA, GSM8K, published, rejected
-from tests.support.stores import shelf_of
+from tests.support.stores import history_of
 from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows, write_parquet
 
 
@@ -77,23 +77,23 @@ def test_every_source_gives_the_local_rows(source, same_both_ways):
 
 
 def test_a_chunk_is_read_from_its_own_row_groups(same_both_ways, repo, monkeypatch):
-    monkeypatch.setattr("pipelines.read.formats.parquet.CHUNK_BYTES", 5000)
-    monkeypatch.setattr("pipelines.cluster.inputs._PIECE_BYTES", 1000)
+    monkeypatch.setattr("rlprep.pipelines.read.formats.parquet.CHUNK_BYTES", 5000)
+    monkeypatch.setattr("rlprep.pipelines.cluster.inputs._PIECE_BYTES", 1000)
     write_parquet(repo / "train.parquet", gsm8k_rows(900) + gsm8k_rows(3), row_group_size=40)
     same_both_ways(dataset=GSM8K, from_=str(repo))
 
 
 def test_a_converted_file_is_read_in_ranges(same_both_ways, repo, monkeypatch):
-    monkeypatch.setattr("pipelines.read.formats.jsonl.BATCH_BYTES", 2000)
-    monkeypatch.setattr("pipelines.cluster.inputs._PIECE_BYTES", 1500)
+    monkeypatch.setattr("rlprep.pipelines.read.formats.jsonl.BATCH_BYTES", 2000)
+    monkeypatch.setattr("rlprep.pipelines.cluster.inputs._PIECE_BYTES", 1500)
     lines = "\n".join(map(json.dumps, gsm8k_rows(100)))
     (repo / "train.jsonl.gz").write_bytes(gzip.compress(lines.encode()))
     same_both_ways(dataset=GSM8K, from_=str(repo))
 
 
 def test_a_mix_is_put_in_order_before_it_is_written(same_both_ways, repo, monkeypatch):
-    monkeypatch.setattr("pipelines.cluster.shuffle._SORTED_BYTES", 20_000)
-    monkeypatch.setattr("pipelines.cluster.parts._BLOCK_BYTES", 2000)
+    monkeypatch.setattr("rlprep.pipelines.cluster.shuffle._SORTED_BYTES", 20_000)
+    monkeypatch.setattr("rlprep.pipelines.cluster.parts._BLOCK_BYTES", 2000)
     mix = [
         {"dataset": GSM8K, "from": str(gsm8k_repo(repo, train=gsm8k_rows(200))), "weight": 50},
         {"dataset": AQUA, "sample": True, "weight": 1},
@@ -121,22 +121,22 @@ def test_a_failed_build_leaves_no_scratch(repo, store):
 
 
 def test_a_build_clears_only_its_own_scratch_and_gc_a_killed_ones(store):
-    shelf = shelf_of(store)
-    with store_scratch(shelf) as running:
+    history = history_of(store)
+    with store_scratch(history) as running:
         key = running.put(b"rows")
-        with store_scratch(shelf) as other:
+        with store_scratch(history) as other:
             other.put(b"other rows")
         assert scratch_files(store) == [store / key]
-        assert collect([shelf], delete=True).files == []
+        assert collect([history], delete=True).files == []
         os.utime(store / key, (then := time.time() - 49 * 3600, then))
-        assert collect([shelf], delete=True).files == [str(store / key)]
+        assert collect([history], delete=True).files == [str(store / key)]
         with pytest.raises(ServiceError, match="Every node must see the same store"):
             running.read(key, 0, 4)
 
 
 def test_a_few_rows_cost_a_few_blocks(tmp_path, monkeypatch):
     rows = pa.table({"n": np.random.default_rng(0).permutation(1_000_000)})
-    part = stage_in_store(StoreScratch(LocalObjects(tmp_path), "part-"), rows)
+    part = spill_to_store(StoreScratch(LocalObjects(tmp_path), "part-"), rows)
     sizes, read = [], LocalObjects.read_range
 
     def counted(objects, key, start, stop):
@@ -184,7 +184,7 @@ def process_fn(example, idx, split):
 VECTORISED = """
 from pathlib import Path
 import polars as pl
-from pipelines.source import Source, Transform
+from rlprep.pipelines.source import Source, Transform
 
 HERE = Path(__file__).parent
 SOURCE = Source(

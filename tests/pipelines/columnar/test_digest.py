@@ -3,8 +3,8 @@ import pyarrow as pa
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from pipelines.columnar.digest import measure
-from schemas.row import MESSAGE
+from rlprep.pipelines.columnar.digest import measure
+from rlprep.schemas.row import MESSAGE
 from tests.pipelines import reference
 from tests.pipelines.building import seeded
 

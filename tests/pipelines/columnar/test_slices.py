@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipelines.columnar.slices import bounded_runs
+from rlprep.pipelines.columnar.slices import bounded_runs
 from tests.pipelines.building import seeded
 
 

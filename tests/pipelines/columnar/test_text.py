@@ -4,7 +4,7 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipelines.columnar.text import without_ascii_spaces
+from rlprep.pipelines.columnar.text import without_ascii_spaces
 from tests.pipelines.building import seeded
 
 columns = st.lists(st.none() | st.text("a \b\t\n\v\f\r\x0e\x1f!\xa0é中", max_size=20), max_size=8)

@@ -3,9 +3,9 @@
 import uuid
 from collections import Counter
 
-from pipelines.build import build
-from pipelines.runner import ThreadRunner
-from schemas.recipe import Recipe
+from rlprep.pipelines.build import build
+from rlprep.pipelines.runner import ThreadRunner
+from rlprep.schemas.recipe import Recipe
 from tests.pipelines.building import published
 from tests.support.upstream import write_jsonl
 

@@ -7,12 +7,12 @@ from itertools import product
 
 import pytest
 
-from pipelines.curate import _IN_ORDER, steps_for
-from pipelines.curate.step import Setting
-from pipelines.stages.resolve import open_members
-from pipelines.store.rejected import read_rejected
-from schemas.manifest import Reason
-from schemas.recipe import Recipe
+from rlprep.pipelines.curate import _IN_ORDER, steps_for
+from rlprep.pipelines.curate.step import StepContext
+from rlprep.pipelines.stages.resolve import open_members
+from rlprep.pipelines.store.rejected import read_rejected
+from rlprep.schemas.manifest import Reason
+from rlprep.schemas.recipe import Recipe
 from tests.pipelines.building import published
 from tests.pipelines.curate.mixing import dataset, dumped, infos, outcome
 from tests.support.upstream import write_jsonl
@@ -144,6 +144,6 @@ def test_each_row_is_published_or_rejected_once(tmp_path, steps):
 def test_those_builds_take_every_step_and_meet_every_reason(tmp_path):
     keys, _ = recipe_for(tmp_path, STEPS, seed=1)
     recipe = Recipe.model_validate(keys)
-    steps = steps_for(Setting(recipe, open_members(recipe, tmp_path), tmp_path))
+    steps = steps_for(StepContext(recipe, open_members(recipe, tmp_path), tmp_path))
     assert tuple(map(type, steps)) == _IN_ORDER
     assert set(outcome(tmp_path, **keys).release.manifest.splits["train"].rejected) == set(Reason)

@@ -19,12 +19,15 @@ class Case(NamedTuple):
 
 
 def plain(question, answer):
-    text = reference.squeezed(question)
+    text = reference.without_whitespace(question)
     return Case(gsm8k_row(question, answer), text, None if answer == "?" else float(answer), text)
 
 
 def choice(question, options, letter):
-    text, right = reference.squeezed(question), dict(zip("ABC", options, strict=True)).get(letter)
+    text, right = (
+        reference.without_whitespace(question),
+        dict(zip("ABC", options, strict=True)).get(letter),
+    )
     return Case(aqua_row(question, options, letter), (text, *options), right, (text, right))
 
 

@@ -106,7 +106,7 @@ def test_a_benchmarks_changed_code_is_run_again(build, tmp_path):
     for column, count in ("q", 0), ("other", 1):
         (tmp_path / "exam.py").write_text(
             "import polars as pl\n"
-            "from pipelines.source import Source, Transform\n"
+            "from rlprep.pipelines.source import Source, Transform\n"
             "SOURCE = Source(name='acme/exam', columns={'q': pl.String, 'other': pl.String},\n"
             "    splits={'test': 'evaluation'}, scorer='number', instruction='Go.',\n"
             f"    transform=Transform(question=pl.col({column!r}), ground_truth=pl.lit('1')))\n"
@@ -122,5 +122,5 @@ def test_invalid_rows_pass_through_both_steps(repo, tmp_path):
 
 
 def test_other_builds_do_not_import_the_comparison_library():
-    code = "import sys, pipelines.build; sys.exit('rapidfuzz' in sys.modules)"
+    code = "import sys, rlprep.pipelines.build; sys.exit('rapidfuzz' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

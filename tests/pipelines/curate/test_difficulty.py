@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from pipelines.errors import DataError
-from pipelines.export.verl.overrides import plan_launch
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.export.verl.overrides import plan_launch
 from tests.pipelines.building import indexes, published, rejected
 from tests.pipelines.curate.mixing import dataset, dumped, infos, outcome, sums
 from tests.pipelines.rollouts.exports import as_csv, weave_call

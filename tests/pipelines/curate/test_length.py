@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from pipelines.build import build
-from pipelines.errors import UsageError
-from pipelines.runner import ThreadRunner
-from schemas.recipe import Recipe
+from rlprep.pipelines.build import build
+from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.runner import ThreadRunner
+from rlprep.schemas.recipe import Recipe
 from tests.pipelines.building import built, indexes, rejected
 from tests.pipelines.tokens.tiny import AROUND, TEMPLATE, tiny_tokenizer
 from tests.support.upstream import gsm8k_repo, gsm8k_row, write_parquet

@@ -3,9 +3,9 @@ import io
 import pytest
 from PIL import Image
 
-from pipelines.curate import near_duplicates
-from pipelines.likeness import near_duplicates as repeats
-from pipelines.likeness.minhash import RIVALS
+from rlprep.pipelines.curate import near_duplicates
+from rlprep.pipelines.likeness import near_duplicates as repeats
+from rlprep.pipelines.likeness.minhash import RIVALS
 from tests.pipelines.building import AQUA, aqua_row, built, indexes, rejected
 from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows, write_card, write_parquet
 

@@ -6,10 +6,10 @@ from collections import Counter
 import pyarrow.parquet as pq
 import pytest
 
-from pipelines.errors import DataError, UsageError
-from pipelines.read.formats import jsonl
-from pipelines.rollouts.calls import Call
-from pipelines.rollouts.trace import Tracer
+from rlprep.pipelines.errors import DataError, UsageError
+from rlprep.pipelines.read.formats import jsonl
+from rlprep.pipelines.rollouts.calls import Call
+from rlprep.pipelines.rollouts.trace import Tracer
 from tests.pipelines.building import GSM8K, published, rejected
 from tests.pipelines.curate.mixing import dataset, infos, mixed, outcome, shares, sums
 from tests.support.upstream import gsm8k_repo, gsm8k_rows

@@ -5,10 +5,10 @@ import json
 import pytest
 from PIL import Image
 
-from pipelines.build import build
-from pipelines.prompts import CHOOSE
-from pipelines.runner import ThreadRunner
-from schemas.recipe import Recipe
+from rlprep.pipelines.build import build
+from rlprep.pipelines.prompts import CHOOSE
+from rlprep.pipelines.runner import ThreadRunner
+from rlprep.schemas.recipe import Recipe
 from tests.pipelines.building import published
 from tests.pipelines.read.mapping import QA, answers, as_csv, mapped, pairs, refused, saved
 from tests.support.upstream import write_jsonl, write_parquet

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from pipelines.dataset.recipe_file import load_recipe
-from pipelines.errors import UsageError
-from schemas.recipe import Data
+from rlprep.pipelines.dataset.recipe_file import load_recipe
+from rlprep.pipelines.errors import UsageError
+from rlprep.schemas.recipe import DatasetSpec
 from tests.pipelines.read.mapping import saved
 
 QUIZ = "from: quiz.csv\nquestion: No\noptions: [007, 1.0]\nanswer: Correct\ntest_share: 0.1\n"
@@ -93,5 +93,5 @@ def test_the_manuals_examples_build_and_reject_nothing(cli, tmp_path, recipe):
 
 
 def test_the_manual_has_a_row_for_every_key_of_a_dataset():
-    keys = {field.alias or name for name, field in Data.model_fields.items()}
+    keys = {field.alias or name for name, field in DatasetSpec.model_fields.items()}
     assert keys - set(re.findall(r"^\| `(\w+)` \|", MANUAL, re.MULTILINE)) == set()

@@ -7,8 +7,8 @@ from textwrap import dedent
 
 import pytest
 
-from pipelines.dataset.source_file import load_source
-from pipelines.errors import UsageError
+from rlprep.pipelines.dataset.source_file import load_source
+from rlprep.pipelines.errors import UsageError
 from tests.pipelines.building import built, indexes, published, rejected
 from tests.support.parts import CHECKOUT
 from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows, write_jsonl
@@ -61,7 +61,7 @@ def test_a_vectorised_source_builds(write, repo):
 def test_a_vectorised_source_takes_numbers_raw_json_and_a_tool_without_arguments(write, repo):
     code = """
         import polars as pl
-        from pipelines.source import ANY, IfPresent, Source, Transform
+        from rlprep.pipelines.source import ANY, IfPresent, Source, Transform
         SOURCE = Source(
             name="acme/echo",
             columns={"n": pl.Int64, "tags": IfPresent(ANY)},

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from pipelines.dataset.verl_rows import as_it_is, draft_rows
-from pipelines.errors import DataError
-from pipelines.prompts import CHOOSE, INSTRUCTIONS
-from pipelines.rows.optional_columns import image_faults
-from pipelines.source import Source
+from rlprep.pipelines.dataset.verl_rows import draft_rows, passthrough
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.prompts import CHOOSE, INSTRUCTIONS
+from rlprep.pipelines.rows.optional_columns import image_faults
+from rlprep.pipelines.source import Source
 from tests.pipelines.building import GSM8K, built, published, rejected
 from tests.support.upstream import write_jsonl, write_parquet
 
@@ -25,7 +25,7 @@ def row(content="1 + 1?", truth="2", **fields):
 
 def drafts(given, **keys):
     return draft_rows(
-        Source(name="mine", transform=as_it_is, **keys), as_it_is, [given], 0, "train"
+        Source(name="mine", transform=passthrough, **keys), passthrough, [given], 0, "train"
     )
 
 

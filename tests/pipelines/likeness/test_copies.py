@@ -3,8 +3,8 @@
 import polars as pl
 import pytest
 
-from pipelines.likeness.benchmark import Benchmark
-from pipelines.likeness.problems import problems
+from rlprep.pipelines.likeness.benchmark import Benchmark
+from rlprep.pipelines.likeness.problems import problems
 
 TANK = "A tank holds 1,200,000 litres and loses 15 litres a day. What is left after 3 days?"
 ROOTS = r"Let $x$ satisfy $x^2 + \frac{1}{2} x \le (3 + 4)$. Find the largest value of $x$."

@@ -2,8 +2,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from pipelines.likeness import minhash as module
-from pipelines.likeness.minhash import RIVALS, rivals
+from rlprep.pipelines.likeness import minhash as module
+from rlprep.pipelines.likeness.minhash import RIVALS, rivals
 
 TEMPLATE = "atravellersetsoutfromthetownof{}andwalksalongtheriverhowoftendoesshepassthemill"
 # The digest, sixteen bands and the constant one, with two neighbours in each.

@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
 
-from pipelines.likeness.near_duplicates import is_near_duplicate
-from pipelines.likeness.problems import problems
+from rlprep.pipelines.likeness.near_duplicates import is_near_duplicate
+from rlprep.pipelines.likeness.problems import problems
 
 TANK = "Ann's tank holds 120 litres and loses 15 litres a day. What is the most left after 3 days?"
 RIVER = "Does the longest river of Gambia flow into the sea?"

@@ -10,10 +10,10 @@ from typing import Any
 import openpyxl
 import pytest
 
-from pipelines.dataset.open import open_dataset
-from pipelines.errors import RlprepError
-from pipelines.stages.validate import finish
-from schemas.recipe import Recipe
+from rlprep.pipelines.dataset.open import open_dataset
+from rlprep.pipelines.errors import RlprepError
+from rlprep.pipelines.stages.validate import finish
+from rlprep.schemas.recipe import Recipe
 
 QA = {"question": "q", "answer": "a", "scorer": "qa"}
 

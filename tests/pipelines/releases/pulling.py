@@ -8,13 +8,13 @@ from itertools import count
 from pathlib import Path
 from unittest.mock import patch
 
-from pipelines.releases.pull import pull
-from pipelines.runner import ThreadRunner
-from pipelines.store.release import open_release
+from rlprep.pipelines.releases.pull import pull
+from rlprep.pipelines.runner import ThreadRunner
+from rlprep.pipelines.store.release import open_release
 from tests.support.stores import GSM8K, PATIENCE
 
 processes = multiprocessing.get_context("forkserver")
-processes.set_forkserver_preload(["pipelines.build", "schemas.contract"])
+processes.set_forkserver_preload(["rlprep.pipelines.build", "rlprep.schemas.contract"])
 
 
 def pull_at_once(store: Path, folder: Path, start, downloads) -> None:
@@ -32,5 +32,5 @@ def pull_until(store: Path, folder: Path, step: int) -> None:
             os.kill(os.getpid(), signal.SIGKILL)
 
     sys.addaudithook(watch)
-    with patch("pipelines.runner.worker_count", return_value=1):
+    with patch("rlprep.pipelines.runner.worker_count", return_value=1):
         pull(open_release(str(store), GSM8K), folder, ThreadRunner(), single=True)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from pipelines.stages import commit
-from pipelines.store import ages
-from pipelines.store.local import LocalObjects
+from rlprep.pipelines.stages import commit
+from rlprep.pipelines.store import ages
+from rlprep.pipelines.store.local import LocalObjects
 from tests.support.stores import GSM8K, publish, snapshot, whole_versions
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from pipelines.errors import DataError
-from pipelines.store.refs import roll_back
-from tests.support.stores import GSM8K, publish, shelf_of
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.store.refs import roll_back
+from tests.support.stores import GSM8K, history_of, publish
 
 
 def test_a_rollback_survives_the_next_build_but_not_a_new_version(operator):
@@ -35,14 +35,17 @@ def test_each_rollback_goes_one_version_further_back(operator):
 def test_a_rollback_that_is_repeated_goes_back_once(operator, store):
     _, good, bad = operator.versions(6, 7, 8)
     for _ in range(2):
-        roll_back(shelf_of(store), bad, good)
-    assert [entry.kind for entry in shelf_of(store).history("latest")][:2] == ["rollback", "build"]
+        roll_back(history_of(store), bad, good)
+    assert [entry.kind for entry in history_of(store).ref_entries("latest")][:2] == [
+        "rollback",
+        "build",
+    ]
 
 
 def test_a_rollback_does_not_pass_over_a_version_that_came_meanwhile(operator, store):
     good, bad, unseen = operator.versions(6, 7, 8)
     with pytest.raises(DataError, match=f"has just moved from {bad} to {unseen}"):
-        roll_back(shelf_of(store), bad, good)
+        roll_back(history_of(store), bad, good)
     assert operator.latest == unseen
 
 
@@ -88,4 +91,4 @@ def test_a_tag_stays_while_latest_moves(operator):
 def test_a_tag_is_neither_a_path_nor_like_a_version(operator, store, ref):
     operator.build(6)
     assert operator("tag", GSM8K, ref).code == 2
-    assert shelf_of(store).refs() == ["latest"]
+    assert history_of(store).refs() == ["latest"]

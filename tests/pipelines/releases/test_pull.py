@@ -7,10 +7,10 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from pipelines.errors import DataError
-from pipelines.releases.pull import pull
-from pipelines.runner import ThreadRunner
-from schemas.row import ROW
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.releases.pull import pull
+from rlprep.pipelines.runner import ThreadRunner
+from rlprep.schemas.row import ROW
 from tests.pipelines.building import published
 from tests.pipelines.releases.pulling import processes, pull_at_once, pull_until
 from tests.pipelines.rollouts.releases import release_with

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipelines.report import page, sample
-from pipelines.report.charts import histogram
-from schemas.manifest import Reason
+from rlprep.pipelines.report import page, sample
+from rlprep.pipelines.report.charts import histogram
+from rlprep.schemas.manifest import Reason
 from tests.pipelines.building import built, seeded
 from tests.support.stores import publish
 from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from pipelines.store.release import Release, open_release
-from schemas.manifest import Findings
+from rlprep.pipelines.store.release import Release, open_release
+from rlprep.schemas.manifest import Findings
 from tests.support.stores import publish
 from tests.support.upstream import gsm8k_repo, gsm8k_rows
 
@@ -24,5 +24,5 @@ def release_with(
     fields = {"findings": Findings(longest_prompts=lengths)} | fields
     manifest = release.manifest.model_copy(update={"splits": changed, **fields})
     Path(release.manifest_url).unlink()
-    assert release.shelf.commit(manifest)
+    assert release.history.commit(manifest)
     return open_release(str(store), name)

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from pipelines.errors import DataError
-from pipelines.rollouts.calls import Call, read_calls
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.rollouts.calls import Call, read_calls
 from tests.pipelines.rollouts.exports import as_csv, dotted, weave_call
 
 INDEX = 2**53 + 1

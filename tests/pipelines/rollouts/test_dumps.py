@@ -5,10 +5,10 @@ import tracemalloc
 
 import pytest
 
-from pipelines.errors import DataError
-from pipelines.rollouts import records as exports
-from pipelines.rollouts.dumps import pin_dumps
-from pipelines.rollouts.read import read_rollouts
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.rollouts import records as exports
+from rlprep.pipelines.rollouts.dumps import pin_dumps
+from rlprep.pipelines.rollouts.read import read_rollouts
 from tests.pipelines.rollouts.exports import as_csv, weave_call
 from tests.support.upstream import write_jsonl
 

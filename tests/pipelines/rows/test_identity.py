@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipelines.rows.identity import MAY_COMPOSE, canonical_answers, identify
+from rlprep.pipelines.rows.identity import MAY_COMPOSE, canonical_answers, identify
 from tests.pipelines import reference
 from tests.pipelines.building import seeded
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
-from pipelines.rows.scorability import kind_of, unscorable, why_unscorable
-from pipelines.sources import find_source
+from rlprep.pipelines.rows.scorability import kind_of, unscorable, why_unscorable
+from rlprep.pipelines.sources import find_source
 from rlprep_verl.reading.answers import TEMPLATES
 from tests.pipelines.building import GSM8K, MATH, built, indexes, refusal, rejected
 from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows, write_jsonl
@@ -59,7 +59,7 @@ def test_evaluation_rows_are_checked_too(repo, monkeypatch):
     source = find_source(GSM8K)
     raw = replace(source.transform, ground_truth=pl.col("answer").str.split("#### ").list.last())
     monkeypatch.setattr(
-        "pipelines.sources._by_module", lambda: {"gsm8k": replace(source, transform=raw)}
+        "rlprep.pipelines.sources._by_module", lambda: {"gsm8k": replace(source, transform=raw)}
     )
     gsm8k_repo(repo, train=gsm8k_rows(1), test=[gsm8k_row("A?", "many"), gsm8k_row("B?", 2)])
     ((row, reason, detail),) = rejected(built(repo, max_invalid=0.5), "test")
@@ -75,7 +75,9 @@ def test_a_reference_that_its_format_cannot_carry_is_quoted():
 
 
 def test_a_scorer_that_rewards_silence_is_caught(monkeypatch):
-    monkeypatch.setattr("pipelines.rows.scorability.compute_score", lambda *_, **__: {"score": 1.0})
+    monkeypatch.setattr(
+        "rlprep.pipelines.rows.scorability.compute_score", lambda *_, **__: {"score": 1.0}
+    )
     assert verdicts("number", ["1"]) == ["the number scorer rewards an empty response"]
 
 

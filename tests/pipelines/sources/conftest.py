@@ -2,9 +2,9 @@ from functools import cache
 
 import pytest
 
-from pipelines.build import build
-from pipelines.runner import ThreadRunner
-from schemas.recipe import Recipe
+from rlprep.pipelines.build import build
+from rlprep.pipelines.runner import ThreadRunner
+from rlprep.schemas.recipe import Recipe
 
 
 @pytest.fixture(scope="session")

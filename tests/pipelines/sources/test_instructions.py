@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from pipelines.sources import all_sources
+from rlprep.pipelines.sources import all_sources
 from rlprep_verl import compute_score
 from rlprep_verl.registry import BUILT_IN
 from rlprep_verl.scorers.qa import targets

@@ -6,11 +6,11 @@ from base64 import b64decode
 import pyarrow.parquet as pq
 import pytest
 
-from pipelines.errors import UsageError
-from pipelines.sources import all_sources, find_source, sample_folder
+from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.sources import all_sources, find_source, sample_folder
+from rlprep.schemas.row import row_schema
 from rlprep_verl.registry import scorer_for
 from rlprep_verl.stock import stock_verl_scores
-from schemas.row import row_schema
 from tests.pipelines.building import AQUA, GSM8K, MATH, aqua_row, built, published, rejected
 from tests.support.parts import CHECKOUT
 from tests.support.upstream import write_jsonl, write_parquet

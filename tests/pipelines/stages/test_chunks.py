@@ -1,6 +1,6 @@
 import threading
 
-from pipelines.read.repos.folder import Folder
+from rlprep.pipelines.read.repos.folder import Folder
 from tests.pipelines.building import built, published
 from tests.support.stores import PATIENCE, publish
 from tests.support.upstream import gsm8k_rows, write_parquet
@@ -18,17 +18,17 @@ def test_small_files_are_scanned_together_and_give_the_rows_of_one_file(tmp_path
     pieces = publish(
         many_files(tmp_path / "many", rows, 2),
         tmp_path / "store",
-        lambda stage, done, total: totals.update({stage: total}),
+        lambda spill, done, total: totals.update({spill: total}),
     ).release
     assert (totals["fetch"], totals["scan"]) == (60, 1)
     assert published(pieces) == published(whole)
 
 
 def test_a_file_is_scanned_while_a_later_one_is_still_being_fetched(tmp_path, monkeypatch):
-    from pipelines.stages import site
+    from rlprep.pipelines.stages import site
 
     repo = many_files(tmp_path / "repo", gsm8k_rows(4), 2)
-    scanning, stage, open_file = threading.Event(), site.stage, Folder.open
+    scanning, spill, open_file = threading.Event(), site.spill, Folder.open
     waited = []
 
     def slow_open(folder, path):
@@ -36,10 +36,10 @@ def test_a_file_is_scanned_while_a_later_one_is_still_being_fetched(tmp_path, mo
             waited.append(scanning.wait(PATIENCE))
         return open_file(folder, path)
 
-    monkeypatch.setattr("pipelines.read.chunks.BATCH_ROWS", 1)
-    monkeypatch.setattr("pipelines.runner.worker_count", lambda: 2)
+    monkeypatch.setattr("rlprep.pipelines.read.chunks.BATCH_ROWS", 1)
+    monkeypatch.setattr("rlprep.pipelines.runner.worker_count", lambda: 2)
     monkeypatch.setattr(Folder, "open", slow_open)
-    monkeypatch.setattr(site, "stage", lambda *given: (scanning.set(), stage(*given))[1])
+    monkeypatch.setattr(site, "spill", lambda *given: (scanning.set(), spill(*given))[1])
     publish(repo, tmp_path / "store")
     assert waited == [True]
 
@@ -47,10 +47,10 @@ def test_a_file_is_scanned_while_a_later_one_is_still_being_fetched(tmp_path, mo
 def test_workers_share_one_large_row_group_and_give_the_same_rows(tmp_path, monkeypatch):
     repo = many_files(tmp_path / "repo", gsm8k_rows(101), 101)
     whole, totals = built(repo), {}
-    monkeypatch.setattr("pipelines.read.formats.parquet.CHUNK_BYTES", 100)
-    monkeypatch.setattr("pipelines.read.formats.parquet.worker_count", lambda: 4)
+    monkeypatch.setattr("rlprep.pipelines.read.formats.parquet.CHUNK_BYTES", 100)
+    monkeypatch.setattr("rlprep.pipelines.read.formats.parquet.worker_count", lambda: 4)
     shared = publish(
-        repo, tmp_path / "store", lambda stage, _, n: totals.update({stage: n})
+        repo, tmp_path / "store", lambda spill, _, n: totals.update({spill: n})
     ).release
     assert totals["scan"] == 4
     assert published(shared) == published(whole)

@@ -1,8 +1,8 @@
 import pytest
 
-from pipelines.errors import UsageError, excerpt
-from pipelines.store.rejected import read_rejected
-from schemas.manifest import Reason
+from rlprep.pipelines.errors import UsageError, excerpt
+from rlprep.pipelines.store.rejected import read_rejected
+from rlprep.schemas.manifest import Reason
 from tests.pipelines.building import built
 from tests.support.upstream import gsm8k_repo, gsm8k_row
 

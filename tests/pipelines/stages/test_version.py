@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pytest
 
-from pipelines.read.formats import jsonl, parquet
+from rlprep.pipelines.read.formats import jsonl, parquet
 from tests.pipelines import reference
 from tests.pipelines.building import AQUA, aqua_row, built, published
 from tests.support.upstream import gsm8k_repo, gsm8k_row, write_jsonl, write_parquet

@@ -1,6 +1,6 @@
 import pyarrow.parquet as pq
 
-from pipelines.stages import write
+from rlprep.pipelines.stages import write
 from tests.pipelines.building import built, indexes, rejected
 from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows
 

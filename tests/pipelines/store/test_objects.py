@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from pipelines.errors import ServiceError, UsageError
-from pipelines.store.local import LocalObjects
-from pipelines.store.objects import create, open_objects, store_location
+from rlprep.pipelines.errors import ServiceError, UsageError
+from rlprep.pipelines.store.local import LocalObjects
+from rlprep.pipelines.store.objects import create, open_objects, store_location
 from tests.support.stores import together
 
 

@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from pipelines.errors import DataError
-from pipelines.store.release import open_release
-from schemas.manifest import RefEntry
-from tests.support.stores import GSM8K, publish, shelf_of, together
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.store.release import open_release
+from rlprep.schemas.manifest import RefEntry
+from tests.support.stores import GSM8K, history_of, publish, together
 from tests.support.upstream import gsm8k_repo, gsm8k_rows
 
 
@@ -25,25 +25,25 @@ def entry(version):
 
 
 def test_racing_moves_each_get_an_entry_of_their_own(store):
-    shelf = shelf_of(store)
-    together(lambda number: shelf.move_ref("tag", lambda _: entry(str(number))))
+    history = history_of(store)
+    together(lambda number: history.move_ref("tag", lambda _: entry(str(number))))
     files = sorted((store / GSM8K / "refs" / "tag").iterdir())
     assert [file.name for file in files] == [f"{n:08}.json" for n in range(1, 9)]
     versions = [RefEntry.model_validate_json(file.read_bytes()).version for file in files]
     assert sorted(versions) == list("01234567")
-    assert shelf.ref("tag").version == versions[-1]
+    assert history.ref("tag").version == versions[-1]
 
 
 def test_the_loser_of_a_race_decides_again_on_the_winners_entry(store):
-    shelf, rival = shelf_of(store), entry("rival")
+    history, rival = history_of(store), entry("rival")
 
     def if_unset(present):
         if present is None:
-            shelf.move_ref("tag", lambda _: rival)
+            history.move_ref("tag", lambda _: rival)
         return None if present else entry("ours")
 
-    assert shelf.move_ref("tag", if_unset) == rival
-    assert shelf.ref("tag") == rival
+    assert history.move_ref("tag", if_unset) == rival
+    assert history.ref("tag") == rival
 
 
 def test_a_slow_older_build_does_not_move_latest_back(gsm8k_copy, newer_copy, store):

@@ -9,8 +9,8 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from pipelines.errors import DataError
-from pipelines.store.release import open_release
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.store.release import open_release
 from tests.support.crash import killed_build
 from tests.support.stores import GSM8K, publish, race, snapshot, whole_versions
 from tests.support.upstream import gsm8k_repo, gsm8k_rows

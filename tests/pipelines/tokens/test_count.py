@@ -1,6 +1,6 @@
 import pytest
 
-from pipelines.errors import DataError, UsageError
+from rlprep.pipelines.errors import DataError, UsageError
 from tests.pipelines.tokens.tiny import AROUND, chat, counted, counter, tiny_tokenizer
 
 HELLO = [chat(user="hello")]

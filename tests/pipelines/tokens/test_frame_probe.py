@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipelines.tokens.frame_probe import trace
-from pipelines.tokens.template import ChatTemplate
+from rlprep.pipelines.tokens.frame_probe import trace
+from rlprep.pipelines.tokens.template import ChatTemplate
 from tests.pipelines.building import seeded
 from tests.pipelines.tokens.tiny import chat
 

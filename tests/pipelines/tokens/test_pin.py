@@ -1,7 +1,7 @@
 import pytest
 
-from pipelines.errors import DataError, PassingError, ServiceError, UsageError
-from pipelines.tokens.pin import pin_tokenizer
+from rlprep.pipelines.errors import DataError, ServiceError, TransientError, UsageError
+from rlprep.pipelines.tokens.pin import pin_tokenizer
 from tests.pipelines.tokens.tiny import tiny_tokenizer
 
 MODEL = "acme/tiny"
@@ -28,7 +28,7 @@ def test_an_outage_is_not_answered_from_the_cache(hub):
     tiny_tokenizer(hub.root / MODEL)
     pin_tokenizer(MODEL)
     hub.fail_next(503, path="/models/")
-    with pytest.raises(PassingError, match="answered 503 for the tokenizer acme/tiny"):
+    with pytest.raises(TransientError, match="answered 503 for the tokenizer acme/tiny"):
         pin_tokenizer(MODEL)
 
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from pipelines.errors import UsageError
-from pipelines.tokens.tools import read_tools
+from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.tokens.tools import read_tools
 
 SCHEMA = {"type": "function", "function": {"name": "add", "description": "Adds."}}
 

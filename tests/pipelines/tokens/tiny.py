@@ -7,9 +7,9 @@ from typing import Any
 
 import polars as pl
 
-from pipelines.source import MESSAGES
-from pipelines.tokens.count import Counter
-from pipelines.tokens.pin import pin_tokenizer
+from rlprep.pipelines.source import MESSAGES
+from rlprep.pipelines.tokens.count import Counter
+from rlprep.pipelines.tokens.pin import pin_tokenizer
 
 TEMPLATE = (
     "{% if tools %}{{ tools | tojson }}{% endif %}"

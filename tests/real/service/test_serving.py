@@ -11,8 +11,8 @@ from selenium.webdriver.common.by import By
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from flows.locks import limit_name
-from schemas.recipe import Options
+from rlprep.flows.locks import limit_name
+from rlprep.schemas.recipe import BuildOptions
 from tests.support.object_stores import SECRET
 from tests.support.proxy import serve_proxy
 from tests.support.service import WEBHOOK_SECRET, eventually
@@ -241,8 +241,8 @@ def test_the_ui_says_why_a_run_failed_and_keeps_its_row_as_text(api, failed, bro
 
 def test_the_ui_has_a_form_that_describes_every_option_and_starts_a_run(api, browser):
     browser.get(f"{api.url}/v2/deployments/deployment/{api.deployments()['form']['id']}/run")
-    browser.wait_for_text(Options.model_fields["max_invalid"].description)
-    for name in Options.model_fields:
+    browser.wait_for_text(BuildOptions.model_fields["max_invalid"].description)
+    for name in BuildOptions.model_fields:
         assert name.strip("_") in browser.text
     field = "//*[starts-with(text(), 'A built-in source')]/following::textarea"
     browser.find_element(By.XPATH, field).send_keys("recipes/rare.yaml")

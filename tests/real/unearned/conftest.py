@@ -4,10 +4,10 @@ from functools import cache
 
 import pytest
 
-from pipelines.build import build
-from pipelines.runner import ThreadRunner
-from pipelines.sources import find_source
-from schemas.recipe import Recipe
+from rlprep.pipelines.build import build
+from rlprep.pipelines.runner import ThreadRunner
+from rlprep.pipelines.sources import find_source
+from rlprep.schemas.recipe import Recipe
 from tests.pipelines.building import published
 from tests.real.unearned.rows import DATASETS, Row, Scorer
 

@@ -24,12 +24,12 @@ from typing import Literal
 from tests.support.parts import CHECKOUT
 
 _PRELOADED = (
-    "flows.build",
-    "flows.launch",
+    "rlprep.flows.build",
+    "rlprep.flows.launch",
     "pandera.strategies.base_strategies",
-    "pipelines.store.s3",
+    "rlprep.pipelines.store.s3",
     "s3fs",
-    "schemas.contract",
+    "rlprep.schemas.contract",
 )
 _WATCHED = tuple(str(CHECKOUT / "pipelines" / part) for part in ("store", "stages", "staging.py"))
 _PATIENCE = 180
@@ -74,7 +74,7 @@ def forking_builds(env: Mapping[str, str]) -> Iterator[Builds]:
 
 def _preload(env: Mapping[str, str]) -> None:
     os.environ.update(env, PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL="CRITICAL")
-    from pipelines import runner
+    from rlprep.pipelines import runner
 
     runner.RETRY_DELAYS = (0.0,) * len(runner.RETRY_DELAYS)
     for module in _PRELOADED:
@@ -107,7 +107,7 @@ def _ending(process: multiprocessing.Process, answer: Connection) -> Ending:
 
 
 def _report(job: Job, sender: Connection) -> None:
-    from pipelines.errors import RlprepError
+    from rlprep.pipelines.errors import RlprepError
 
     try:
         sender.send(_build(job))
@@ -120,11 +120,11 @@ def _report(job: Job, sender: Connection) -> None:
 def _build(job: Job) -> Ending:
     from huggingface_hub import constants
 
-    from flows.launch import launch
-    from pipelines.runner import with_retries
-    from pipelines.store import refs
-    from schemas.recipe import Recipe
-    from tests.support.stores import shelf_of
+    from rlprep.flows.launch import launch
+    from rlprep.pipelines.runner import with_retries
+    from rlprep.pipelines.store import refs
+    from rlprep.schemas.recipe import Recipe
+    from tests.support.stores import history_of
 
     os.environ.update(job.env)
     tempfile.tempdir = str(job.scratch)
@@ -136,7 +136,7 @@ def _build(job: Job) -> Ending:
     built = launch(recipe, job.engine, lambda *_: None, lambda _: None)
     ending = Ending(built.status, built.version, built.promoted, lines=next(lines))
     if tag := job.tag:
-        with_retries(lambda: refs.tag(shelf_of(str(recipe.store)), tag, built.version))
+        with_retries(lambda: refs.tag(history_of(str(recipe.store)), tag, built.version))
     return ending
 
 

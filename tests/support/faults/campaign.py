@@ -10,14 +10,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from pipelines.store.history import Shelf
-from schemas.manifest import RefEntry
+from rlprep.pipelines.store.history import ReleaseHistory
+from rlprep.schemas.manifest import RefEntry
 from tests.support.faults.builds import Builds, Ending, Job
 from tests.support.faults.disk import PAGE, Disk
 from tests.support.faults.editions import Upstream
 from tests.support.faults.reader import Reader
 from tests.support.proxy import Proxy
-from tests.support.stores import GSM8K, shelf_of
+from tests.support.stores import GSM8K, history_of
 
 _WRITERS = 8
 _FLOW_EVERY = 8
@@ -51,8 +51,8 @@ class Campaign:
         return sum(count for (harm, _), count in self.tally.items() if harm != "none")
 
     @cached_property
-    def _shelf(self) -> Shelf:
-        return shelf_of(self.store)
+    def _shelf(self) -> ReleaseHistory:
+        return history_of(self.store)
 
     def begin(self) -> None:
         """Publish a first version, and a second to learn how many lines a build runs."""
@@ -61,7 +61,7 @@ class Campaign:
         self._lines = self._rerun(moment=sys.maxsize).lines
 
     def end(self) -> None:
-        assert list(self._shelf.history("latest"))[::-1] == self._moves, "a past move changed"
+        assert list(self._shelf.ref_entries("latest"))[::-1] == self._moves, "a past move changed"
 
     def play(self, harm: Callable[["Campaign"], None]) -> None:
         self.upstream.edit()
@@ -106,10 +106,12 @@ class Campaign:
     def race_for_latest(self) -> None:
         jobs = [self._job(self.upstream.branch(str(n)), tag="raced") for n in range(_WRITERS)]
         versions = {ending.version for ending in self._run_spoiled("race", jobs, {"published"})}
-        shelf = self._shelf
+        history = self._shelf
         assert len(versions) == _WRITERS
-        assert versions <= {entry.version for entry in islice(shelf.history("raced"), 2 * _WRITERS)}
-        newest = max(map(shelf.manifest, versions), key=lambda manifest: manifest.resolved_at)
+        assert versions <= {
+            entry.version for entry in islice(history.ref_entries("raced"), 2 * _WRITERS)
+        }
+        newest = max(map(history.manifest, versions), key=lambda manifest: manifest.resolved_at)
         assert self._moves[-1].version == newest.version
 
     def _rerun(self, **options: Any) -> Ending:
@@ -152,7 +154,7 @@ class Campaign:
 
     def _check_moves(self, endings: Sequence[Ending]) -> None:
         added = len(self._shelf.objects.list(f"{GSM8K}/refs/latest")) - len(self._moves)
-        self._moves += reversed(list(islice(self._shelf.history("latest"), added)))
+        self._moves += reversed(list(islice(self._shelf.ref_entries("latest"), added)))
         times = [move.resolved_at for move in self._moves]
         assert times == sorted(times), "an older build moved `latest` back"
         promoted = {ending.version for ending in endings if ending.promoted}

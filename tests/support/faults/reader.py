@@ -11,14 +11,14 @@ from contextlib import contextmanager
 import fsspec
 import pyarrow.parquet as pq
 
-from pipelines.store.release import Release
+from rlprep.pipelines.store.release import Release
 from tests.support.faults.editions import edition_of, questions
-from tests.support.stores import shelf_of
+from tests.support.stores import history_of
 
 
 class Reader:
     def __init__(self, store: str) -> None:
-        self._shelf = shelf_of(store)
+        self._shelf = history_of(store)
         self._fs = fsspec.url_to_fs(store, use_listings_cache=False, skip_instance_cache=True)[0]
         self._first_seen: dict[str, str] = {}
         self.loads = 0

@@ -1,12 +1,12 @@
 import polars as pl
 import pytest
 
-from pipelines.build import build
-from pipelines.errors import DataError
-from pipelines.read.formats import parquet
-from pipelines.read.formats.batch import BATCH_BYTES
-from pipelines.runner import ThreadRunner
-from schemas.recipe import Recipe
+from rlprep.pipelines.build import build
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.read.formats import parquet
+from rlprep.pipelines.read.formats.batch import BATCH_BYTES
+from rlprep.pipelines.runner import ThreadRunner
+from rlprep.schemas.recipe import Recipe
 from tests.support.upstream import gsm8k_rows, write_parquet
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from pipelines.read.formats import delimited
+from rlprep.pipelines.read.formats import delimited
 from tests.pipelines.read.mapping import as_csv, pairs, refused, saved
 
 ROWS = [("Café, or; not?", "007"), ('Two\n"lines"', "N/A")]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from pipelines.read.formats import json_documents
+from rlprep.pipelines.read.formats import json_documents
 from tests.pipelines.read.mapping import pairs, refused, saved
 
 RECORDS = [{"q": f"Is é {n}?", "a": n, "more": [{"b": "]}"}]} for n in range(3)]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from pipelines.read.formats import jsonl
+from rlprep.pipelines.read.formats import jsonl
 from tests.pipelines.building import built, indexes, published, refusal, rejected
 from tests.support.upstream import gsm8k_row
 

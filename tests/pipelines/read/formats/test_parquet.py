@@ -4,9 +4,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from pipelines.errors import DataError
-from pipelines.read.formats import parquet
-from pipelines.sources import find_source
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.read.formats import parquet
+from rlprep.pipelines.sources import find_source
 from tests.pipelines.building import AQUA, GSM8K, aqua_row, built, published, refusal
 from tests.support.upstream import gsm8k_rows, write_parquet
 

@@ -9,9 +9,9 @@ import zipfile
 import pyarrow as pa
 import pytest
 
-from pipelines.dataset.open import open_dataset
-from pipelines.read.formats import jsonl
-from schemas.recipe import Recipe
+from rlprep.pipelines.dataset.open import open_dataset
+from rlprep.pipelines.read.formats import jsonl
+from rlprep.schemas.recipe import Recipe
 from tests.pipelines.read.mapping import QA, pairs, refused, saved
 from tests.support.upstream import write_parquet
 

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from pipelines.dataset.member import open_member
-from pipelines.errors import DataError
-from pipelines.sources import find_source
-from schemas.recipe import Recipe
+from rlprep.pipelines.dataset.member import open_member
+from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.sources import find_source
+from rlprep.schemas.recipe import Recipe
 from tests.pipelines.building import GSM8K, built, indexes, refusal
 from tests.support.upstream import gsm8k_repo, gsm8k_rows, write_card
 
