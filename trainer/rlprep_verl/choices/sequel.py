@@ -55,7 +55,7 @@ def _is_item(text: str, label: Label) -> bool:
 
 
 def _is_rival(text: str, chosen: Label, mention: Mention, end: int, options: Options) -> bool:
-    """Whether another letter is put forward too. Before `end`, that needs no word to say so."""
+    """Whether another letter is put forward too. Before `end`, merely naming one is enough."""
     label, stance = mention
     if stance is Stance.OFFERED:
         return True
@@ -104,7 +104,7 @@ def _gives_other_text(text: str, label: Label, options: Options) -> bool:
     # Its own text may be the start of another's, as `1` is of `1 and 2`.
     whole = text[label.start : start + len(said)].partition(" ")[2]
     line = text[label.end : label.end + _OPTION_CHARS].partition("\n")[0].lstrip(" .:")
-    # A piece of the sentence may be a piece of its own text, loosely quoted.
+    # Words that also stand in the chosen option's text may be a loose quotation of it.
     pieces = (part for part in (phrase, *_ALTERNATIVE.split(phrase)[1:]) if part.strip() not in own)
     named = map(options.saying, {line, said, said.removesuffix(")"), whole, *pieces})
     return any(other and options.text(other) != own for other in named)

@@ -163,7 +163,7 @@ def _implied(text: str, start: int, options: Options) -> Choice | None:
     found = mentions(text, start, options) or []
     right = [mention.label for mention in found if mention.stance is Stance.RIGHT]
     if right:
-        # The first is taken, so that any other verdict is held against it.
+        # Reading on from the first verdict shows whether any later one contradicts it.
         is_single = all(label.letters == right[0].letters for label in right)
         is_kept = is_single and lets_stand(text, right[0], options)
         return Choice(right[0].letters[0], True) if is_kept else None

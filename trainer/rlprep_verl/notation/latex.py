@@ -37,6 +37,7 @@ _SYMBOLS = str.maketrans(
         "∅": r"\emptyset ",
         "°": r"^\circ ",
         "、": ",",
+        "\N{MINUS-OR-PLUS SIGN}": r"\mp ",
     }
 )
 # What an unescaped `\frac`, `\text`, `\begin` or `\right` becomes in JSON.
@@ -50,14 +51,16 @@ _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"\\\\(?=frac\{|sqrt\{|pi\b)(?!.{0,500}\\end)", r"\\"),  # Escaped once too often.
-        (r"\\\\", " \0 "),  # A matrix's row break must not be read as the start of a command.
+        # A matrix's row break must not be read as the start of a command.
+        (r"\\\\(?:\[[0-9.]{1,5}(?:pt|e[mx]|mm)\])?", " \0 "),
         # Thousands separators.
         (r"\{,\}|,\\!\s?|(?<=[0-9])\\,(?=[0-9]{3}(?![0-9]))", ","),
         # A dollar sign before a price stays, unless a second one shows them to enclose maths.
-        (r"\\\$|^([^$]*)\$(?=[0-9][^$]*$)", "\\1\1"),
+        (r"\\\$|^([^$]*)(?<!\\)\$(?=[0-9][^$]*$)", "\\1\1"),
         # Sizes, maths delimiters, Markdown bold (but not the power `2**3`) and spacing.
         (r"(?<=[0-9a-z)])\*\*(?=-?[0-9(]|[a-z]\b)|(?<=[0-9a-z)]) \*\* ", "^"),
         (r"\\(?:left|right)\.|\\(?:left|right|[bB]igg?[lr]?|displaystyle)(?![a-zA-Z])", ""),
+        (r"\\(?:bf|[lL]arge|[hH]uge)(?![a-zA-Z])|\\(?:text)?color\{(?!white)[a-z]+\}", ""),
         (r"\$|\\[][()!]|\*\*", ""),
         ("\1 ?", "$"),
         (r"\\[,;: ]|\\q?quad|~", " "),
@@ -66,7 +69,11 @@ _REWRITES = [
         (r"\\[dtc](frac|binom)", r"\\\1"),
         (r"\\([lg]e)q(?:slant)?(?![a-zA-Z])", r"\\\1"),
         (r"\\neq(?![a-zA-Z])", r"\\ne"),
-        (r"\\cfrac", r"\\frac"),
+        (r"\\lbrace(?![a-zA-Z])", r"\\{"),
+        (r"\\rbrace(?![a-zA-Z])", r"\\}"),
+        (r"\{([^{}]{1,200}?) ?\\over(?![a-z]) ?([^{}]{1,200})\}", r"{\\frac{\1}{\2}}"),
+        (r"[(\[] ?\\begin\{array\}\{[lcr]+\}", r"\\begin{pmatrix}"),
+        (r"\\end\{array\} ?[])]", r"\\end{pmatrix}"),
         (r"\\[lr]?vert(?![a-zA-Z])", "|"),
         (r"\\lt(?![a-zA-Z])", "<"),
         (r"\\gt(?![a-zA-Z])", ">"),
@@ -81,7 +88,8 @@ _REWRITES = [
         (r"\\(?:mathbf|boldsymbol|mathit) ?\{([^{}]{0,200})\}", r"\1"),
         (r"\\boxed ?(?=\{)", ""),
         # Numbers, letters and functions that were set as text.
-        (r"\\text\{ ?([-0-9.,/]+|\(?[A-Z]\)?|[ei]) ?\}", r"\1"),
+        (r"\\text\{ ?(\$?[-0-9.,/]+|\(?[A-Z]\)?|[ei]) ?\}", r"\1"),
+        (r"\\text\{ ?(\$?[0-9][0-9.,]{0,50})((?: [a-z]+){1,4})\}", r"\1\\text{\2}"),
         (r"\\(?:text|operatorname)\{(sin|cos|tan|cot|log|ln)\}", r"\\\1 "),
         (r"<sup>([^<]{1,50})</sup>", r"^{\1}"),
         (r"<sub>([^<]{1,50})</sub>", r"_{\1}"),
@@ -91,7 +99,7 @@ _REWRITES = [
         (r"\^ ?\{ ?\\circ ?\}|\^ \\circ|\\degree", r"^\\circ"),
         # Braces around every argument, except a script of one character.
         (r"\\frac ?([0-9a-zA-Z]|\\pi)", r"\\frac{\1}"),
-        (r"\\frac ?(\{[^{}]{0,200}\}) ?([0-9a-zA-Z]|\\pi)", r"\\frac\1{\2}"),
+        (r"\\frac ?(\{(?:[^{}]|\{[^{}]{0,50}\}){0,200}\}) ?([0-9a-zA-Z]|\\pi)", r"\\frac\1{\2}"),
         (r"\\frac ?(\{[^{}]{0,200}\}) \{", r"\\frac\1{"),
         (r"\\frac \{", r"\\frac{"),
         (r"\\sqrt ?([0-9]+(?:\.[0-9]+)?|[a-zA-Z])", r"\\sqrt{\1}"),

@@ -22,44 +22,63 @@ _SCALES = {
 _SCALE = re.compile(
     rf"(?! K\b) ?(?i:({'|'.join(_SCALES)})s?\b)| ?([百千万萬亿億])(?![米克瓦卡焦帕])"
 )
+
+CARDINAL = (
+    r"(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
+    r"|(?:twen|thir|fou?r|fif|six|seven|eigh|nine)(?:teen|ty))\b"
+)
+"""A number in words. `one` is left out, since it is also a pronoun."""
+
+OPERATOR_BEFORE = (
+    r"(?:\b(?:minus|negative|twice|(?:half|square root|cube root|reciprocal) of)|负|根号|分之)"
+)
+OPERATOR_AFTER = (
+    rf"(?:(?:{'|'.join(scale for scale in _SCALES if scale != 'k')}|tenth)(?:th)?s?\b"
+    r"|(?:squared|cubed|factorial|doubled|tripled|halved|negated|and a (?:half|third|quarter))\b"
+    r"|(?:plus|minus|times|(?:divided|multiplied) by|(?:less|more|fewer) than) \$?-?[0-9])"
+)
+"""These two make a value part of a larger expression wherever they stand, even outside its box."""
+
 _NUMBER_WORD = (
-    r"zero|half|halves|thirds?|quarters?|(?:four|fif|six|seven|eigh|nin|ten|twelf|\w+een|\w+ie)ths?"
-    r"|(?:hundred|thousand|dozen)(?:th)?s?|tens|\w*illion\w*|milliard\w*|mill[oó]n\w*|mil[hi][oõã]\w+"
+    r"zero|half|halves|thirds?|quarters?|(?:four|fif|six|seven|eigh|nin|twelf|\w+een|\w+ie)ths?"
+    r"|tens|\w*illion\w*|milliard\w*|mill[oó]n\w*|mil[hi][oõã]\w+"
     r"|mil|mille|mila|tausend|тыс\w*|миллион\w*|миллиард\w*"
     r"|bn|mn|pi|point [a-z]+"
 )
 _OPERATOR = (
-    r"squared|cubed|factorial|doubled|tripled|halved|negated|negative|reversed|inverse|reciprocal"
+    r"negative|reversed|inverse|reciprocal"
     r"|repeating|recurring|radical|root|sqrt|plus|minus|divided by|multiplied by|raised to"
-    r"|to the (?:power|\w+th|second|third)|times (?:-?[0-9]|[a-z]\b|pi\b|itself|the)"
+    r"|to the (?:power|\w+th|second|third)|times (?:(?!a \w)[a-z]\b|pi\b|itself|the)"
     r"|over [0-9a-z]\b|choose|mod(?:ulo)?|out of [0-9]|[ap]\.?m\.?|b\.?c\.?e?"
 )
-_HEDGE = r"or|maybe|perhaps|possibly|probably|alternatively|(?:could|might|may)(?: \w+)? be"
-# These hold further along the clause too, as in `5 apples or more`.
+_HEDGE = r"or|maybe|perhaps|possibly|probably|alternatively|sorry|(?:could|might|may)(?: \w+)? be"
+# These words count anywhere in the rest of the clause, as in `5 apples or more`.
 _TAKEN_BACK = (
-    rf"\b(?:{_HEDGE})\b[^.0-9]{{0,20}}[0-9]|\b(?:or|and) (?:more|less|fewer|above|below|over|under"
+    rf"\b(?:{_HEDGE})\b(?:[^.0-9]{{0,20}}[0-9]| {CARDINAL})"
+    r"|\b(?:or|and) (?:more|less|fewer|above|below|over|under"
     r"|up|so|greater|higher|lower|larger|smaller|not|a (?:half|third|quarter))\b"
     r"|\b(?:below zero|at (?:least|most)(?! \w))|\b(?:is|was) ?(?:wrong|incorrect|not|n't|too)\b"
     r"|\b(?:and|to) -?\$?[0-9]|或|以[上下]|左右|不对|错"
 )
 _AFTER = re.compile(
-    rf"[ (]*(?P<word>{_NUMBER_WORD}|{_OPERATOR})(?!\w)"
+    rf"[ (]*(?P<word>{OPERATOR_AFTER}|(?:{_NUMBER_WORD}|{_OPERATOR})(?!\w))"
     r"| ?(?:h|hours?|hrs?|minutes?|feet|foot|ft|pounds?|lbs?|years?|days?|dollars?),? [0-9]"
     rf"|[^.0-9]{{0,40}}?(?:{_TAKEN_BACK})"
     r"|[^.0-9]{0,30}\( ?-?[0-9.,]+\?? ?\)",
     re.IGNORECASE,
 )
 _BEFORE = re.compile(
-    r"(?:\b(?P<word>than|at least|at most|up to|above|below|under|over|almost|nearly|except|twice"
-    r"|double|negative|minus|(?:half|root|square|cube|log|inverse|opposite|reciprocal)(?: of)?)"
+    r"(?:\b(?P<word>than|at least|at most|up to|above|below|under|over|almost|nearly|except"
+    r"|double|(?:half|root|square|cube|log|inverse|opposite|reciprocal)(?: of)?)"
     r"|(?:\bnot|n't|\bnever|\bcannot)(?: (?:be|equal|to|exactly|really|simply)){0,3}"
-    rf"|[0-9][^.0-9]{{0,30}}\b(?:{_HEDGE})|负|零下|不是|不等于|[大小]于|至[少多]|根号|分之|或)"
-    r"[ (]*$",
+    rf"|(?:[0-9][^.0-9]{{0,30}}|\b{CARDINAL},? )\b(?:{_HEDGE})|{OPERATOR_BEFORE}"
+    r"|零下|不是|不等于|[大小]于|至[少多]|或)[ (]*$",
     re.IGNORECASE,
 )
 _LEADING_UNIT = re.compile(
     r"(?: ?(?!(?:an?|the|in|on|at|as|of|to|by|for|from|with|is|are|and|so|because|since|which|each"
-    r"|total|left|long|wide|high|tall|away|old|more|exactly)\b)(?:%|\^\\circ|[^\W\d_]+(?:\^[23])?/?)){0,4}"
+    r"|when|if|or|after|before|that|will|was|were|total|left|long|wide|high|tall|away|old|more"
+    r"|exactly)\b)(?:%|\^\\circ|[^\W\d_]+(?:\^[23])?/?)){0,4}"
 )
 _TYPESETTING = re.compile(r"\\text|[{}]")
 

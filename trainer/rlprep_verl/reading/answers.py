@@ -9,7 +9,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from rlprep_verl.notation.wording import leading_unit
+from rlprep_verl.notation.latex import tidied
+from rlprep_verl.notation.wording import leading_unit, words_of
 from rlprep_verl.reading import hedges
 from rlprep_verl.reading.boxes import MAX_ANSWER_CHARS, boxed_answer, closing_brace
 from rlprep_verl.reading.markers import ANNOUNCEMENT
@@ -51,7 +52,6 @@ _HEADING = re.compile(r"\d{1,2}[.):]\s+\**[^\W\d]|[A-Z][a-z]+\b")
 _ANSWER_LABELS = ("Answer:", "Answer**:", "ANSWER:", "inal answer:", "\nanswer:")
 # The usual statement, which needs no search.
 _PLAIN_STATEMENT = re.compile(r"answer is ([-\d.,/]{1,30})\s*\Z")
-_END_OF_MATHS = re.compile(r"^(?:\$|\\[) ,]|\\text\{)+")
 _NEGATION = re.compile(r"(?:not|n't|never) be$")
 _STARTS_WITH_VALUE = re.compile(r"[-$(*]{0,4}[\d\\]")
 # A line that only closes a formula or a block, or draws a rule.
@@ -64,6 +64,7 @@ class Answer(NamedTuple):
     format: str | None
     """None if the response only implies that this is its answer."""
     position: int = 0
+    """Where it stands in the text. For a box, this is its closing brace."""
 
     @property
     def is_delimited(self) -> bool:
@@ -71,8 +72,10 @@ class Answer(NamedTuple):
 
     def unit_after(self, text: str) -> str:
         """The words after a box that could be its unit, as in `\\boxed{5} km`."""
-        is_box = self.format == "boxed"
-        return leading_unit(_END_OF_MATHS.sub("", text[self.position :][:80])) if is_box else ""
+        if self.format != "boxed":
+            return ""
+        line = text[self.position + 1 : self.position + 80].partition("\n")[0]
+        return leading_unit(" ".join(words_of(tidied(line)).split()))
 
     def follows(self, asked: str) -> bool:
         return self.format == asked or (asked == "statement" and self.format is not None)
@@ -190,7 +193,7 @@ def _offered_before(text: str) -> str | None:
 
 
 def _listed(answers: list[str]) -> str:
-    """After a comma, a second answer in words could pass for a remark on the first."""
+    """Joins phrases with `or`, since a phrase after a comma could be read as a mere remark."""
     return (" or " if any(" " in answer for answer in answers) else ", ").join(answers)
 
 

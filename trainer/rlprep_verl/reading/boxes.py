@@ -3,6 +3,7 @@ r"""Reading `\boxed{...}`: one box, or several that stand together."""
 import re
 from typing import NamedTuple
 
+from rlprep_verl.notation.wording import OPERATOR_AFTER, OPERATOR_BEFORE
 from rlprep_verl.reading import hedges
 
 MAX_ANSWER_CHARS = 20_000
@@ -27,20 +28,19 @@ _PLAIN_BOX = re.compile(
     r"\\boxed\{(-?\d[\d.,/]{0,60}|[A-Z])\}"
     r"(?=[\s$.]{0,6}(?:\\[)\]][\s.]{0,6})?(?:(?<= )[a-z]{1,20}\.\s{0,6})?\Z)"
 )
-_SIGN_WORDS = ("minus", "negative", "twice")
+_WORD_BEFORE = re.compile(rf"{OPERATOR_BEFORE}(?:[ ({{$]|\\left|\\[,!($]){{0,6}}\Z")
 # What makes a box a part of a larger expression, when it stands before or after.
 _OPERATOR_BEFORE = re.compile(
-    r"(?:(?:[-+/^_\u2212\u00d7÷·±√]|(?<!\*)\*(?= )|\d\*|\d(?! )|\}\{|\b(?:minus|negative|twice)"
+    r"(?:(?:[-+/^_\u2212\u00d7÷·±√]|(?<!\*)\*(?= )|\d\*|\d(?! )|\}\{"
     r"|\\(?:times|cdot|div|pm|mp|sqrt|[dt]?frac|binom|sin|cos|tan|log|ln)(?:\[\d\])?)"
-    r"(?:[ ({]|\\left|\\[,!]){0,6}|(?:(?<!-)[-\u2212]|\b(?:minus|negative) )(?:\\?\$|\\\())\Z"
+    r"(?:[ ({]|\\left|\\[,!]){0,6}|(?<!-)[-\u2212](?:\\?\$|\\\())\Z"
 )
 _OPERATOR_AFTER = re.compile(
     r"(?:[ $)}]|\\right|\\[,!) ]){0,8}(?:"
     r"(?:[-+/\u2212\u00d7÷·±]|\*(?!\*)) ?(?:[\d(]|\\(?![\])]|text)|[b-z]\b(?<!/[hms]))"
     r"|\^(?! ?\{? ?(?:\\circ|\\text|\\mathrm|o\b|st|nd|rd|th))"
     r"|\\(?:times|cdot|div|pm|mp|sqrt|[dt]?frac|pi|over)(?![a-z]|\{\\text)|[π√²³万亿千百]"
-    r"|(?:\\(?:text|mathrm)\{ ?)?(?i:(?:hundred|thousand|[mb]illion|trillion|dozen)(?:th)?s?\b"
-    r"|squared\b|cubed\b|factorial\b|(?:plus|minus|times|divided by) \$?\d))"
+    rf"|(?:\\(?:text|mathrm)\{{ ?)?(?i:{OPERATOR_AFTER}))"
     r"|\.?\d|[xyznik]\b|!(?:\$|\\\))"
 )
 
@@ -135,15 +135,19 @@ def boxed_answer(text: str) -> tuple[str, int] | None:
 
 
 def _stands_alone(text: str, start: int) -> bool:
-    """Whether nothing before the box could bear on it, as is true of most."""
+    """A quick check that no operator, hedge, denial or other box stands before this box."""
     before = text[max(start - 12, 0) : start].rstrip("$ \n").removesuffix("\\(").rstrip()
     return (
         before[-1:] in "=:["
-        or (before[-1].isalpha() and "\\" not in before and not before.endswith(_SIGN_WORDS))
+        or (
+            before[-1].isalpha()
+            and "\\" not in before
+            and not _WORD_BEFORE.search(text, start - 20, start)
+        )
     ) and not (hedges.has_cue(text, start) or text.find("box", 0, start) >= 0)
 
 
 def _is_an_operand(text: str, start: int, end: int) -> bool:
-    return bool(
-        _OPERATOR_BEFORE.search(text, max(start - 20, 0), start) or _OPERATOR_AFTER.match(text, end)
-    )
+    near = text, start - 20, start
+    is_second = _OPERATOR_BEFORE.search(*near) or _WORD_BEFORE.search(*near)
+    return bool(is_second or _OPERATOR_AFTER.match(text, end))

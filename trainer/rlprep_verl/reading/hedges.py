@@ -7,6 +7,7 @@ import re
 
 from rlprep_verl.notation.latex import tidied
 from rlprep_verl.notation.numerals import read_number
+from rlprep_verl.notation.wording import CARDINAL
 
 NEAR = 200
 """How many characters beside an answer can bear on it."""
@@ -26,8 +27,8 @@ _MAYBE = (
 _FILLER = r"(?:[\s$*~]|\\[][() ,;!]|\\q?quad|\\text\{|\}|</answer>){0,20}"
 _VALUE = (
     r"(?P<value>(?<=\$)[^$\n]{1,60}(?=\$)|(?<=\\\()[^\n]{1,60}?(?=\\\))"
-    r"|-?\d(?:[\d/]|[.,]\d){0,60}|-?\\(?:[dt]?frac|sqrt|pi)[^\s$]{0,60}|\(?[B-HJ-Z]\b\)?"
-    r"|\(?A\b(?! \w)\)?)"
+    r"|-?\d(?:[\d/]|[.,]\d){0,60}(?:\\?%)?|-?\\(?:[dt]?frac|sqrt|pi)[^\s$]{0,60}"
+    r"|\(?[B-HJ-Z]\b\)?|\(?A\b(?! \w)\)?)"
 )
 _ALTERNATIVE_AFTER = re.compile(
     rf"{_FILLER}(?:[a-z]{{1,12}}\b)?[.,;]?{_FILLER}\(?(?:(?:but|though|although) )?"
@@ -35,9 +36,16 @@ _ALTERNATIVE_AFTER = re.compile(
     rf"[,:]?{_FILLER}(?:####\s?|<answer>|\\boxed\{{|[a-z] ?= ?)?{_VALUE}"
 )
 _LIST_AFTER = re.compile(
-    rf"{_FILLER}(?:,|,? ?and\b|to\b){_FILLER}(?P<value>-?\d[\d./, ]{{0,60}}?){_FILLER}(?:\.?$|\.\s)"
+    rf"{_FILLER}(?:[,;]|,? ?and\b|to\b){_FILLER}(?P<value>-?\d[\d./,; ]{{0,60}}?)"
+    rf"{_FILLER}(?:\.?$|\.\s)"
 )
-_OPEN_ENDED = re.compile(rf"{_FILLER}or (?:more|less|fewer|greater|higher|lower|not)\b")
+# `No, 13.` and `Actually it is 13.` end with the value, where `Wait, 13 - 1 = 12` only checks.
+_CORRECTION_AFTER = re.compile(
+    rf"{_FILLER}[.,;!]?\s{{0,4}}(?i:(?:(?:but|wait|no(?!\.)|actually|oops|sorry)\W{{1,3}}){{1,4}}"
+    rf"(?:it is |it's |I mean |make that )?){_FILLER}(?P<value>-?\d(?:[\d/]|[.,]\d){{0,60}})"
+    rf"{_FILLER}(?:[.!]?$|[.!]\s)"
+)
+_OPEN_ENDED = re.compile(rf"{_FILLER}or (?:more|less|fewer|greater|higher|lower|not|{CARDINAL})\b")
 _ALTERNATIVE_BEFORE = re.compile(
     r"(?:(?P<name>(?<![-+*/^\w\\])[a-z] ?= ?)?(?<![\w^{/.])(?P<plain>-?\d[\d./]{0,30}|\(?[A-Z]\)?)"
     r"|\$(?P<formula>[^$=\n]{1,60})\$)"
@@ -48,8 +56,8 @@ _ALTERNATIVE_BEFORE = re.compile(
 _PLAIN_DOUBT_BEFORE = re.compile(
     rf"(?:\b[Ee]ither ([^\n]{{1,60}}?) or|(\S{{1,30}}) or {_MAYBE}){_FILLER}\Z"
 )
-# A piece of every hedge, and of every denial. Each begins with a plain letter, so these searches
-# are quick, and they spare most responses the slow ones.
+# Every hedge and every denial contains one of these fragments. Searching for them is quick, so
+# the full patterns run only where one is found.
 _HEDGE_CUE = re.compile(
     r"or\b(?<!\wor)|Or\b|OR|oder\b|ou\b(?<!\wou)|oppure|atau|или|或|还是|または|또는|可能|也许"
     r"|aybe|erhaps|ossibly|nother poss|also poss|lternatively|therwise|could|might|may\b"
@@ -107,6 +115,7 @@ def alternative_after(text: str, end: int, answer: str) -> str | None:
     """Another value that is offered after the answer, as in `5 or 6` and `5. Maybe 6`."""
     after = text[end : end + NEAR]
     found = _ALTERNATIVE_AFTER.match(after) or _LIST_AFTER.match(after)
+    found = found or _CORRECTION_AFTER.match(after)
     if not found or _is_same(found["value"], answer):
         return None
     # `Alternatively, we can add 3` begins another way to the same answer.
@@ -172,9 +181,11 @@ def is_withdrawn(text: str, end: int) -> bool:
 
 
 def _is_same(one: str, other: str) -> bool:
-    """`0.5 or 1/2` is one value, written twice."""
+    """`0.5 or 1/2` is one value written twice, and so is `0.5 or 50%`."""
     if max(len(one), len(other)) > NEAR:
         return False
     one, other = tidied(one), tidied(other)
-    first, second = read_number(one), read_number(other)
-    return one == other or bool(first and second and first.equals(second))
+    first, second = read_number(one.removesuffix("%")), read_number(other.removesuffix("%"))
+    if not (first and second):
+        return one == other
+    return first.equals(second) or (one.endswith("%") and first.equals(second.times(100)))

@@ -108,7 +108,7 @@ def _first_problem(text: str, question: str) -> str:
             return before
         if question and _restates(asked, question):
             continue
-        # A step of the reasoning only asks. A problem of its own first states its numbers.
+        # A new problem states its numbers before it asks, which a step of reasoning does not.
         if _STATES_NUMBERS.match(asked) and _NUMBER_AT_END.search(said.rstrip()[-60:]):
             return before
         asks_itself = True

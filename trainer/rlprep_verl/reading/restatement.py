@@ -43,7 +43,7 @@ def without_echo(text: str, question: str) -> str:
         if start >= end:
             kept.append(text[end:start])
         if stop > end:
-            # The mark stays, since what leads up to a question is no answer either.
+            # The question mark is kept, so that the text before it is not read as an answer.
             kept.append(" ?\n" if ending and "?" in ending[0] else "\n")
             options = _OPTIONS.match(plain, stop)
             end = options.end() if options and not _VERDICT.search(options[0]) else stop

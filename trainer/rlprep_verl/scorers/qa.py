@@ -10,6 +10,8 @@ from rlprep_verl.grade import Grade, ScorerError, Task
 from rlprep_verl.notation.latex import plain_forms
 from rlprep_verl.reading.answers import final_answer
 
+# Normalising is slow, and an answer far longer than every accepted one is wrong anyway.
+_MAX_PADDING_CHARS = 2_000
 # Unicode files these under punctuation, but they stand for words or units.
 _SIGNS = "%‰‱#&@§¶\\\N{PRIME}"
 _SPELLINGS = str.maketrans(
@@ -51,7 +53,8 @@ def grade(response: str, task: Task) -> Grade:
     if not accepted:
         raise ScorerError("The reference holds no answer.")
     answer = final_answer(response, task.answer_format)
-    is_right = bool(answer.text) and _normalised(answer.text) in accepted
+    is_readable = 0 < len(answer.text) <= 2 * max(map(len, accepted)) + _MAX_PADDING_CHARS
+    is_right = is_readable and _normalised(answer.text) in accepted
     return Grade(
         float(is_right), bool(answer.text) and answer.follows(task.answer_format), answer.text
     )
@@ -70,7 +73,7 @@ def targets(reference: object) -> list[str]:
 
 
 def _normalised(text: str) -> str:
-    """Without case, spaces, articles and idle punctuation. Of `?!` nothing is idle."""
+    """Without case, spaces, articles and punctuation. A text of punctuation alone is kept."""
     words = " ".join(_respelled(text).split())
     words = _TYPESETTING.sub(lambda typeset: typeset[typeset.lastindex or 0], words)
     words = _NUMBER_SIGN.sub("", words)
