@@ -23,7 +23,7 @@ class Point(NamedTuple):
 
 
 def generator(*formulas: Formula) -> random.Random:
-    """Another answer meets other points, so they can't be learned, and yet a score repeats."""
+    """Seeded by the formulas: a score can be repeated, but the points can't be learned."""
     return random.Random(repr(formulas))
 
 
@@ -46,7 +46,7 @@ def sample_points(reference: Formula, answer: Formula) -> Iterator[Point]:
         sizes = sorted(set(special if is_special else ordinary))
         if len(kinds) == 1:
             sizes = [size for size in sizes if size.q == 1]
-        # With one sign, so that many variables at once can lie in a narrow domain; then with both.
+        # Several variables are first all positive, or few points would lie in a narrow domain.
         for pool in (sizes, [*sizes, *(-size for size in sizes)])[len(names) == 1 :]:
             columns = [draws.sample(pool, len(pool)) for _ in names]
             for values in zip(*columns, strict=True):

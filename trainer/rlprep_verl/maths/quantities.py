@@ -32,8 +32,9 @@ _UNIT_POWER = re.compile(r"\^\{?-?[1-9]\}?")
 _CURRENCY = re.compile(r"(-?)([$€£¥₹])(.+)")
 # `101_2`, with or without its base.
 _IN_A_BASE = re.compile(r"\(?(-?[0-9A-F][0-9A-F.]*)\)?(?:_\{?([0-9]+)\}?)?")
+_SPEAKS_OF_A_BASE = re.compile(r"base|binary|ternary|octal|hexadecimal|进制|[0-9]_", re.I)
 _TIME = re.compile(r"(?:\\text\{)?[0-9]{1,2} ?: ?[0-5][0-9](?![0-9])")
-# Text, which as a product of letters would equal its anagrams.
+# Words are compared as text. Read as a product of letters, a word would equal its anagrams.
 _WORDS = re.compile(
     rf"\\text\{{[^{{}}]*\}}|[A-Z]{{2,}}"
     rf"|(?!pi$|{FUNCTION}[ a-z]{{1,2}}$)(?:[A-Za-z]{{5,}}|[A-Za-z]+[aeiouy][a-z]*"
@@ -56,7 +57,10 @@ def same_quantity(reference: str, answer: str, question: str) -> bool:
         return _spelling(reference) == _spelling(answer)
     ours, theirs = (_IN_A_BASE.fullmatch(text) for text in (reference, answer))
     if ours and theirs and (ours[2] or theirs[2]) and re.search("[0-9]", ours[1]):
-        return ours[1] == theirs[1] and (ours[2] == theirs[2] or not (ours[2] and theirs[2]))
+        # A base may be left off. It may be added only if the question speaks of one.
+        may_add = theirs[2] == "10" or not question or _SPEAKS_OF_A_BASE.search(question)
+        is_same_base = theirs[2] in (None, ours[2]) or bool(not ours[2] and may_add)
+        return ours[1] == theirs[1] and is_same_base
     expected, given = _quantity(reference, question), _quantity(answer, question)
     if bool(expected.unit) != bool(given.unit):  # Beside `5 \text{ m}`, the `m` of `5 m` is a unit.
         expected, given = _with_letter_as_unit(expected), _with_letter_as_unit(given)

@@ -19,8 +19,9 @@ RELATIONS = {"=": {0}, r"\ne": {-1, 1}, "<": {-1}, r"\le": {-1, 0}, ">": {1}, r"
 
 _OR, _AND = r"\cup", r"\cap"
 _WORDS = [
-    (re.compile(r",? ?(?:\\text\{ ?or ?\}|\bor\b|\\lor|\\vee|(?<=[])}]) ?U(?= ?[(\[\\]))"), _OR),
-    (re.compile(r",? ?(?:\\text\{ ?and ?\}|\band\b|\\land|\\wedge)"), _AND),
+    (re.compile(r",? ?(?:\\text\{ ?(?:or|或) ?\}|\bor\b|或|\\lor|\\vee)"), _OR),
+    (re.compile(r"(?<=[])}]) ?U(?= ?[(\[\\])"), _OR),
+    (re.compile(r",? ?(?:\\text\{ ?(?:and|且) ?\}|\band\b|且|\\land|\\wedge)"), _AND),
     (re.compile(r"\\backslash|-(?= ?\\\{)"), r"\setminus"),
 ]
 _ALL = re.compile(r"\\mathbb ?\{?R\}?|(?:\\text\{ ?)?[Aa]ll real numbers ?\}?")

@@ -18,7 +18,8 @@ from rlprep_verl.notation.wording import words_of
 
 _INEQUALITIES = RELATIONS.keys() - {"="}
 _OF_SETS = {r"\cup", r"\cap", r"\setminus", r"\mid", r"\emptyset", r"\mathbb", r"\{"}
-_JOINT = re.compile(r",? ?(?:\\text\{ ?,? ?(?:or|and|OR) ?\}|\b(?:or|and)\b) ?")
+_JOINT = re.compile(r",? ?(?:\\text\{ ?,? ?(?:or|and|OR|[或和]) ?\}|\b(?:or|and)\b|[或和]) ?")
+_CASES = re.compile(r"\\begin\{cases\}([^&]*)\\end\{cases\}")
 # `1,000`, unless it opens a tuple or is part of a longer list.
 _THOUSANDS = re.compile(r"(?<![0-9.,(\[])(?<!\\\{)[1-9][0-9]{0,2}(?:,[0-9]{3})+(?![0-9]|,[0-9])")
 _MATRIX = re.compile(r"([^&]*?)\\begin\{[pb]matrix\}(.*?)(?:\\\\ ?)?\\end\{[pb]matrix\}")
@@ -78,9 +79,12 @@ class _Comparison:
                 if same_statement(reference, answer):
                     return True
         expected, given = _members(reference), _members(answer)
+        if expected == [reference] and len(given) > 1 and re.search(r"\bor\b", answer):
+            # `\frac{3}{4} or 0.75` is one value written twice, so each form must be right.
+            return all(self.same(reference, form) for form in given)
         if expected != [reference] or given != [answer]:
             return self.same_members(expected, given) or self.same_as_tuple(reference, answer)
-        # The reference may offer an exact and a rounded form. An answer is held to its first.
+        # Of `\sqrt{2} \approx 1.41`, a reference accepts either side. An answer means the first.
         forms, (first, *rounded) = _forms(reference), _forms(answer)
         if forms != [reference] or first != answer:
             is_rounding = all(NUMERAL.match(form) and not split(form, "=")[1:] for form in rounded)
@@ -115,7 +119,7 @@ class _Comparison:
         """`x=1, y=2` against `(1, 2)`."""
         sides = []
         for text in reference, answer:
-            name, value = named(text) if len(split(text, ",")) == 1 else (None, text)
+            name, value = named(text) if len(_members(text)) == 1 else (None, text)
             if _have_names(items := _members(value)):
                 sides.append(_by_name(items))
             elif value[:1] + value[-1:] == "()" and (inside := inside_of(value)):
@@ -149,7 +153,7 @@ class _Comparison:
         return self.same_sequence(reference, answer)
 
     def same_as_working(self, reference: str, sides: Sequence[str]) -> bool:
-        """In `m+n = 2+3 = 5`, each step is right, after a first that names what was asked for."""
+        """Every side of `m+n = 2+3 = 5` must be right, except a first that names the quantity."""
         if is_name(sides[-1]) and not is_name(sides[0]):
             sides = sides[::-1]
         first = squeezed(sides[0])
@@ -193,8 +197,12 @@ def _members(text: str) -> list[str]:
         return split(text, ";")
     if text.startswith(r"\{") and (inside := inside_of(text)) is not None:
         text = inside
-    members = []
-    for item in split(_JOINT.sub(",", text), ",", ";"):
+    elif system := _CASES.fullmatch(text):
+        text = ",".join(row.rstrip(",.") for row in split(system[1], "\\\\") if row)
+    members, items = [], split(_JOINT.sub(",", text), ",", ";")
+    # An `or` inside brackets makes no list, and must stay to be read as a hedge.
+    for item in items if len(items) > 1 else [text.strip()]:
+        item = item if r"\pm" in item else item.replace(r"\mp", r"\pm")
         signs = "+-" if item.count(r"\pm") == 1 and not item.startswith(r"\{") else [r"\pm"]
         members += [item.replace(r"\pm", sign) for sign in signs]
     return members

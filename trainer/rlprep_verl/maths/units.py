@@ -37,8 +37,10 @@ _SPELLINGS = [
         (r"\\Omega", "ohm"),
         (r"\\cdot|\\times|(?<=[a-z])\.(?= |$)", " "),
         (r"\b(?:each|an?)(?= (?:second|minute|hour|day|week|month|year))", "per"),
-        ("平方", "square "),
-        ("立方", "cubic "),
+        (r"平方(\w+)", r"\1^2"),
+        (r"立方(\w+)", r"\1^3"),
+        ("公里", "km"),
+        ("公斤", "kg"),
         (r"\$", "dollar "),
         ("€", "euro "),
         ("£", "sterling "),
@@ -50,6 +52,7 @@ _SPELLINGS = [
 _UNIT_TEXT = re.compile(r"(?:[^\W\d_]+(?: ?\^-?[1-9])?[ /]*)+")
 _PLURAL = re.compile(r"[a-z]{2,}[^s]s|people|children|(?:wo)?men|fish|sheep|teeth|mice|geese")
 _ORDINAL = re.compile(r"\^?(?:st|nd|rd|th)\b")
+_LINKS = "a as at in"  # pint would take these words for units.
 _SIGNS_OF_SIZE = ("percent", "degree", "radian")
 
 
@@ -70,8 +73,13 @@ def conversions(expected: str, given: str, question: str) -> list[Fraction]:
         return [Fraction(1)] if _unit(given) or _is_counted(given, question) else []
     ours, theirs = _unit(expected), _unit(given)
     if ours is None or theirs is None:
-        stems = _stems(expected), _stems(given)
-        return [Fraction(1)] if stems[0] <= stems[1] or stems[1] <= stems[0] else []
+        shorter, longer = sorted((expected, given), key=lambda words: len(_stems(words)))
+        # `5 m tall` only describes `5 m`, but an added unit makes it another quantity.
+        added = [
+            word for word in longer.split() if not _stems(word) <= _stems(f"{shorter} {_LINKS}")
+        ]
+        adds_a_unit = _unit(shorter) is not None and any(_unit(word) is not None for word in added)
+        return [Fraction(1)] if _stems(shorter) <= _stems(longer) and not adds_a_unit else []
     if ours == theirs:
         return [Fraction(1)]
     # pint finds no dimension in an angle or a share, and converts temperatures by an offset.

@@ -17,6 +17,8 @@ _SURE_BITS = 128
 _MAX_BITS, _MAX_BITS_AT_A_POINT = 1 << 17, 1 << 11
 _LEAST_AGREEMENTS = 6
 _TRIES_FOR_A_POINT = 20
+# Given for a number, `\gcd(1001, 2431)` or `2^{100} \bmod 7` leaves the problem to the scorer.
+_PROCEDURES = {"gcd", "lcm", "mod", "floor", "ceil", "max", "min"}
 
 
 class TooLargeError(Exception):
@@ -42,6 +44,8 @@ def same_value(reference: Formula, answer: Formula) -> bool:
     if variables(reference):
         with suppress(UndefinedError):  # One of their constants has no value.
             return _same_function(reference, answer)
+        return False
+    if operators(answer) & _PROCEDURES and not operators(reference) & _PROCEDURES:
         return False
     verdict = _compare(reference, answer, {}, _MAX_BITS, is_real=False)
     if verdict is _Verdict.TOO_LARGE:
@@ -103,7 +107,7 @@ def _same_function(reference: Formula, answer: Formula) -> bool:
 def _compare(
     reference: Formula, answer: Formula, point: Mapping[str, Value], max_bits: int, *, is_real: bool
 ) -> _Verdict:
-    """Raises the precision until the two are shown to differ, or to agree closely enough."""
+    """Increases the precision until the two are shown to differ, or to agree closely enough."""
     bits = 3 * _SURE_BITS
     while True:
         evaluation = Evaluation(point, is_real=is_real)

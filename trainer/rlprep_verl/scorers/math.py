@@ -5,7 +5,7 @@ import re
 from rlprep_verl.grade import Grade, ScorerError, Task
 from rlprep_verl.notation.latex import squeezed, tidied
 from rlprep_verl.notation.numerals import read_number, same_digits
-from rlprep_verl.notation.wording import changes_the_value, leading_unit
+from rlprep_verl.notation.wording import changes_the_value, leading_unit, words_of
 from rlprep_verl.reading.answers import Answer, final_answer
 from rlprep_verl.scorers import number
 from rlprep_verl.workers.pool import Timeout, pool
@@ -19,6 +19,8 @@ _SENTENCE_END = re.compile(r"\.\s+(?=[A-Z])")
 # Between two formulas, this makes them items of one list.
 _JOINT = re.compile(r"[ ,]*|.{0,30}\b(?:or|and|maybe|perhaps|possibly)\b.{0,12}")
 _STARTS_WITH_VALUE = re.compile(r"[-*]*[0-9$\\]")
+# `(B) 12`, as answers to contest problems are written.
+_LABELLED = re.compile(r"\(([A-E])\) ?(?!.*\([A-E]\))([^-+*/^,=].*|-.+)")
 _MAX_SYMBOLIC_CHARS = 2_000
 
 
@@ -39,6 +41,14 @@ def _is_right(answer: Answer, reference: str, task: Task) -> bool:
     text = tidied(answer.text)
     if text == reference or squeezed(text) == squeezed(reference):
         return True
+    if answer.is_delimited and (option := _LABELLED.fullmatch(text[: _MAX_SYMBOLIC_CHARS + 1])):
+        if reference.strip("()") == option[1]:
+            # Only the question can show that the value isn't a second guess beside the letter.
+            asked = squeezed(words_of(tidied(task.question)))
+            listed = re.escape(squeezed(words_of(text)))
+            return re.search(rf"{listed}(?:[,;.]?(?:\([A-E]\)|$))", asked) is not None
+        if not _LABELLED.fullmatch(reference):
+            text = text[option.start(2) :]
     if not answer.is_delimited:
         sentence = answer.text if answer.format is None else _SENTENCE_END.split(answer.text)[0]
         if len(sentence) > _MAX_SYMBOLIC_CHARS:
@@ -56,7 +66,7 @@ def _is_right(answer: Answer, reference: str, task: Task) -> bool:
     if (expected := read_number(reference)) and (given := read_number(text)):
         if given.equals(expected):
             return number.is_right(Answer(text, "boxed"), reference, task)
-        # Unless one may be the other rounded, or `100,200` two numbers.
+        # A decimal may be rounded, and `100,200` may be two numbers, so only those go further.
         if not any(mark in text + reference for mark in ".,"):
             return False
     if not 0 < len(text) <= _MAX_SYMBOLIC_CHARS:
