@@ -1,5 +1,5 @@
 # docker compose --file docker/compose.yaml up --build --detach
-# docs/service.md lists the variables. Every port is published on loopback only.
+# docs/guides/service.md lists the variables. Every port is published on loopback only.
 name: rlprep
 
 x-service: &service

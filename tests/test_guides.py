@@ -15,7 +15,9 @@ def test_a_guide_is_a_skill_that_the_docs_link_to(name):
     front = yaml.safe_load(text.split("---\n")[1])
     assert front["name"] == name
     assert front["description"]
-    assert f"../.agents/skills/{name}/SKILL.md" in (CHECKOUT / "docs/check.md").read_text()
+    assert (
+        f"../../.agents/skills/{name}/SKILL.md" in (CHECKOUT / "docs/guides/check.md").read_text()
+    )
     for link in re.findall(r"\]\(([^)#]+)", text):
         assert (SKILLS / name / link).exists()
 

@@ -107,7 +107,8 @@ def in_verl(verl, tokenizer, store, rollouts):
     (installed / "METADATA").write_text("Name: rlprep-verl\nVersion: 0\n")
     lines = [f"{name} = {module}" for name, module in points["verl.plugins"].items()]
     (installed / "entry_points.txt").write_text("\n".join(["[verl.plugins]", *lines]))
-    snippets = re.findall(r"```python\n(.*?)```", (CHECKOUT / "docs/training.md").read_text(), re.S)
+    guide = (CHECKOUT / "docs/guides/training.md").read_text()
+    snippets = re.findall(r"```python\n(.*?)```", guide, re.S)
     request = {
         "tokenizer": tokenizer,
         "users": [

@@ -28,5 +28,5 @@ def shared_data() -> Path:
     """Copies of real datasets, kept beside the checkout because they are not ours to publish."""
     folder = (CHECKOUT.parent / "shared" / "data").resolve()
     if not folder.is_dir():
-        pytest.fail(f"{folder} is missing: see docs/development.md", pytrace=False)
+        pytest.fail(f"{folder} is missing: see docs/guides/development.md", pytrace=False)
     return folder

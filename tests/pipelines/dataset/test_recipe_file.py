@@ -9,7 +9,7 @@ from rlprep.schemas.recipe import DatasetSpec
 from tests.pipelines.read.mapping import saved
 
 QUIZ = "from: quiz.csv\nquestion: No\noptions: [007, 1.0]\nanswer: Correct\ntest_share: 0.1\n"
-MANUAL = (Path(__file__).parents[2] / "docs/recipes.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/guides/recipes.md").read_text()
 FILES = re.findall(r"^`([\w./]+)`:\n\n```\w+\n(.*?)^```", MANUAL, re.MULTILINE | re.DOTALL)
 
 

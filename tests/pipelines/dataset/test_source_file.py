@@ -14,7 +14,7 @@ from tests.support.parts import CHECKOUT
 from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows, write_jsonl
 
 SCRIPT, VECTORISED = re.findall(
-    r"```python\n(.*?)```", (CHECKOUT / "docs/source-files.md").read_text(), re.DOTALL
+    r"```python\n(.*?)```", (CHECKOUT / "docs/guides/source-files.md").read_text(), re.DOTALL
 )
 ROW = '{"data_source": "openai/gsm8k", "prompt": %s, "reward_model": {"ground_truth": %s}}'
 

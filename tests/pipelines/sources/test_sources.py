@@ -127,7 +127,7 @@ def test_a_code_problem_needs_whole_tests(repo):
 
 
 def test_the_docs_table_agrees_with_each_source(cli):
-    lines = (CHECKOUT / "docs/datasets.md").read_text().splitlines()
+    lines = (CHECKOUT / "docs/reference/datasets.md").read_text().splitlines()
     for source in cli("sources", "--json").json["sources"]:
         [line] = [line for line in lines if line.startswith(f"| `{source['name']}` |")]
         _, _, training, evaluation, scorer, needs_ours, _ = map(str.strip, line[1:-1].split("|"))
