@@ -1,7 +1,7 @@
 """Recipe files. A value is read as the text that was typed: `007` is not 7, nor `No` false."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,36 @@ def is_recipe_file(target: str) -> bool:
     return target.lower().endswith(SUFFIXES)
 
 
+def recipe_for(
+    dataset: str, options: Mapping[str, object], spelled: Callable[[str], str] = str
+) -> Recipe:
+    """The recipe that a dataset's name or path and these options ask for.
+
+    `spelled` turns a key into the caller's word for it in an error, such as `--near-dedup`.
+    """
+    if "from" in options and "from_" in options:
+        raise UsageError("'from' and 'from_' are the same option: give one.")
+    options = {"from" if key == "from_" else key: value for key, value in options.items()}
+    try:
+        if is_recipe_file(dataset):
+            return load_recipe(Path(dataset).expanduser(), options)
+        return Recipe.model_validate({"dataset": dataset, **options})
+    except ValueError as error:
+        raise UsageError(describe_errors(error, spelled)) from None
+
+
+def describe_errors(error: ValueError, spelled: Callable[[str], str] = str) -> str:
+    """One line for each wrong option. Values are not echoed, because one may hold a secret."""
+    if not isinstance(error, ValidationError):
+        return str(error)
+    lines = []
+    for fault in error.errors():
+        option = f"{spelled(str(fault['loc'][0]).strip('_'))}: " if fault["loc"] else ""
+        is_unknown = fault["type"] == "extra_forbidden"
+        lines.append(_unknown_key(fault, spelled) if is_unknown else option + _message(fault))
+    return "\n".join(lines)
+
+
 def load_recipe(path: Path, overrides: Mapping[str, object] | None = None) -> Recipe:
     """Paths in a recipe are relative to its folder. `overrides` are options given beside it."""
     try:
@@ -40,7 +70,7 @@ def load_recipe(path: Path, overrides: Mapping[str, object] | None = None) -> Re
     except OSError as error:
         raise UsageError(f"Can't read the recipe {path}: {error.strerror}.") from error
     except ValidationError as error:
-        raise UsageError(f"{path}: {'; '.join(map(_complaint, error.errors()))}") from None
+        raise UsageError(f"{path}: {'; '.join(map(_describe, error.errors()))}") from None
     except yaml.MarkedYAMLError as error:
         raise UsageError(f"{path} is not valid YAML: {_syntax_fault(error, text)}.") from None
     except RecursionError:
@@ -120,16 +150,24 @@ def _syntax_fault(error: yaml.MarkedYAMLError, text: str) -> str:
     return f"line {line}: {error.problem}{hint}"
 
 
-def _complaint(fault: Any) -> str:
-    """Values are not echoed: one may hold a secret."""
+def _describe(fault: Any) -> str:
+    """One error in a recipe file. Values are not echoed, because one may hold a secret."""
     path = ".".join(str(part) for part in fault["loc"] if re.fullmatch(r"[\w -]+", str(part)))
     if fault["type"] == "extra_forbidden":
-        key, model = str(fault["loc"][-1]), MixMember if len(fault["loc"]) > 1 else Recipe
-        known = [field.alias or name for name, field in model.model_fields.items()]
-        place = " in a member of the mix" if model is MixMember else ""
-        return f"unknown key {key!r}{place}.{suggestion(key, known)}"
+        return _unknown_key(fault)
     if fault["type"] == "string_type" and isinstance(fault["input"], dict | list):
         return f"{path}: give one text, in quotes if it starts with {{ or [."
     if fault["type"] == "missing":
         return f"the key {path!r} is missing."
-    return f"{path}{': ' * bool(path)}{fault['msg'].removeprefix('Value error, ')}."
+    return f"{path}{': ' * bool(path)}{_message(fault)}"
+
+
+def _unknown_key(fault: Any, spelled: Callable[[str], str] = str) -> str:
+    key, model = spelled(str(fault["loc"][-1])), MixMember if len(fault["loc"]) > 1 else Recipe
+    known = [spelled(field.alias or name) for name, field in model.model_fields.items()]
+    place = " in a member of the mix" if model is MixMember else ""
+    return f"unknown key {key!r}{place}.{suggestion(key, known)}"
+
+
+def _message(fault: Any) -> str:
+    return f"{fault['msg'].removeprefix('Value error, ')}."
