@@ -12,6 +12,11 @@ from tests.support.parts import CHECKOUT, SCRIPTS
 SKILLS = CHECKOUT / ".agents" / "skills"
 
 
+def blocks(text: str) -> list[tuple[str, str, str]]:
+    """The language, the title (or "") and the body of each fenced code block."""
+    return re.findall(r"(?ms)^```(\w+)(?: title=(\S+))?\n(.*?)^```", text)
+
+
 def install(package: Path, site: Path) -> None:
     command = [SCRIPTS / "uv", "pip", "install", "--python", sys.executable, "--target", site]
     alone = ["--no-deps", "--no-build-isolation", "--offline", "--no-cache"]
@@ -25,13 +30,12 @@ def run_tests(package: Path) -> None:
 
 
 def follow(guide: str, folder: Path, cli: Callable | None = None) -> list[str]:
-    """Saves each titled block and runs each command. Gives what `rlprep` printed.
+    """Saves each titled block and runs each command. Returns what `rlprep` printed.
 
     Packages are installed in `folder/site`.
     """
     printed = []
-    text = (SKILLS / guide / "SKILL.md").read_text()
-    for language, title, body in re.findall(r"(?ms)^```(\w+)(?: title=(\S+))?\n(.*?)^```", text):
+    for language, title, body in blocks((SKILLS / guide / "SKILL.md").read_text()):
         if title:
             (folder / title).write_text(body)
             continue
