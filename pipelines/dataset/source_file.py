@@ -13,6 +13,7 @@ from typing import Any
 
 import polars as pl
 
+from rlprep.pipelines.dataset.old_imports import allow_old_imports
 from rlprep.pipelines.dataset.verl_script import as_module, bound_names
 from rlprep.pipelines.errors import UsageError, first_line, suggestion
 from rlprep.pipelines.source import Record, RowFunction, Source, Transform
@@ -29,7 +30,7 @@ _VERL_KEYS = (
 )
 _FUNCTIONS = ("make_map_fn", "process_fn")
 
-# What earlier source files left in this process.
+# The modules that earlier source files imported in this process, and the folders of those files.
 _imported: set[str] = set()
 _folders: list[str] = []
 
@@ -52,7 +53,7 @@ def load_source(path: Path) -> Source:
 
 
 def _mistake(source: Source) -> str | None:
-    """What a type checker would have said, and what would otherwise fail far from its cause."""
+    """Finds a mistake in the declaration that would otherwise fail far from its cause."""
     if wrong := [r for r in source.splits.values() if r not in ("training", "evaluation")]:
         return f"a split is for 'training' or 'evaluation', not {wrong[0]!r}."
     if not isinstance(transform := source.transform, Transform):
@@ -73,7 +74,7 @@ def _mistake(source: Source) -> str | None:
 
 
 def _run(path: Path) -> tuple[dict[str, Any], set[str]]:
-    """The file's globals, and those that only running it as a script would have set."""
+    """Returns the file's globals, and the names that it would set only as a script."""
     _prepare_imports(path.parent)
     module = ModuleType("__rlprep_source__")
     module.__file__ = str(path)
@@ -93,16 +94,17 @@ def _run(path: Path) -> tuple[dict[str, Any], set[str]]:
 
 
 def _prepare_imports(folder: Path) -> None:
-    # A long-lived process must see edits, also two in one second, which bytecode files hide.
+    # A long-lived process must see every edit. Bytecode files hide a second one within a second.
     while _imported:
         sys.modules.pop(_imported.pop(), None)
     sys.dont_write_bytecode = True
     importlib.invalidate_caches()
-    # After installed packages, which it must not shadow, but before other source files' folders,
-    # whose modules may have the same names.
+    # The folder goes after installed packages, which it must not shadow, but before the folders
+    # of other source files, whose modules may have the same names.
     installed = [entry for entry in sys.path if entry not in _folders]
     _folders[:] = [f for f in dict.fromkeys([str(folder), *_folders]) if f not in installed]
     sys.path[:] = installed + _folders
+    allow_old_imports(set(_folders) - {str(folder)})
 
 
 def _is_beside(module: str, path: Path) -> bool:
