@@ -8,18 +8,19 @@ from prefect import State, flow, get_run_logger
 from prefect.context import FlowRunContext
 from prefect.states import Completed
 
+from rlprep.api.building import publish
+from rlprep.api.release import stored
 from rlprep.flows.artifacts import headline, record_release
 from rlprep.flows.hooks import failed, log_ending, notify
 from rlprep.flows.locks import turn
 from rlprep.flows.tasks import TaskRunner
-from rlprep.pipelines.build import build
-from rlprep.pipelines.releases.summary import Summary, summarise
+from rlprep.pipelines.releases.summary import Summary
 from rlprep.pipelines.runner import Cluster, Progress, unwatched, worker_count
 from rlprep.pipelines.stages.resolve import target
 from rlprep.schemas.recipe import Recipe
 
 progress: ContextVar[Progress] = ContextVar("progress", default=unwatched)
-"""For a caller in the same process. A flow's parameters are stored, so it can't be one."""
+"""How a caller in this process follows the run. It can't be a parameter, as those are stored."""
 
 FLOW_OPTIONS: dict[str, Any] = {
     "persist_result": False,
@@ -27,7 +28,7 @@ FLOW_OPTIONS: dict[str, Any] = {
     "on_failure": [log_ending, notify],
     "on_crashed": [log_ending, notify],
 }
-"""What all of rlprep's flows share."""
+"""The options that all of rlprep's flows share."""
 
 
 @flow(name="build", **FLOW_OPTIONS)
@@ -44,16 +45,16 @@ def run_build(recipe: Recipe, ray: str | None) -> State[Summary]:
     name = target(recipe)[1]
     name_run(name)
     with turn(name), _cluster(ray) as cluster:
-        outcome = build(recipe, TaskRunner(progress.get(), worker_count()), cluster)
-    summary = summarise(outcome)
+        release = publish(recipe, TaskRunner(progress.get(), worker_count()), cluster)
+    summary = release.summary
     logger = get_run_logger()
     for warning in summary.warnings:
         logger.warning("%s", warning)
-    logger.info("%s %s", outcome.status, outcome.release.label)
-    record_release(outcome.release, summary)
+    logger.info("%s %s@%s", summary.status, release.name, release.version)
+    record_release(stored(release), summary)
     is_held_back = recipe.promote and not summary.promoted
     return Completed(
-        name="Not promoted" if is_held_back else outcome.status.capitalize(),
+        name="Not promoted" if is_held_back else summary.status.capitalize(),
         message=" ".join((headline(summary), *summary.warnings)),
         data=summary,
     )

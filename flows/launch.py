@@ -83,13 +83,11 @@ def _connected(address: Address) -> Iterator[None]:
 
 
 def _run_directly(recipe: Recipe, progress: "Progress") -> "Summary":
-    from rlprep.pipelines.build import build
-    from rlprep.pipelines.releases.summary import summarise
+    from rlprep.api.building import publish
     from rlprep.pipelines.runner import ThreadRunner
 
     _let_ctrl_c_end_waits()
-    outcome = build(recipe, ThreadRunner(progress))
-    return summarise(outcome)
+    return publish(recipe, ThreadRunner(progress)).summary
 
 
 def _run_flow(recipe: Recipe, progress: "Progress", ray: str | None) -> "Summary":

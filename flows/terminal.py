@@ -1,19 +1,13 @@
-"""Writing to the terminal. Text from datasets and users is shown, never obeyed."""
+"""Writing to the terminal. Text from datasets and users never acts as a control code."""
 
 import json
 import sys
-import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Sequence
 
 from rich.console import Console
 from rich.text import Text
 
 from rlprep.pipelines.errors import visible
-
-if TYPE_CHECKING:
-    from rlprep.pipelines.runner import Progress
 
 
 def say(*pieces: str | tuple[str, str], stderr: bool = False) -> None:
@@ -27,6 +21,11 @@ def say(*pieces: str | tuple[str, str], stderr: bool = False) -> None:
     stream.write(
         captured.get().encode(console.encoding, "backslashreplace").decode(console.encoding)
     )
+
+
+def say_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        say(("warning: ", "bold yellow"), warning, stderr=True)
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[str | int]]) -> None:
@@ -47,21 +46,3 @@ def say_verbatim(line: str) -> None:
 
 def say_json(document: object) -> None:
     sys.stdout.write(json.dumps(document, indent=2) + "\n")
-
-
-@contextmanager
-def progress() -> Iterator["Progress"]:
-    """A line on stderr for each finished stage. A terminal also shows the running one."""
-    console = Console(stderr=True)
-    started: dict[str, float] = {}
-    with console.status("starting") as status:
-
-        def report(stage: str, done: int, total: int) -> None:
-            start = started.setdefault(stage, time.monotonic())
-            status.update(f"{stage} {done}/{total}")
-            if done == total:
-                count = f"{total} of {total}" if total > 1 else ""
-                line = f"  {stage:<8}{time.monotonic() - start:5.1f} s  {count}".rstrip()
-                console.print(line, style="dim", highlight=False)
-
-        yield report

@@ -1,4 +1,4 @@
-"""What can go wrong, sorted by who can mend it. Every message names a cause and a remedy."""
+"""Our errors, sorted by who can mend them, and helpers for the text of their messages."""
 
 import difflib
 import re
@@ -41,7 +41,7 @@ def redacted(text: str) -> str:
 
 
 def first_line(error: BaseException) -> str:
-    """Enough of a library's error to quote in ours."""
+    """The start of a library's error message, to quote in one of ours."""
     return str(error).strip().partition("\n")[0][:300].rstrip(".") or type(error).__name__
 
 
@@ -64,5 +64,5 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 
 
 def visible(text: str) -> str:
-    """The text with them spelled out, as `\\x1b`. Line feeds and tabs stay."""
+    """Spell out, as `\\x1b`, the characters that would drive a terminal or reorder other text."""
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)

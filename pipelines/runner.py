@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar
 from functools import partial
 from itertools import count
 from typing import TypeVar
@@ -17,13 +18,14 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 Progress = Callable[[str, int, int], None]
-"""Told a stage's name, how many of its items are done, and how many there are."""
+"""Is called with a stage's name, how many of its items are done, and how many there are."""
 
 RETRY_DELAYS = (0.5, 1.0, 2.0, 4.0)
-"""Seconds. Short enough that a service which is down fails a build within half a minute."""
+"""The waits in seconds, short enough that a service which is down fails a build promptly."""
 
 _MAX_WORKERS = 8
 _AHEAD = 4
+_is_in_attempt = ContextVar("is_in_attempt", default=False)
 
 
 def unwatched(stage: str, done: int, total: int) -> None:
@@ -31,7 +33,7 @@ def unwatched(stage: str, done: int, total: int) -> None:
 
 
 def worker_count() -> int:
-    """One per core, but capped: each holds a batch or a shard in memory."""
+    """There is one worker for each core, up to a cap, since each holds a shard in memory."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, _MAX_WORKERS)
 
@@ -41,10 +43,22 @@ def worth_retrying(error: BaseException, attempts: int) -> bool:
     return isinstance(error, TransientError) and attempts <= allowed
 
 
+def attempt(work: Callable[[], Result]) -> Result:
+    """Run work whose caller retries it. Nothing inside it then retries, or the waits multiply."""
+    token = _is_in_attempt.set(True)
+    try:
+        return work()
+    finally:
+        _is_in_attempt.reset(token)
+
+
 def with_retries(work: Callable[[], Result]) -> Result:
+    """Run work, and again after a transient error. Every retry of ours is made here."""
+    if _is_in_attempt.get():
+        return work()
     for attempts in count(1):
         try:
-            return work()
+            return attempt(work)
         except TransientError as error:
             if not worth_retrying(error, attempts):
                 raise
@@ -53,7 +67,7 @@ def with_retries(work: Callable[[], Result]) -> Result:
 
 
 class Runner(ABC):
-    """Runs work, again after a passing fault. So all work is safe to repeat."""
+    """Runs work, and again after a transient error. All work must therefore be safe to repeat."""
 
     @abstractmethod
     def run(self, stage: str, work: Callable[[], Result]) -> Result: ...
@@ -62,9 +76,9 @@ class Runner(ABC):
     def stream(
         self, stage: str, work: Callable[[Item], Result], items: Iterable[Item]
     ) -> Generator[Result, None, None]:
-        """Results in the order of the items, worked out ahead of the reader.
+        """Yield the results in the order of the items, while later ones are being worked out.
 
-        One stage can so feed the next while both run. A failure drops the work not yet begun.
+        One stage can thus feed the next while both run. A failure drops the work not yet begun.
         """
 
     def map(

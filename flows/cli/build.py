@@ -7,10 +7,12 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from rlprep.flows.cli.options import Flag, JsonOption, recipe_for, whole_release
+from rlprep.api.progress import shown_progress
+from rlprep.flows.cli.options import Flag, JsonOption, as_flag
 from rlprep.flows.launch import Engine, launch
 from rlprep.flows.ray.address import configured_address
-from rlprep.flows.terminal import progress, say
+from rlprep.flows.terminal import say
+from rlprep.pipelines.dataset.recipe_file import recipe_for
 from rlprep.pipelines.errors import UsageError
 from rlprep.schemas.recipe import BuildOptions
 
@@ -54,22 +56,25 @@ def build(
         if "from" in given:
             raise UsageError("--local_dataset_path is another name for --from. Give one.")
         given["from"] = local_dataset_path
-    recipe = recipe_for(dataset, given)
+    recipe = recipe_for(dataset, given, as_flag)
     engine: Engine | None = "prefect" if prefect else "direct" if direct else None
     # A source file may print, and stdout is for the result.
-    with progress() as report, redirect_stdout(sys.stderr):
+    with shown_progress() as report, redirect_stdout(sys.stderr):
         summary = launch(recipe, engine, report, lambda line: say((line, "dim"), stderr=True), ray)
 
-    # Late, or it would delay an embedded server's start.
+    # These imports come late, or they would delay the start of an embedded server.
     from rlprep.flows.cli.show import print_summary
 
     if local_save_dir:
+        from rlprep.api.release import load, stored
         from rlprep.flows.cli.pull import copy_to
 
         folder = local_save_dir.expanduser().absolute()
-        release = whole_release(recipe.store, f"{summary.name}@{summary.version}")
-        for path in sorted(
-            {paths[0] for paths in copy_to(release, folder, single=True).files.values()}
-        ):
+        copy = copy_to(
+            stored(load(f"{summary.name}@{summary.version}", store=recipe.store)),
+            folder,
+            single=True,
+        )
+        for path in sorted({paths[0] for paths in copy.files.values()}):
             say(f"Saved {path}", stderr=True)
     print_summary(summary, json=json)

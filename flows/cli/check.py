@@ -1,16 +1,12 @@
 """`rlprep check`."""
 
 from collections import Counter
-from dataclasses import asdict
 
+from rlprep.api import checking
+from rlprep.api.checking import CheckFinding, CheckResult
 from rlprep.flows.cli.options import JsonOption, Repeated
 from rlprep.flows.terminal import say, say_json, say_table
-from rlprep.pipelines.check.faults import FaultReport
-from rlprep.pipelines.check.files import Report, check_files
 from rlprep.pipelines.check.scoring import Reward
-from rlprep.pipelines.errors import UsageError
-from rlprep.pipelines.own_scorers.pin import pin_flag
-from rlprep.pipelines.own_scorers.trial import check_loads
 
 _SHOWN = 20
 _SCORED_BY = {
@@ -34,66 +30,50 @@ def check(
     scorer
         Your scorer, as FILE.py:FUNCTION, for the rows that were built with it. Repeatable.
     """
-    if not files:
-        raise UsageError("Name the parquet files to check.")
-    scorers = list(map(pin_flag, scorer))
-    check_loads(scorers)
-    report = check_files(files, reward, {each.name for each in scorers})
+    result = checking.check(files, reward=reward, scorer=scorer)
     if json:
-        say_json(_document(report))
+        error = {} if result.ok else {"error": _verdict(result)}
+        say_json({"ok": result.ok, **error, **result.model_dump(mode="json")})
     else:
-        _print(report)
-    return 1 if report.breaking else 0
+        _print(result)
+    return 0 if result.ok else 1
 
 
-def _verdict(report: Report) -> str:
-    unusual = f"{len(report.findings) - report.breaking} unusual"
-    if report.breaking:
-        return f"Training would break. Findings: {report.breaking} breaking, {unusual}."
+def _verdict(result: CheckResult) -> str:
+    breaking = sum(finding.breaks is not None for finding in result.findings)
+    unusual = f"{len(result.findings) - breaking} unusual"
+    if breaking:
+        return f"Training would break. Findings: {breaking} breaking, {unusual}."
     return f"Nothing would break training. Findings: {unusual}."
 
 
-def _document(report: Report) -> dict[str, object]:
-    return {
-        "ok": not report.breaking,
-        **({"error": _verdict(report)} if report.breaking else {}),
-        "load_together": report.load_together,
-        "files": [{"file": f.file, "rows": f.rows, "loads": f.loads} for f in report.files],
-        "data_sources": [route._asdict() | {"rows": n} for route, n in report.routes.items()],
-        "findings": [
-            {"file": found.file, **asdict(found.fault), "count": found.count, "rows": found.rows}
-            for found in report.findings
-        ],
-    }
-
-
-def _print(report: Report) -> None:
-    files = ((f.file, f.rows, "yes" if f.loads else "no") for f in report.files)
+def _print(result: CheckResult) -> None:
+    files = ((f.file, f.rows, "yes" if f.loads else "no") for f in result.files)
     say_table(("file", "rows", "loads"), files)
-    if len(report.files) > 1:
-        say(f"They {'load' if report.load_together else 'do not load'} together.")
-    if routes := report.routes.most_common(_SHOWN):
+    if len(result.files) > 1:
+        say(f"They {'load' if result.load_together else 'do not load'} together.")
+    if sources := sorted(result.data_sources, key=lambda source: -source.rows)[:_SHOWN]:
         say()
-        lines = ((r.data_source[:100], rows, _SCORED_BY[r.scored_by]) for r, rows in routes)
+        lines = ((s.data_source[:100], s.rows, _SCORED_BY[s.scored_by]) for s in sources)
         say_table(("data_source", "rows", "scored by"), lines)
     codes: Counter[str] = Counter()
-    for finding in report.findings:
-        codes[finding.fault.code] += 1
-        if codes[finding.fault.code] <= _SHOWN:
+    for finding in result.findings:
+        codes[finding.code] += 1
+        if codes[finding.code] <= _SHOWN:
             _print_finding(finding)
     say()
-    if max([len(report.routes), *codes.values()]) > _SHOWN:
+    if max([len(result.data_sources), *codes.values()]) > _SHOWN:
         say(f"Only {_SHOWN} of a kind are shown. --json has all.")
-    say((_verdict(report), "bold red" if report.breaking else "bold green"))
+    say((_verdict(result), "bold green" if result.ok else "bold red"))
 
 
-def _print_finding(finding: FaultReport) -> None:
-    fault = finding.fault
-    label = (f"breaks the {fault.breaks}", "bold red") if fault.breaks else ("unusual", "yellow")
+def _print_finding(finding: CheckFinding) -> None:
+    breaks = finding.breaks
+    label = (f"breaks the {breaks}", "bold red") if breaks else ("unusual", "yellow")
     say()
-    say(label, f": {finding.file}", f", column {fault.column}" if fault.column else "")
-    say(f"  {fault.message}")
+    say(label, f": {finding.file}", f", column {finding.column}" if finding.column else "")
+    say(f"  {finding.message}")
     if finding.count:
         more = finding.count - len(finding.rows)
         say(f"  Rows: {', '.join(map(str, finding.rows))}", f" and {more:,} more" if more else "")
-    say(f"  Remedy: {fault.remedy}")
+    say(f"  Remedy: {finding.remedy}")

@@ -4,12 +4,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from rlprep.flows.cli.options import JsonOption, StoreOption, whole_release
+from rlprep.api import comparing
+from rlprep.flows.cli.options import JsonOption, StoreOption
 from rlprep.flows.terminal import say, say_json, say_table
 from rlprep.pipelines.errors import excerpt
-from rlprep.pipelines.releases import diff as comparing
-from rlprep.pipelines.runner import with_retries
-from rlprep.pipelines.store.refs import previous_version
 
 
 def diff(
@@ -24,11 +22,7 @@ def diff(
     store: StoreOption = None,
     json: JsonOption = False,
 ) -> None:
-    new = whole_release(store, after or before.partition("@")[0])
-    if after is None and "@" not in before:
-        before += f"@{with_retries(lambda: previous_version(new.history, sound=False))}"
-    old = whole_release(store, before)
-    result = with_retries(lambda: comparing.diff(old, new))
+    result = comparing.diff(before, after, store=store)
     if json:
         say_json(result.model_dump(mode="json"))
         return
@@ -46,5 +40,8 @@ def diff(
                 say((f"{kind} {name} {row.index}  ", "bold"), excerpt(f"[{answer}] {row.question}"))
     for cause in result.causes:
         say((f"{cause.what}: ", "bold"), excerpt(f"{cause.before} -> {cause.after}", 200))
-    if not result.causes and old.manifest.version != new.manifest.version:
+    if (
+        not result.causes
+        and len({label.partition("@")[2] for label in (result.before, result.after)}) > 1
+    ):
         say("The inputs and settings are the same, so the code that transforms them changed.")

@@ -4,17 +4,18 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from rlprep.flows.cli.options import Flag, JsonOption, ReleaseArgument, StoreOption, whole_release
-from rlprep.flows.terminal import progress, say, say_json, say_table
-from rlprep.pipelines.errors import DataError, UsageError
+from rlprep.api.progress import shown_progress
+from rlprep.flows.cli.options import Flag, JsonOption, ReleaseArgument, StoreOption
+from rlprep.flows.terminal import say, say_json, say_table, say_warnings
+from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.releases.gc import collect
 from rlprep.pipelines.releases.listing import Name, list_name, list_store
 from rlprep.pipelines.releases.verify import verify as verify_versions
-from rlprep.pipelines.runner import ThreadRunner, with_retries
+from rlprep.pipelines.runner import ThreadRunner
 from rlprep.pipelines.store import refs
 from rlprep.pipelines.store.ages import COLLECTABLE
 from rlprep.pipelines.store.objects import open_objects, store_location
-from rlprep.pipelines.store.release import open_histories, open_release
+from rlprep.pipelines.store.release import open_complete, open_histories, open_release
 from rlprep.schemas.names import LATEST
 
 NameArgument = Annotated[str | None, Parameter(help="OWNER/NAME. By default, the whole store.")]
@@ -24,11 +25,11 @@ def list_(
     name: NameArgument = None, /, *, store: StoreOption = None, json: JsonOption = False
 ) -> None:
     if name:
-        listed = with_retries(lambda: list_name(*open_histories(store, name)))
+        listed = list_name(*open_histories(store, name))
         _warn_of_unreadable(listed)
         say_json(listed.model_dump(mode="json")) if json else _print_versions(listed)
         return
-    names = with_retries(lambda: list_store(open_objects(store)))
+    names = list_store(open_objects(store))
     _warn_of_unreadable(*names)
     if json:
         say_json({"releases": [each.model_dump(mode="json") for each in names]})
@@ -40,9 +41,7 @@ def list_(
 
 
 def _warn_of_unreadable(*names: Name) -> None:
-    for error in (version.error for name in names for version in name.versions):
-        if error:
-            say(("warning: ", "bold yellow"), error, stderr=True)
+    say_warnings(each.error for name in names for each in name.versions if each.error)
 
 
 def _print_versions(listed: Name) -> None:
@@ -68,9 +67,9 @@ def tag(
     store: StoreOption = None,
     json: JsonOption = False,
 ) -> None:
-    opened = whole_release(store, release)
+    opened = open_complete(store, release)
     name, version = opened.history.name, opened.manifest.version
-    with_retries(lambda: refs.tag(opened.history, ref, version))
+    refs.tag(opened.history, ref, version)
     if json:
         say_json({"name": name, "ref": ref, "version": version})
     else:
@@ -89,19 +88,12 @@ def rollback(
     json: JsonOption = False,
 ) -> None:
     name, _, pin = release.partition("@")
-    (history,) = with_retries(lambda: open_histories(store, name))
-    faulty = with_retries(lambda: history.ref(LATEST))
-    if faulty is None:
-        raise DataError(f"{history.name} has no `latest` to roll back.")
-    pin = pin or with_retries(lambda: refs.previous_version(history, sound=True))
-    version = whole_release(store, f"{name}@{pin}").manifest.version
-    if version == faulty.version:
-        raise UsageError(f"`latest` is {version} already. Name the version to go back to.")
-    with_retries(lambda: refs.roll_back(history, faulty.version, version))
+    (history,) = open_histories(store, name)
+    faulty, version = refs.roll_back_latest(history, pin)
     if json:
-        say_json({"name": history.name, "version": version, "rolled_back": faulty.version})
+        say_json({"name": history.name, "version": version, "rolled_back": faulty})
     else:
-        say(f"{history.name}@latest is {version} again. No build will move it to {faulty.version}.")
+        say(f"{history.name}@latest is {version} again. No build will move it to {faulty}.")
 
 
 def verify(
@@ -115,11 +107,11 @@ def verify(
 ) -> None:
     version = None
     if release and "@" in release:
-        opened = with_retries(lambda: open_release(store, release))
+        opened = open_release(store, release)
         histories, version = [opened.history], opened.manifest.version
     else:
-        histories = with_retries(lambda: open_histories(store, release))
-    with progress() as report:
+        histories = open_histories(store, release)
+    with shown_progress() as report:
         result = verify_versions(
             [(history, version) for history in histories], ThreadRunner(report)
         )
@@ -144,9 +136,8 @@ def gc(
     store: StoreOption = None,
     json: JsonOption = False,
 ) -> None:
-    result = collect(with_retries(lambda: open_histories(store, name)), delete=delete)
-    for warning in result.warnings:
-        say(("warning: ", "bold yellow"), warning, stderr=True)
+    result = collect(open_histories(store, name), delete=delete)
+    say_warnings(result.warnings)
     if json:
         say_json(result.model_dump())
         return

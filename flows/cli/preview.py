@@ -7,8 +7,9 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from rlprep.flows.cli.options import JsonOption, StoreOption, recipe_for
-from rlprep.flows.terminal import say, say_json
+from rlprep.flows.cli.options import JsonOption, StoreOption, as_flag
+from rlprep.flows.terminal import say, say_json, say_warnings
+from rlprep.pipelines.dataset.recipe_file import recipe_for
 from rlprep.pipelines.runner import with_retries
 from rlprep.pipelines.stages import preview as previewing
 from rlprep.schemas.recipe import InputOptions
@@ -40,12 +41,11 @@ def preview(
         How many rows to show of each split.
     """
     given = options.model_dump(exclude_unset=True) if options else {}
-    recipe = recipe_for(dataset, given | ({"store": store} if store else {}))
+    recipe = recipe_for(dataset, given | ({"store": store} if store else {}), as_flag)
     # A source file may print, and stdout is for the result.
     with redirect_stdout(sys.stderr):
         result = with_retries(lambda: previewing.preview(recipe, rows))
-    for warning in result.warnings:
-        say(("warning: ", "yellow"), warning, stderr=True)
+    say_warnings(result.warnings)
     if json:
         say_json(asdict(result))
         return

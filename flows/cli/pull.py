@@ -3,12 +3,13 @@
 import shlex
 from pathlib import Path
 
-from rlprep.flows.cli.options import Flag, JsonOption, ReleaseArgument, StoreOption, whole_release
-from rlprep.flows.terminal import progress, say, say_json
+from rlprep.api.progress import shown_progress
+from rlprep.flows.cli.options import Flag, JsonOption, ReleaseArgument, StoreOption
+from rlprep.flows.terminal import say, say_json, say_warnings
 from rlprep.pipelines.export.verl.overrides import file_overrides, path_warnings
 from rlprep.pipelines.releases import pull as pulling
 from rlprep.pipelines.runner import ThreadRunner
-from rlprep.pipelines.store.release import Release
+from rlprep.pipelines.store.release import Release, open_complete
 
 
 def pull(
@@ -28,7 +29,7 @@ def pull(
     single
         Write train.parquet and test.parquet, as verl's own scripts do, instead of shards.
     """
-    opened = whole_release(store, release)
+    opened = open_complete(store, release)
     folder = folder.expanduser().absolute()
     copy = copy_to(opened, folder, single=single)
     files = {split: list(map(str, paths)) for split, paths in copy.files.items()}
@@ -48,10 +49,9 @@ def pull(
 
 
 def copy_to(release: Release, folder: Path, *, single: bool) -> pulling.Copy:
-    for warning in path_warnings(str(folder)):
-        say(("warning: ", "bold yellow"), warning, stderr=True)
+    say_warnings(path_warnings(str(folder)))
     if not release.val_splits:
         warning = f"{release.label} has no evaluation split: give verl other data.val_files."
-        say(("warning: ", "bold yellow"), warning, stderr=True)
-    with progress() as report:
+        say_warnings([warning])
+    with shown_progress() as report:
         return pulling.pull(release, folder, ThreadRunner(report), single=single)

@@ -8,7 +8,6 @@ from cyclopts import Parameter, validators
 from rlprep.flows.cli.options import JsonOption, ReleaseArgument, StoreOption
 from rlprep.flows.terminal import say, say_json
 from rlprep.pipelines.errors import excerpt
-from rlprep.pipelines.runner import with_retries
 from rlprep.pipelines.store.rejected import read_rejected
 from rlprep.pipelines.store.release import open_release
 from rlprep.schemas.manifest import Reason
@@ -36,14 +35,14 @@ def rejected(
     limit
         The most rows to list, or 0 for all. By default 20, or all with --json.
     """
-    opened = with_retries(lambda: open_release(store, release))
+    opened = open_release(store, release)
     most = (None if json else _SHOWN) if limit is None else limit or None
 
     def read() -> tuple[int, list[dict[str, object]]]:
         total, matching = read_rejected(opened, split, reason)
         return total, list(islice(matching, most))
 
-    total, rows = with_retries(read)
+    total, rows = read()
     if json:
         name, version = opened.history.name, opened.manifest.version
         say_json({"name": name, "version": version, "total": total, "rows": rows})

@@ -2,24 +2,22 @@
 
 import shlex
 
-from rlprep.flows.cli.options import JsonOption, ReleaseArgument, StoreOption, whole_release
-from rlprep.flows.terminal import say, say_json, say_table
+from rlprep.api.release import load
+from rlprep.flows.cli.options import JsonOption, ReleaseArgument, StoreOption
+from rlprep.flows.terminal import say, say_json, say_table, say_warnings
 from rlprep.pipelines.export.verl.overrides import file_overrides
-from rlprep.pipelines.releases.summary import Summary, summarise
-from rlprep.pipelines.store.release import Outcome
+from rlprep.pipelines.releases.summary import Summary
 from rlprep.schemas.manifest import Input
 
 
 def show(
     release: ReleaseArgument, /, *, store: StoreOption = None, json: JsonOption = False
 ) -> None:
-    opened = whole_release(store, release)
-    print_summary(summarise(Outcome(opened, "published", opened.manifest.inputs)), json=json)
+    print_summary(load(release, store=store).summary, json=json)
 
 
 def print_summary(summary: Summary, *, json: bool) -> None:
-    for warning in summary.warnings:
-        say(("warning: ", "bold yellow"), warning, stderr=True)
+    say_warnings(summary.warnings)
     if json:
         say_json(summary.model_dump(mode="json"))
         return

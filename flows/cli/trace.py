@@ -6,14 +6,14 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from rlprep.flows.cli.options import Flag, JsonOption, Repeated, StoreOption, whole_release
+from rlprep.flows.cli.options import Flag, JsonOption, Repeated, StoreOption
 from rlprep.flows.terminal import say, say_json
 from rlprep.pipelines.errors import DataError, UsageError
 from rlprep.pipelines.own_scorers.pin import pin_flag
 from rlprep.pipelines.own_scorers.trial import check_loads
 from rlprep.pipelines.rollouts.calls import Call, read_calls
 from rlprep.pipelines.rollouts.trace import TracedRollout, Tracer
-from rlprep.pipelines.runner import with_retries
+from rlprep.pipelines.store.release import open_complete
 
 
 def trace(
@@ -59,13 +59,13 @@ def trace(
         raise UsageError("Give --calls FILE, or a release with --sample-index or --row-id.")
     wanted = Call(sample_index=sample_index, row_id=row_id, split=split, response=response)
     traced = _chosen(read_calls(calls), wanted) if calls else [wanted]
-    given = whole_release(store, release) if release else None
-    if given and split and not calls and split not in (known := given.manifest.splits):
-        raise UsageError(f"{given.label} has no split {split!r}. It has: {', '.join(known)}.")
+    given = open_complete(store, release) if release else None
+    if given and split and not calls:
+        given.split(split)
     scorers = tuple(map(pin_flag, scorer))
     check_loads(scorers)
     tracer = Tracer(store, given, strict, opens_think, scorers)
-    findings = with_retries(lambda: tracer.trace(traced))
+    findings = tracer.trace(traced)
     if not any(finding.row for finding in findings):
         raise DataError(str(findings[0].note) if findings else f"No call in {calls} matches.")
     if json:

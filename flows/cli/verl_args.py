@@ -6,17 +6,11 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from rlprep.flows.cli.options import (
-    Flag,
-    JsonOption,
-    ReleaseArgument,
-    Repeated,
-    StoreOption,
-    whole_release,
-)
+from rlprep.flows.cli.options import Flag, JsonOption, ReleaseArgument, Repeated, StoreOption
 from rlprep.flows.terminal import say, say_json, say_verbatim
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.export.verl.overrides import Backend, Tracing, plan_launch
+from rlprep.pipelines.store.release import open_complete
 
 _DEFAULT_CLIP = 5.0
 _DEFAULT_SAMPLES = 5
@@ -61,7 +55,7 @@ def verl_args(
         raise UsageError("--token2text and --trace-samples need --trace weave or --trace mlflow.")
     if advantage_clip is not None and not math.isfinite(advantage_clip):
         raise UsageError("--advantage-clip must be a finite number above 0.")
-    opened = [whole_release(store, release) for release in releases]
+    opened = [open_complete(store, release) for release in releases]
     launch = plan_launch(
         opened,
         strict=strict,

@@ -38,7 +38,7 @@ class StoredCopy:
             yield path
 
     def verify(self) -> None:
-        """The original was checked once it had been copied."""
+        """There is nothing to do, because the original was checked right after it was copied."""
 
     def _read(self, extent: range) -> Iterator[bytes]:
         at = extent.start

@@ -18,7 +18,7 @@ COMPARED_ROWS = 100
 def compared(
     cluster: Cluster, members: Sequence[Member], chunks: Iterable[tuple[int, Chunk]]
 ) -> Iterator[tuple[int, Chunk]]:
-    """The same chunks. Each split is compared before its first, for each may have its own code."""
+    """Pass the chunks on, comparing the first of each split, as each split may run other code."""
     for which, chunk in chunks:
         if (member := members[which]).runs_own_code and chunk.first_row == 0:
             expected = with_retries(partial(_first_rows, member, chunk))

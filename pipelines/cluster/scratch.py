@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 
 from rlprep.pipelines.errors import RlprepError, ServiceError
-from rlprep.pipelines.runner import with_retries
 from rlprep.pipelines.store.history import SCRATCH, ReleaseHistory
 from rlprep.pipelines.store.objects import Objects
 
@@ -38,15 +36,13 @@ class StoreScratch:
 
 @contextmanager
 def store_scratch(history: ReleaseHistory) -> Iterator[StoreScratch]:
-    """What a kill or a failing store leaves of it is for `rlprep gc`."""
+    """The files are deleted at the end. `rlprep gc` clears those that a killed build leaves."""
     folder = f"{history.name}/{SCRATCH}"
     scratch = StoreScratch(history.objects, f"{folder}/{uuid.uuid4().hex}-")
     try:
         yield scratch
     finally:
         with suppress(RlprepError), ThreadPoolExecutor(_DELETES_AT_ONCE) as pool:
-            keys = (
-                f"{folder}/{name}" for name in with_retries(lambda: history.objects.list(folder))
-            )
+            keys = (f"{folder}/{name}" for name in history.objects.list(folder))
             ours = (key for key in keys if key.startswith(scratch.prefix))
-            list(pool.map(with_retries, (partial(history.objects.delete, key) for key in ours)))
+            list(pool.map(history.objects.delete, ours))

@@ -37,20 +37,20 @@ def shuffle(
     runs = bounded_runs(keys["bytes"].to_numpy()[by_position], _SORTED_BYTES)
     stretches = [np.sort(by_position[run]) for run in runs]
     added = workers.map(
-        "shuffle", partial(_stage_again, spill, parts), [positions[each] for each in stretches]
+        "shuffle", partial(_spill_again, spill, parts), [positions[each] for each in stretches]
     )
 
     moved = np.empty(len(positions), np.int64)
     moved[np.concatenate(stretches)] = sum(part.rows for part in parts) + np.arange(len(moved))
     ends = np.cumsum([job.keys.height for job in scattered])
-    lined_up = {
+    reordered = {
         job: replace(job, keys=job.keys.with_columns(position=new))
         for job, new in zip(scattered, np.split(moved, ends[:-1]), strict=True)
     }
-    return [*parts, *added], [lined_up.get(job, job) for job in jobs]
+    return [*parts, *added], [reordered.get(job, job) for job in jobs]
 
 
-def _stage_again(
+def _spill_again(
     spill: Callable[[pa.Table], Part], parts: Sequence[Part], positions: NDArray[np.integer]
 ) -> Part:
     return spill(take(parts, positions))

@@ -16,7 +16,7 @@ from rlprep.pipelines.cluster.shuffle import shuffle
 from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.read.chunks import Chunk, Fetched
-from rlprep.pipelines.runner import Cluster, Runner, with_retries
+from rlprep.pipelines.runner import Cluster, Runner
 from rlprep.pipelines.stages.site import Files
 from rlprep.pipelines.stages.write import FileJob
 from rlprep.pipelines.staging import Part
@@ -59,7 +59,7 @@ def cluster_site(
     cluster: Cluster, coordinator: Runner, history: ReleaseHistory
 ) -> Iterator[ClusterSite]:
     with store_scratch(history) as scratch:
-        marker = with_retries(partial(scratch.put, b"Do the workers see this store?"))
+        marker = scratch.put(b"Do the workers see this store?")
         cluster.check_nodes(partial(_check_sees, scratch, marker))
         yield ClusterSite(cluster, coordinator, scratch)
 

@@ -13,7 +13,7 @@ from rlprep.pipelines.rows.identity import without_whitespace
 from rlprep.pipelines.store.release import Release
 from rlprep.schemas.manifest import Manifest
 
-# Where a row stands says nothing of what it is, and shifts when another row goes.
+# These fields say where a row stands. They shift when another row goes, so they aren't compared.
 _PLACE = ("split", "index", "origin", "dataset_version", "row_id")
 _EXCERPT_CHARS = 80
 _EXAMPLES = 5
@@ -50,13 +50,13 @@ class Diff(BaseModel):
     causes: list[Cause]
 
 
-def diff(before: Release, after: Release) -> Diff:
+def compare(before: Release, after: Release) -> Diff:
     old, new = dict(_facts(before.manifest)), dict(_facts(after.manifest))
     return Diff(
         before=before.label,
         after=after.label,
         splits={
-            split: _compare(_keys(before, split), _keys(after, split))
+            split: _compare_rows(_keys(before, split), _keys(after, split))
             for split in before.manifest.splits | after.manifest.splits
         },
         causes=[
@@ -68,7 +68,7 @@ def diff(before: Release, after: Release) -> Diff:
 
 
 def _stated(value: JsonValue) -> JsonValue:
-    """An option that is off is no different from one that an older rlprep lacked. 0 is not off."""
+    """An option that is off equals one that an older rlprep lacked. The number 0 is not off."""
     return None if value is False or value in ([], {}) else value
 
 
@@ -123,7 +123,7 @@ def _keys_of(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _compare(old: pl.DataFrame, new: pl.DataFrame) -> SplitDiff:
+def _compare_rows(old: pl.DataFrame, new: pl.DataFrame) -> SplitDiff:
     pairs = []
     for key in _PAIRINGS:
         # An evaluation split may hold one row twice: each copy pairs once.

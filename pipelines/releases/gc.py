@@ -1,14 +1,12 @@
-"""Clearing what killed and beaten builds left. `rlprep.pipelines.store.ages` says why it is safe."""
+"""Clearing the files of builds that were killed or lost a race. `store/ages.py` makes it safe."""
 
 import re
 from collections import defaultdict
 from datetime import UTC, datetime
-from functools import partial
 
 from pydantic import BaseModel
 
 from rlprep.pipelines.errors import DataError
-from rlprep.pipelines.runner import with_retries
 from rlprep.pipelines.store.ages import COLLECTABLE
 from rlprep.pipelines.store.history import MANIFEST, SCRATCH, ReleaseHistory
 from rlprep.pipelines.store.objects import Objects
@@ -34,11 +32,11 @@ def collect(histories: list[ReleaseHistory], *, delete: bool) -> Collection:
     # Taken before any manifest is read, so every build that could name such a file had ended.
     cutoff = datetime.now(UTC) - COLLECTABLE
     for history in histories:
-        unnamed, warnings = with_retries(partial(_unnamed, history))
+        unnamed, warnings = _unnamed(history)
         result.warnings += warnings
         for file in unnamed:
             if file.modified >= cutoff or (
-                delete and not with_retries(partial(_clear, history.objects, file.key, cutoff))
+                delete and not _clear(history.objects, file.key, cutoff)
             ):
                 result.too_young += 1
                 continue

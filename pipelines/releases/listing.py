@@ -25,7 +25,7 @@ class Name(BaseModel):
     name: str
     latest: str | None
     versions: list[Version]
-    """The newest first."""
+    """The newest version comes first."""
 
 
 def list_store(objects: Objects) -> list[Name]:

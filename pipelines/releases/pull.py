@@ -29,7 +29,7 @@ _OWN = ".rlprep"
 
 
 class _Receipt(BaseModel):
-    """What earlier pulls put into the folder. They replace and remove nothing else."""
+    """What earlier pulls put into the folder. A pull replaces or removes no other file."""
 
     name: str
     files: dict[str, tuple[str, str] | None] = {}
@@ -39,7 +39,7 @@ class _Receipt(BaseModel):
 @dataclass(frozen=True)
 class Copy:
     files: dict[str, list[Path]]
-    """By split. With single files, several splits may share one."""
+    """The files of each split. With single files, several splits may share one."""
     downloaded: int
     """How many shards were not there yet."""
 

@@ -2,13 +2,12 @@
 
 import io
 from collections.abc import Iterable
-from functools import partial
 
 import pyarrow.parquet as pq
 from pydantic import BaseModel
 
 from rlprep.pipelines.errors import DataError
-from rlprep.pipelines.runner import Runner, with_retries
+from rlprep.pipelines.runner import Runner
 from rlprep.pipelines.store.history import MANIFEST, ReleaseHistory
 from rlprep.schemas.manifest import DataFile
 
@@ -25,15 +24,15 @@ def verify(wanted: Iterable[tuple[ReleaseHistory, str | None]], runner: Runner) 
     result = Verification()
     jobs: list[tuple[ReleaseHistory, str, DataFile]] = []
     for history, version in wanted:
-        for each in [version] if version else with_retries(history.version_folders):
+        for each in [version] if version else history.version_folders():
             try:
-                if manifest := with_retries(partial(history.manifest, each)):
+                if manifest := history.manifest(each):
                     result.versions.append(f"{history.name}@{each}")
                     jobs += [(history, each, file) for file in manifest.all_files]
             except DataError as error:
                 result.faults.append(str(error))
         if version is None:
-            result.faults += with_retries(partial(_lost_versions, history))
+            result.faults += _lost_versions(history)
     result.faults += filter(None, runner.map("verify", lambda job: _fault(*job), jobs))
     result.files, result.bytes = len(jobs), sum(file.bytes for *_, file in jobs)
     return result

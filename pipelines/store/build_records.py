@@ -16,7 +16,7 @@ from rlprep.schemas.names import LATEST
 def newest_findings(
     history: ReleaseHistory, manifest: Manifest, fingerprint: str | None
 ) -> Findings:
-    """Those of this build, or else of the newest. The manifest's, if that one measured nothing."""
+    """The findings of this build, or else of the newest. If it has none, the manifest's serve."""
     record = _record(history, manifest, fingerprint) if fingerprint else None
     record = record or _newest(history, manifest)
     return record.findings if record and record.findings != Findings() else manifest.findings

@@ -59,7 +59,7 @@ class ReleaseHistory:
     def add_file(
         self, version: str, stem: str, data: bytes, rows: int, suffix: str = ".parquet"
     ) -> DataFile:
-        """A fresh file with this content is shared. An old one may be cleared at any moment."""
+        """Write a file, or share a fresh one with this content. `gc` may clear an older one."""
         sha256 = hashlib.sha256(data).hexdigest()
         committed = self.manifest(version)
         for file in committed.all_files if committed else ():
@@ -99,7 +99,7 @@ class ReleaseHistory:
                 raise self._damaged(manifest.version, file)
 
     def built(self, fingerprint: str) -> tuple[Manifest, Findings] | None:
-        """What an earlier build with this fingerprint gave."""
+        """The manifest and findings of an earlier build with this fingerprint, if there was one."""
         record = self.build_record(fingerprint)
         manifest = self.whole(record.version) if record else None
         return (manifest, record.findings) if record and manifest else None
@@ -115,7 +115,7 @@ class ReleaseHistory:
         return self._load(BuildRecord, f"{self.name}/builds/{fingerprint}.json")
 
     def fingerprints(self) -> list[str]:
-        """Those of every build that is on record."""
+        """The fingerprints of all builds that are on record."""
         names = self.objects.list(f"{self.name}/builds")
         return sorted(name[:-5] for name in names if re.fullmatch(r"\w+\.json", name))
 
@@ -134,7 +134,7 @@ class ReleaseHistory:
         return filter(None, (self._entry(ref, sequence) for sequence in sequences))
 
     def ever_named(self) -> set[str]:
-        """The versions that a ref has pointed to. Each was committed, so each must be there."""
+        """The versions that a ref has ever pointed to. Each was committed, so each must exist."""
         return {entry.version for ref in self.refs() for entry in self.ref_entries(ref)}
 
     def lost(self, version: str) -> DataError:
@@ -143,7 +143,7 @@ class ReleaseHistory:
     def move_ref(
         self, ref: str, decide: Callable[[RefEntry | None], RefEntry | None]
     ) -> RefEntry | None:
-        """Add the entry that `decide` makes of the present one, if any. Gives what then stands.
+        """Add the entry that `decide` makes of the present one, if any, and return the newest.
 
         Whoever loses the race for a number reads again and decides again.
         """
@@ -156,7 +156,7 @@ class ReleaseHistory:
         return present
 
     def version_folders(self) -> list[str]:
-        """Only those with a manifest are versions."""
+        """The folders under `versions`. Only one with a manifest is a version."""
         return folders(self.objects, f"{self.name}/versions")
 
     def _sizes(self, version: str) -> dict[str, int | None]:

@@ -33,19 +33,19 @@ class Objects(Protocol):
         """When a file was written, by the store's clock. None if it isn't there."""
 
     def delete(self, key: str) -> None:
-        """Only ever for files that no manifest names."""
+        """Delete a file. This is only ever done to one that no manifest names."""
 
     def check_writable(self, folder: str) -> None:
         """Raise unless put-if-absent works there."""
 
     def put_if_absent(self, key: str, data: bytes) -> bool:
-        """Create the key, whole or not at all. False if it was there, perhaps by our own doing."""
+        """Create the key, whole or not at all. False if it exists, even from an earlier attempt."""
 
 
 def create(objects: Objects, key: str, data: bytes) -> bool:
     """Whether the key now holds this data.
 
-    After a lost response, a retry collides with its own first attempt. That is no lost race.
+    After a lost response, a retry collides with its own first attempt. That is not a lost race.
     """
     return objects.put_if_absent(key, data) or objects.read(key) == data
 

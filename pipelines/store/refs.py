@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from rlprep.pipelines.errors import DataError, UsageError
 from rlprep.pipelines.store.history import ReleaseHistory
+from rlprep.pipelines.store.release import complete_release, parse_release
 from rlprep.schemas.manifest import Manifest, RefEntry
 from rlprep.schemas.names import LATEST, VERSION, ref_name
 
@@ -12,7 +13,7 @@ from rlprep.schemas.names import LATEST, VERSION, ref_name
 def promote(
     history: ReleaseHistory, manifest: Manifest, fingerprint: str, resolved_at: datetime
 ) -> tuple[RefEntry | None, list[str]]:
-    """Move `latest` to a build's version, unless that could harm a run. Gives warnings too."""
+    """Move `latest` to a build's version, unless that could harm a run."""
     warnings: list[str] = []
 
     def decide(present: RefEntry | None) -> RefEntry | None:
@@ -31,9 +32,9 @@ def promote(
             is_news = present.fingerprint != fingerprint and present.resolved_at <= resolved_at
             return ours if is_news else None
         before = history.manifest(present.version)
-        if objection := _objection(present, before, ours, manifest):
+        if reason := _why_not_promoted(present, before, ours, manifest):
             warnings.append(
-                f"Not promoted: {objection}. `latest` stays at {present.version}. To move it "
+                f"Not promoted: {reason}. `latest` stays at {present.version}. To move it "
                 f"anyway: rlprep tag {history.name}@{ours.version} {LATEST}"
             )
             return None
@@ -47,7 +48,7 @@ def promote(
     return history.move_ref(LATEST, decide), warnings
 
 
-def _objection(
+def _why_not_promoted(
     present: RefEntry, before: Manifest | None, ours: RefEntry, manifest: Manifest
 ) -> str | None:
     if ours.version in present.rolled_back:
@@ -61,7 +62,7 @@ def _objection(
 
 
 def tag(history: ReleaseHistory, ref: str, version: str) -> None:
-    """Point a ref at a version. For `latest`, this also forgives a rollback."""
+    """Point a ref at a version. For `latest`, this also lifts the bar that a rollback set."""
     try:
         ref_name(ref)
     except ValueError as error:
@@ -108,7 +109,7 @@ def roll_back(history: ReleaseHistory, faulty: str, version: str) -> None:
         barred = present.rolled_back if present else ()
         if present and present.version == version and faulty in barred:
             return None
-        # Nobody has judged that version: unbarred, the next build would return to it.
+        # Nobody has judged the version that `latest` moved to, so it can't simply be passed over.
         if present and present.version != faulty:
             raise DataError(
                 f"`latest` of {history.name} has just moved from {faulty} to {present.version}. "
@@ -123,3 +124,15 @@ def roll_back(history: ReleaseHistory, faulty: str, version: str) -> None:
         )
 
     history.move_ref(LATEST, decide)
+
+
+def roll_back_latest(history: ReleaseHistory, pin: str | None) -> tuple[str, str]:
+    """Go back to a version or ref, by default the last sound one. Returns both versions."""
+    if (faulty := history.ref(LATEST)) is None:
+        raise DataError(f"{history.name} has no `latest` to roll back.")
+    pin = parse_release(f"{history.name}@{pin or previous_version(history, sound=True)}")[1]
+    release = complete_release(history, pin)
+    if (version := release.manifest.version) == faulty.version:
+        raise UsageError(f"`latest` is {version} already. Name the version to go back to.")
+    roll_back(history, faulty.version, version)
+    return faulty.version, version

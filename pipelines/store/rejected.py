@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 import pyarrow.parquet as pq
 
-from rlprep.pipelines.errors import UsageError, suggestion
 from rlprep.pipelines.store.release import Release
 from rlprep.schemas.manifest import Reason
 
@@ -13,14 +12,10 @@ from rlprep.schemas.manifest import Reason
 def read_rejected(
     release: Release, splits: Sequence[str] = (), reasons: Sequence[Reason] = ()
 ) -> tuple[int, Iterator[dict[str, object]]]:
-    """How many rejected rows match, and the rows. Files are read only as far as these are."""
+    """How many rejected rows match, and those rows. A file is read only once its rows are due."""
     manifest = release.manifest
     for name in splits:
-        if name not in manifest.splits:
-            raise UsageError(
-                f"{release.label} has no split {name!r}.{suggestion(name, manifest.splits)} "
-                f"It has: {', '.join(manifest.splits)}."
-            )
+        release.split(name)
     wanted = set(reasons or Reason)
     chosen = [split for name, split in manifest.splits.items() if not splits or name in splits]
 

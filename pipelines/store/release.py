@@ -5,11 +5,10 @@ from functools import cached_property
 from typing import Literal
 
 from rlprep.pipelines.errors import DataError, UsageError, suggestion
-from rlprep.pipelines.runner import with_retries
 from rlprep.pipelines.store.build_records import newest_findings
 from rlprep.pipelines.store.history import MANIFEST, ReleaseHistory
 from rlprep.pipelines.store.objects import Objects, folders, open_objects
-from rlprep.schemas.manifest import Findings, Input, Manifest
+from rlprep.schemas.manifest import Findings, Input, Manifest, Split
 from rlprep.schemas.names import LATEST, split_release
 
 
@@ -19,12 +18,12 @@ class Release:
     manifest: Manifest
     is_latest: bool
     fingerprint: str | None = field(default=None, compare=False)
-    """Of the build that it was reached through, if any."""
+    """The fingerprint of the build through which the release was reached, if there is one."""
 
     @cached_property
     def findings(self) -> Findings:
         """A later build of the same rows may have measured what the manifest could not hold."""
-        return with_retries(lambda: newest_findings(self.history, self.manifest, self.fingerprint))
+        return newest_findings(self.history, self.manifest, self.fingerprint)
 
     @property
     def label(self) -> str:
@@ -39,9 +38,17 @@ class Release:
         report = self.manifest.report
         return self.history.url(self.manifest.version, report.name) if report else None
 
+    def split(self, name: str) -> Split:
+        if name not in (splits := self.manifest.splits):
+            raise UsageError(
+                f"{self.label} has no split {name!r}.{suggestion(name, splits)} "
+                f"It has: {', '.join(splits)}."
+            )
+        return splits[name]
+
     def files(self, split: str) -> list[str]:
-        shards = self.manifest.splits[split].shards
-        return [self.history.url(self.manifest.version, shard.name) for shard in shards]
+        version = self.manifest.version
+        return [self.history.url(version, shard.name) for shard in self.split(split).shards]
 
     @property
     def train_files(self) -> list[str]:
@@ -66,9 +73,25 @@ class Release:
 
 def open_release(store: str | None, release: str) -> Release:
     """The release that `NAME[@VERSION|@REF]` means now."""
-    name, pin = _parsed(release)
-    history = ReleaseHistory(open_objects(store), name)
-    latest = history.ref(LATEST)
+    name, pin = parse_release(release)
+    return _release_at(ReleaseHistory(open_objects(store), name), pin)
+
+
+def open_complete(store: str | None, release: str) -> Release:
+    """The same release as `open_release` gives, once all of its files are seen to be there."""
+    name, pin = parse_release(release)
+    return complete_release(ReleaseHistory(open_objects(store), name), pin)
+
+
+def complete_release(history: ReleaseHistory, pin: str) -> Release:
+    """The release at a version or ref of this history, once its files are seen to be there."""
+    release = _release_at(history, pin)
+    history.check_present(release.manifest)
+    return release
+
+
+def _release_at(history: ReleaseHistory, pin: str) -> Release:
+    name, latest = history.name, history.ref(LATEST)
     manifest, entry = history.manifest(pin), None
     if manifest is None and (entry := latest if pin == LATEST else history.ref(pin)):
         manifest = history.manifest(entry.version)
@@ -85,13 +108,13 @@ def open_release(store: str | None, release: str) -> Release:
 
 
 def open_histories(store: str | None, name: str | None) -> list[ReleaseHistory]:
-    """That of one name, which must be there, or else all of the store's."""
+    """The history of one name, which must exist, or with no name every history in the store."""
     if name is None:
         objects = open_objects(store)
         return [ReleaseHistory(objects, each) for each in names_in(objects)]
     if "@" in name:
         raise UsageError(f"Give a name without a version or ref, not {name!r}.")
-    history = ReleaseHistory(open_objects(store), _parsed(name)[0])
+    history = ReleaseHistory(open_objects(store), parse_release(name)[0])
     if not history.version_folders():
         raise _not_found(history, LATEST)
     return [history]
@@ -101,7 +124,7 @@ def names_in(objects: Objects) -> list[str]:
     return [f"{owner}/{name}" for owner in folders(objects, "") for name in folders(objects, owner)]
 
 
-def _parsed(release: str) -> tuple[str, str]:
+def parse_release(release: str) -> tuple[str, str]:
     try:
         return split_release(release)
     except ValueError as error:
@@ -127,10 +150,12 @@ Status = Literal["published", "unchanged"]
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a build gives back."""
+
     release: Release
     status: Status
     inputs: tuple[Input, ...]
-    """This build's. The manifest has those of the first build that gave the same rows."""
+    """What this build read. The manifest has the inputs of the first build with the same rows."""
     warnings: tuple[str, ...] = ()
     findings: Findings | None = None
-    """This build's, likewise. None if the release was only opened."""
+    """What this build measured, or None if the release was opened and not built."""

@@ -1,8 +1,8 @@
-"""A store at any fsspec URL."""
+"""A store at any fsspec URL. It retries its own requests, so its callers need not."""
 
 import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import PurePosixPath
@@ -18,6 +18,7 @@ from rlprep.pipelines.errors import (
     UsageError,
     first_line,
 )
+from rlprep.pipelines.runner import Result, with_retries
 from rlprep.pipelines.store.stored import Stored
 
 
@@ -41,46 +42,34 @@ class RemoteObjects:
         return self._url + key
 
     def read(self, key: str) -> bytes | None:
-        with self._explained(), suppress(FileNotFoundError):
-            return bytes(self._fs.cat_file(self.url(key)))
-        return None
+        return self._request(lambda: bytes(self._fs.cat_file(self.url(key))))
 
     def read_range(self, key: str, start: int, stop: int) -> bytes | None:
-        with self._explained(), suppress(FileNotFoundError):
-            return bytes(self._fs.cat_file(self.url(key), start=start, end=stop))
-        return None
+        return self._request(lambda: bytes(self._fs.cat_file(self.url(key), start=start, end=stop)))
 
     def list(self, folder: str) -> dict[str, int | None]:
-        entries = []
-        with self._explained(), suppress(FileNotFoundError):
-            entries = self._fs.ls(self.url(folder), detail=True)
         return {
             name: entry["size"] if entry["type"] == "file" else None
-            for entry in entries
+            for entry in self._request(lambda: self._fs.ls(self.url(folder), detail=True)) or ()
             if not (name := PurePosixPath(entry["name"]).name).startswith(".")
         }
 
     def walk(self, folder: str) -> Sequence[Stored]:
         root = self._fs._strip_protocol(self.url(folder))
         files = []
-        with self._explained():
-            for path, facts in self._fs.find(root, detail=True).items():
-                with suppress(FileNotFoundError):
-                    # S3 lists the time. Other file systems are asked for it.
-                    modified = facts.get("LastModified") or self._fs.modified(path)
-                    key = folder + path.removeprefix(root)
-                    files.append(Stored(key, facts["size"], modified.astimezone(UTC)))
+        for path, facts in (self._request(lambda: self._fs.find(root, detail=True)) or {}).items():
+            key = folder + path.removeprefix(root)
+            # S3 lists the time. Other file systems are asked for it.
+            if modified := facts.get("LastModified") or self.modified(key):
+                files.append(Stored(key, facts["size"], modified.astimezone(UTC)))
         return files
 
     def modified(self, key: str) -> datetime | None:
-        with self._explained(), suppress(FileNotFoundError):
-            time: datetime = self._fs.modified(self.url(key))
-            return time.astimezone(UTC)
-        return None
+        time: datetime | None = self._request(lambda: self._fs.modified(self.url(key)))
+        return time and time.astimezone(UTC)
 
     def delete(self, key: str) -> None:
-        with self._explained(), suppress(FileNotFoundError):
-            self._fs.rm_file(self.url(key))
+        self._request(lambda: self._fs.rm_file(self.url(key)))
 
     def check_writable(self, folder: str) -> None:
         if self._is_writable:
@@ -104,23 +93,34 @@ class RemoteObjects:
         return self._put(key, data)
 
     def _put(self, key: str, data: bytes) -> bool:
-        with self._explained(), suppress(FileExistsError):
-            self._create(key, data)
-            return True
-        return False
+        def put() -> bool:
+            with suppress(FileExistsError):
+                self._create(key, data)
+                return True
+            return False
+
+        return bool(self._request(put, expected=()))
 
     def _create(self, key: str, data: bytes) -> None:
         self._fs.makedirs(self.url(key).rpartition("/")[0], exist_ok=True)
         self._fs.pipe_file(self.url(key), data, mode="create")
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except RlprepError:
-            raise
-        except Exception as error:  # Each file system has its own exceptions.
-            raise self._explanation(error) from error
+    def _request(
+        self,
+        send: Callable[[], Result],
+        expected: tuple[type[Exception], ...] = (FileNotFoundError,),
+    ) -> Result | None:
+        """Send one request, with retries. An expected error gives None; others are explained."""
+
+        def explained() -> Result | None:
+            try:
+                return send()
+            except expected:
+                return None
+            except Exception as error:  # Each file system has its own exceptions.
+                raise self._explanation(error) from error
+
+        return with_retries(explained)
 
     def _explanation(self, error: Exception) -> RlprepError:
         if isinstance(error, TimeoutError):

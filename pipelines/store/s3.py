@@ -20,7 +20,7 @@ _SLOWEST_BYTES_PER_SECOND = 50_000
 # One PUT is whole or absent. A multipart upload that is killed leaves its parts behind.
 _SINGLE_PUT_BYTES = 5 << 30
 _WRONG_KEYS = {"InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken"}
-_PASSING = {"SlowDown", "RequestTimeout", "ConditionalRequestConflict", "IncompleteBody"}
+_TRANSIENT = {"SlowDown", "RequestTimeout", "ConditionalRequestConflict", "IncompleteBody"}
 
 
 class S3Objects(RemoteObjects):
@@ -36,14 +36,13 @@ class S3Objects(RemoteObjects):
         if not self._bucket:
             raise UsageError(f"The store {url} names no bucket. Use s3://BUCKET/PREFIX.")
         # Later on, a missing bucket or a wrong key would look like a missing file.
-        with self._explained():
-            self._fs.call_s3(
-                "list_objects_v2",
-                Bucket=self._bucket,
-                Prefix=f"{prefix.rstrip('/')}/".lstrip("/"),
-                MaxKeys=1,
-                timeout=_ANSWER_SECONDS,
-            )
+        listing = {"Bucket": self._bucket, "Prefix": f"{prefix.rstrip('/')}/".lstrip("/")}
+        self._request(
+            lambda: self._fs.call_s3(
+                "list_objects_v2", **listing, MaxKeys=1, timeout=_ANSWER_SECONDS
+            ),
+            expected=(),
+        )
 
     def _create(self, key: str, data: bytes) -> None:
         timeout = _ANSWER_SECONDS + len(data) // _SLOWEST_BYTES_PER_SECOND
@@ -72,7 +71,7 @@ class S3Objects(RemoteObjects):
             )
         if status == 501:
             return ServiceError(f"{store} does not support conditional writes (If-None-Match).")
-        if code in _PASSING or status == 429 or status >= 500:
+        if code in _TRANSIENT or status == 429 or status >= 500:
             return TransientError(f"{store} answered {status} ({code}). Try again later.")
         if isinstance(cause, boto.NoCredentialsError | boto.PartialCredentialsError):
             return ServiceError(f"{store} needs credentials. Set {keys}.")

@@ -1,4 +1,4 @@
-"""What a store tells of one file."""
+"""The key, size and age of one file in a store."""
 
 from dataclasses import dataclass
 from datetime import datetime
