@@ -63,7 +63,7 @@ def word_grams(text: str, size: int) -> set[tuple[str, ...]]:
 
 
 def judged(originals: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
-    """The rows, with whether each rule removes them."""
+    """Return the rows, with a column for each rule that says whether it removes them."""
     found = Benchmark(problems(originals)).search(rows)
     rows = rows.with_columns(rlprep=found["copy_of"].is_not_null())
     for size in 8, 13:

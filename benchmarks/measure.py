@@ -1,4 +1,4 @@
-"""Timing a whole process, from its start to its exit."""
+"""Times a whole process, from its start to its exit."""
 
 import os
 import subprocess
@@ -27,7 +27,7 @@ sys.exit(os.waitstatus_to_exitcode(status))
 class Run:
     seconds: float
     peak_mb: float
-    """Of the largest single process."""
+    """The peak memory of the largest single process."""
     stdout: str
 
 
@@ -35,7 +35,7 @@ def measure(*command: str | Path) -> Run:
     """Run a command with an empty Hugging Face cache."""
     with tempfile.TemporaryDirectory() as home:
         peak = Path(home, "peak")
-        os.sync()  # Or this run would pay for writing out what the last one left in memory.
+        os.sync()  # Otherwise this run would pay for flushing the previous run's writes.
         start = time.perf_counter()
         done = subprocess.run(
             [sys.executable, "-ISc", _STARTER, peak, *command],

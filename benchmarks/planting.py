@@ -1,4 +1,4 @@
-"""Copies and look-alikes of real problems, made by code. Each gives None where it doesn't apply."""
+"""Generates copies and look-alikes of real problems. An edit that doesn't apply gives None."""
 
 import re
 

@@ -43,7 +43,7 @@ def corrected(rows):
 
 
 def mistakes(rows, verdicts):
-    """False positives and false negatives."""
+    """Count the false positives and the false negatives."""
     pairs = [(row["correct"], verdict) for row, verdict in zip(rows, verdicts, strict=True)]
     return pairs.count((False, True)), pairs.count((True, False))
 

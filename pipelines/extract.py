@@ -8,7 +8,7 @@ _BOX = r"\\(?:boxed|fbox)"
 
 
 def _balanced(depth: int) -> str:
-    """A regular expression can't count braces, but it can nest to a fixed depth."""
+    """Build a pattern for text with balanced braces. A regex can nest only to a fixed depth."""
     group = rf"|\{{{_balanced(depth - 1)}\}}" if depth else ""
     return rf"(?:[^{{}}\\]|\\.{group})*"
 
@@ -38,9 +38,9 @@ def last_box(text: pl.Expr) -> pl.Expr:
 
 
 def given_options(options: pl.Expr) -> pl.Expr:
-    """Without the last options, where a row leaves them empty.
+    """Strip each option, and drop the empty ones at the end of the list.
 
-    An earlier empty one is null, and so a fault: leaving it out would shift the letters.
+    An earlier empty one becomes null and invalidates the row: dropping it would shift the letters.
     """
     texts = options.list.eval(pl.element().str.strip_chars().replace("", None))
     is_followed = pl.element().is_not_null().cum_sum(reverse=True) > 0
@@ -50,7 +50,7 @@ def given_options(options: pl.Expr) -> pl.Expr:
 def without_labels(options: pl.Expr) -> pl.Expr:
     """The texts of options such as `A)21`, also where every label is doubled, as in `A)(a) 21`.
 
-    An option that lacks the label of its place is null, for the letter would name another text.
+    An option whose label doesn't match its position becomes null, since the answer could be wrong.
     """
     option = pl.element()
     label = r"^\s*\(?([A-Za-z])\s*[).]"

@@ -1,6 +1,6 @@
-"""Where rows wait between scan and write, so they are transformed once and never all in memory.
+"""Holds rows between the scan and write stages, so they are transformed once and not kept in RAM.
 
-A row's position is its place among all the rows that a build has read.
+A row's position is its index among all the rows that a build has read.
 """
 
 import fcntl
@@ -26,7 +26,7 @@ _REQUESTS_AT_ONCE = 8
 
 
 class Part(Protocol):
-    """One batch of rows, where every worker of the build can read it."""
+    """One batch of staged rows, kept where every worker of the build can read it."""
 
     is_remote: ClassVar[bool]
 
@@ -34,12 +34,12 @@ class Part(Protocol):
     def rows(self) -> int: ...
 
     def take(self, wanted: NDArray[np.integer]) -> pa.Table:
-        """The rows with these numbers, which ascend."""
+        """Return the rows at these indices within the part, which must be ascending."""
 
 
 @dataclass(frozen=True)
 class LocalPart:
-    """An uncompressed Arrow file."""
+    """A part that is kept on this machine as an uncompressed Arrow file."""
 
     is_remote: ClassVar[bool] = False
 
@@ -60,7 +60,7 @@ def spill(scratch: Path, rows: pa.Table) -> LocalPart:
 
 
 def take(parts: Sequence[Part], positions: NDArray[np.integer]) -> pa.Table:
-    """The rows at these positions. A column that only some parts have is null for the others."""
+    """Return the rows at these positions. A column that a part lacks is null for its rows."""
     if np.any(positions[1:] <= positions[:-1]):
         ascending, order = np.unique(positions, return_inverse=True)
         return take(parts, ascending).take(order)
@@ -84,14 +84,14 @@ def rows_at(rows: pa.Table, ascending: NDArray[np.integer]) -> pa.Table:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """A folder under $TMPDIR, locked while in use. The next build clears a killed one's."""
+    """Yield a locked folder under $TMPDIR, after deleting any that killed builds left behind."""
     for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError), _locked(folder):
             shutil.rmtree(folder)
     with explained():
         unlocked = Path(tempfile.mkdtemp())
     with _locked(unlocked):
-        # It takes the name that others look for only once it is locked.
+        # Other builds delete unlocked folders with the prefix, so add it only after locking.
         folder = unlocked.rename(unlocked.with_name(_PREFIX + uuid.uuid4().hex))
         try:
             yield folder

@@ -1,1 +1,1 @@
-"""Fast operations on whole columns, in numpy and polars. These import nothing else of ours."""
+"""Fast operations on whole columns, in numpy and polars. They import nothing else of rlprep."""

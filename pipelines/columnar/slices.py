@@ -1,4 +1,4 @@
-"""Cutting a sequence by size: into chunks, shards and row groups."""
+"""Cuts a sequence into slices of bounded size, such as chunks, shards and row groups."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 
 def bounded_runs(sizes: ArrayLike, limit: int) -> Iterator[slice]:
-    """The longest runs whose sizes add up to at most `limit`. A larger item stands alone."""
+    """Yield the longest slices whose sizes sum to at most `limit`. A larger item gets its own."""
     ends = np.cumsum(sizes, dtype=np.int64)
     start = 0
     while start < len(ends):

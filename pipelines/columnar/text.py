@@ -1,4 +1,4 @@
-"""Work on the bytes of a whole column of texts at once."""
+"""Transforms a whole column of strings at once, mostly by working on its UTF-8 buffer."""
 
 from collections.abc import Iterable
 from typing import TypeVar, cast
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 
 def as_bytes(texts: pl.Series) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
-    """All texts end to end, and the bounds between them. Null counts as empty."""
+    """Return the concatenated bytes and the offsets between strings. Null counts as empty."""
     array = texts.fill_null("").rechunk().to_arrow().cast(pa.large_string())
     _, offsets, data = cast(list[bytes], array.buffers())
     bounds = np.frombuffer(offsets, np.int64)[array.offset : array.offset + len(array) + 1]
@@ -18,14 +18,14 @@ def as_bytes(texts: pl.Series) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
 
 
 def without_ascii_spaces(texts: pl.Series) -> pl.Series:
-    """Twice as fast as `str.replace_all`, which pays for each match."""
+    """Remove ASCII whitespace, twice as fast as `str.replace_all` does."""
     codes, bounds = as_bytes(texts)
     is_space = (codes == ord(" ")) | ((codes >= ord("\t")) & (codes <= ord("\r")))
     bounds = bounds - np.searchsorted(np.flatnonzero(is_space), bounds)
     kept = pl.Series(codes).filter(pl.Series(~is_space)).to_numpy()
     buffers = [None, pa.py_buffer(bounds.data), pa.py_buffer(kept.data)]
-    solid = pl.Series(texts.name, pa.Array.from_buffers(pa.large_string(), len(texts), buffers))
-    return solid.set(texts.is_null(), None) if texts.has_nulls() else solid
+    compact = pl.Series(texts.name, pa.Array.from_buffers(pa.large_string(), len(texts), buffers))
+    return compact.set(texts.is_null(), None) if texts.has_nulls() else compact
 
 
 Texts = TypeVar("Texts", pl.Expr, pl.Series)

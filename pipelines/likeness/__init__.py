@@ -1,1 +1,1 @@
-"""Telling a reworded copy of a problem from another problem that merely looks like it."""
+"""Tells a reworded copy of a problem from a different problem that merely looks like it."""

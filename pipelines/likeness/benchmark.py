@@ -1,4 +1,4 @@
-"""Problems to be kept out of training, and the search for them among a batch of rows."""
+"""Searches a batch of rows for copies of a benchmark's problems, to keep them out of training."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -18,7 +18,7 @@ class Benchmark:
         self._index = Index(solid(pl.Series([problem.text for problem in problems])))
 
     def search(self, drafts: pl.DataFrame) -> pl.DataFrame:
-        """For each row the problem that it is a `copy_of`, or else whether it `is_look_alike`."""
+        """Return for each row the problem that it is a `copy_of`, and if it `is_look_alike`."""
         found: list[tuple[int | None, bool]] = [(None, False)] * drafts.height
         pairs = self._index.candidates(solid(respelled(drafts["question"])))
         rows = problems(drafts[pairs["place"].unique(maintain_order=True)])

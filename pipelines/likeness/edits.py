@@ -1,8 +1,8 @@
-"""How one problem's tokens differ from another's."""
+"""Computes the token-level differences between two problems."""
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, groupby, takewhile
 
@@ -12,23 +12,23 @@ from rlprep.pipelines.likeness.words import (
     NEGATING_PREFIXES,
     NEGATIONS,
     OPERATORS,
-    STOPS,
+    PUNCTUATION,
     is_content,
+    is_keyword,
     is_maths,
     is_number,
-    is_pivot,
-    pivots,
+    keywords,
 )
 
 # Among shorter words, one letter too often makes another word.
 _TYPO_LETTERS = 4
-# Each lost word is tried against each new one, so a longer rewritten stretch isn't searched.
-_TYPO_STRETCH = 8
+# Typo matching is quadratic, so a rewritten passage of more words than this isn't searched.
+_MAX_TYPO_WORDS = 8
 
 
 @dataclass(frozen=True)
 class Edits:
-    """What turns an original into another text, but for stops, spacing and typing errors."""
+    """The edits that turn an original into another text, except punctuation, spacing and typos."""
 
     original: list[str]
     removed: list[str]
@@ -36,23 +36,23 @@ class Edits:
     typos: int
     """How many words have one letter replaced by another, which may also make another word."""
     before: list[str]
-    """What the other text has before the original begins, with its stops."""
+    """The other text's tokens before the original begins, punctuation included."""
     after: list[str]
     lost_its_start: bool
     lost_its_end: bool
 
     @property
     def lead_in(self) -> list[str]:
-        """What comes before the original within its first sentence, backwards."""
-        return _first_sentence(self.before[::-1])
+        """The tokens before the original that share its first sentence, in reverse order."""
+        return first_sentence(self.before[::-1])
 
     @property
-    def run_on(self) -> list[str]:
-        return _first_sentence(self.after)
+    def trailing(self) -> list[str]:
+        return first_sentence(self.after)
 
     def with_replaced_ends(self) -> "Edits":
-        """Where the original lost its start or its end, what stands there counts as inserted."""
-        ends = self.lead_in * self.lost_its_start + self.run_on * self.lost_its_end
+        """Count as inserted the tokens that replace the original's missing start or end."""
+        ends = self.lead_in * self.lost_its_start + self.trailing * self.lost_its_end
         return replace(self, inserted=self.inserted + ends)
 
     @property
@@ -61,35 +61,35 @@ class Edits:
 
     @property
     def changes_the_maths(self) -> bool:
-        """A number or an operator differs, or a formula runs on beyond the original's."""
+        """Whether a number or an operator differs, or a formula extends beyond the original's."""
         return (
             any(map(is_maths, self.removed + self.inserted))
-            or _runs_into(self.original[:2], self.before[-1:])
-            or _runs_into(self.original[:-3:-1], self.after[:1])
+            or _extends_formula(self.original[:2], self.before[-1:])
+            or _extends_formula(self.original[:-3:-1], self.after[:1])
         )
 
     @property
-    def changes_a_pivot(self) -> bool:
-        """As from `largest` to `smallest`. A word that only moved is no change."""
-        return pivots(self.removed) != pivots(self.inserted)
+    def changes_a_keyword(self) -> bool:
+        """Whether a keyword changed, as from `largest` to `smallest`. Moving one is no change."""
+        return keywords(self.removed) != keywords(self.inserted)
 
     @property
     def changes_a_negation(self) -> bool:
-        """One came, went or moved, or `equal` became `unequal`."""
+        """Whether a negation was added, removed or moved, or `equal` became `unequal`."""
         changed = {*self.removed, *self.inserted}
         opposites = {prefix + word for word in changed for prefix in NEGATING_PREFIXES}
         return not changed.isdisjoint(NEGATIONS | opposites)
 
     def reworded(self, *, with_ends: bool = False) -> int:
-        """How many tokens were changed, dropped or added, not counting fillers."""
+        """Count the tokens that were changed, dropped or added, ignoring stop words."""
         inserted = self.inserted + (self.before + self.after if with_ends else [])
         lost, new = _surplus(self.removed, inserted), _surplus(inserted, self.removed)
         return max(sum(map(is_content, lost)), sum(map(is_content, new)))
 
 
 def edits(original: Sequence[str], other: Sequence[str]) -> Edits:
-    ours = [token for token in original if token not in STOPS]
-    places = [place for place, token in enumerate(other) if token not in STOPS]
+    ours = [token for token in original if token not in PUNCTUATION]
+    places = [place for place, token in enumerate(other) if token not in PUNCTUATION]
     theirs = [other[place] for place in places]
     removed: list[str] = []
     inserted: list[str] = []
@@ -118,24 +118,24 @@ def edits(original: Sequence[str], other: Sequence[str]) -> Edits:
 
 
 def is_respaced(ours: Sequence[str], theirs: Sequence[str]) -> bool:
-    """`tri angle` is `triangle`, but `1 23` is not `12 3`."""
+    """Tell whether only spacing differs. `tri angle` is `triangle`, but `1 23` is not `12 3`."""
     if "".join(ours) != "".join(theirs):
         return False
     return list(filter(is_number, ours)) == list(filter(is_number, theirs))
 
 
 def is_typo(word: str, other: str) -> bool:
-    """One slip apart. `eight` and `eighty` are too, but each of them means something."""
+    """Tell whether the words are one edit apart, unless both matter, like `eight` and `eighty`."""
     return (
         max(len(word), len(other)) >= _TYPO_LETTERS
         and (word + other).isalpha()
         and OSA.distance(word, other) == 1
-        and not all(is_maths(each) or is_pivot(each) for each in (word, other))
+        and not all(is_maths(each) or is_keyword(each) for each in (word, other))
     )
 
 
 def _verbatim(ours: list[str], theirs: list[str]) -> tuple[int, int] | None:
-    """The stretch of theirs that is ours but for spacing, if there is one."""
+    """Return the bounds of the slice of `theirs` that equals `ours` but for spacing, if any."""
     text = "".join(ours)
     offset = "".join(theirs).find(text)
     if offset < 0:
@@ -146,10 +146,10 @@ def _verbatim(ours: list[str], theirs: list[str]) -> tuple[int, int] | None:
 
 
 def _window(ours: list[str], theirs: list[str]) -> tuple[int, int]:
-    """The stretch of theirs that stands for ours, so that a preamble or options stay outside it.
+    """Return the bounds of the slice of `theirs` that matches `ours`, without preamble or options.
 
-    It is the shortest that keeps as much of ours as the whole does, less any stray match at its
-    ends: a lone common word that lies far from the rest.
+    It is the shortest slice with as long a common subsequence as the whole has, less any stray
+    match at its ends, such as a lone common word that lies far from the rest.
     """
     most = LCSseq.similarity(ours, theirs)
     if not most:
@@ -181,16 +181,16 @@ def _is_stray(block: Opcode, inner: Opcode, ours: list[str]) -> bool:
 
 
 def _differences(ours: list[str], theirs: list[str]) -> Iterator[tuple[list[str], list[str]]]:
-    """What each has between two stretches that both have."""
-    for is_equal, run in groupby(Indel.opcodes(ours, theirs), lambda step: step.tag == "equal"):
+    """Yield each pair of differing slices that lies between two matching ones."""
+    for is_equal, group in groupby(Indel.opcodes(ours, theirs), lambda step: step.tag == "equal"):
         if not is_equal:
-            steps = list(run)
+            steps = list(group)
             first, last = steps[0], steps[-1]
             yield ours[first.src_start : last.src_end], theirs[first.dest_start : last.dest_end]
 
 
 def _take_typos(lost: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
-    if len(lost) > _TYPO_STRETCH:
+    if len(lost) > _MAX_TYPO_WORDS:
         return
     for word in tuple(lost):
         if typo := next((other for other in new if is_typo(word, other)), None):
@@ -199,16 +199,16 @@ def _take_typos(lost: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
             yield word, typo
 
 
-def _first_sentence(tokens: list[str]) -> list[str]:
-    return list(takewhile(lambda token: token not in STOPS, tokens))
+def first_sentence(tokens: Iterable[str]) -> list[str]:
+    return list(takewhile(lambda token: token not in PUNCTUATION, tokens))
 
 
 def _surplus(tokens: list[str], others: list[str]) -> list[str]:
     return list((Counter(tokens) - Counter(others)).elements()) if tokens and others else tokens
 
 
-def _runs_into(end: list[str], neighbour: list[str]) -> bool:
-    """An operator beside a formula is part of it. Beside prose it is a dash or a bullet."""
+def _extends_formula(end: list[str], neighbour: list[str]) -> bool:
+    """Tell whether an operator extends a formula. Beside prose, it is only a dash or a bullet."""
     if not end or OPERATORS.isdisjoint(neighbour):
         return False
     is_variable = len(end[0]) == 1 and end[0].isascii() and any(map(is_maths, end[1:]))

@@ -1,4 +1,4 @@
-"""Hashes of the overlapping stretches of texts, made on their UTF-8 bytes without a Python loop."""
+"""Hashes the byte n-grams of texts and computes MinHash signatures, without a Python loop."""
 
 import numpy as np
 import polars as pl
@@ -16,30 +16,30 @@ EMPTY = np.uint16(0xFFFF)
 def grams(
     texts: pl.Series, size: int, stride: int = 1
 ) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
-    """For every `stride`-th stretch of `size` bytes, 1 to 16: its text's place, and its hash."""
+    """Return the text index and hash of every `stride`-th n-gram of `size` bytes (1 to 16)."""
     codes, bounds = as_bytes(texts)
     data = codes.tobytes() + bytes(2 * _WORD)
     counts = np.maximum((np.diff(bounds) - size) // stride + 1, 0)
-    owners = np.repeat(np.arange(len(counts)), counts)
+    text_ids = np.repeat(np.arange(len(counts)), counts)
     starts = (
-        np.arange(len(owners)) * stride
-        + (bounds[:-1] - (np.cumsum(counts) - counts) * stride)[owners]
+        np.arange(len(text_ids)) * stride
+        + (bounds[:-1] - (np.cumsum(counts) - counts) * stride)[text_ids]
     )
     words: NDArray[np.uint64] = np.ndarray((len(data) - _WORD + 1,), "<u8", data, strides=(1,))
     hashes = (words[starts] << np.uint64(8 * max(_WORD - size, 0))) * _MIX[0]
     if size > _WORD:
         hashes = (hashes ^ hashes >> np.uint64(29)) + words[starts + size - _WORD]
     hashes = (hashes ^ hashes >> np.uint64(32)) * _MIX[1]
-    return owners, (hashes ^ hashes >> np.uint64(32)) * _MIX[0]
+    return text_ids, (hashes ^ hashes >> np.uint64(32)) * _MIX[0]
 
 
 def minhashes(texts: pl.Series, size: int) -> NDArray[np.uint16]:
-    """One-permutation MinHash: each gram falls into one of `BINS` bins, which keeps its least.
+    """Compute one-permutation MinHash: each of `BINS` bins keeps its smallest n-gram hash.
 
-    So a text is hashed once, not once for each value of its signature.
+    A text is thus hashed once, rather than once for each value of its signature.
     """
-    owners, hashes = grams(texts, size)
+    text_ids, hashes = grams(texts, size)
     signatures = np.full(len(texts) * BINS, EMPTY)
     bins = (hashes >> np.uint64(58)).astype(np.int64)
-    np.minimum.at(signatures, owners * BINS + bins, (hashes >> np.uint64(42)).astype(np.uint16))
+    np.minimum.at(signatures, text_ids * BINS + bins, (hashes >> np.uint64(42)).astype(np.uint16))
     return signatures.reshape(-1, BINS)

@@ -1,4 +1,4 @@
-"""Finding the few benchmark problems that a text may hold, without a look at the others."""
+"""Finds the few benchmark problems that a text may contain, without comparing it with them all."""
 
 import numpy as np
 import polars as pl
@@ -8,27 +8,27 @@ from rlprep.pipelines.likeness.grams import grams
 
 _GRAM_BYTES = 12
 _STRIDE = 3
-# A gram in more problems than this, such as `whatisthevalue`, points to none of them.
+# An n-gram in more problems than this, such as `whatisthevalue`, identifies none of them.
 _COMMON = 20
-# Unless a problem has nothing rarer, as when one template is filled from a few numbers.
-_COMMON_IN_A_FAMILY = 250
-_LEAST_SHARE = 0.25
-_BEST = 4
-# An edit can spoil every gram of a short problem, so its numbers and operators find it too.
+# This higher limit is for a problem with no rare n-gram, such as one generated from a template.
+_COMMON_IF_TEMPLATED = 250
+_MIN_SHARE = 0.25
+_MAX_CANDIDATES = 4
+# One edit can change every n-gram of a short problem, so it is also indexed by its formula.
 _SHORT_BYTES = 60
 _FILTER_BITS = 24
 
 
 class Index:
-    """Of solid texts. Every gram of theirs is in it, and a text looks up every third of its own."""
+    """An inverted index of all n-grams of compacted texts. A query looks up every third n-gram."""
 
     def __init__(self, texts: pl.Series) -> None:
-        owners, hashes = grams(texts, _GRAM_BYTES)
-        table = pl.DataFrame({"problem": owners, "gram": hashes}).unique()
-        holders = pl.col("holders")
-        is_in_a_family = holders.min().over("problem") > _BEST
-        table = table.with_columns(holders=pl.len().over("gram")).filter(
-            holders <= pl.when(is_in_a_family).then(_COMMON_IN_A_FAMILY).otherwise(_COMMON)
+        text_ids, hashes = grams(texts, _GRAM_BYTES)
+        table = pl.DataFrame({"problem": text_ids, "gram": hashes}).unique()
+        frequency = pl.col("frequency")
+        is_templated = frequency.min().over("problem") > _MAX_CANDIDATES
+        table = table.with_columns(frequency=pl.len().over("gram")).filter(
+            frequency <= pl.when(is_templated).then(_COMMON_IF_TEMPLATED).otherwise(_COMMON)
         )
         self._grams = table.select("problem", "gram", total=pl.len().over("problem"))
         self._filter = np.zeros(1 << _FILTER_BITS, bool)
@@ -38,13 +38,13 @@ class Index:
         )
         short = self._whole.filter(pl.col("text").str.len_bytes().is_between(1, _SHORT_BYTES))
         self._short = short["text"].unique()
-        self._by_formula = _few(
+        self._by_formula = _capped(
             short.with_columns(_formula()).filter(pl.col("text").str.len_bytes() > 2)
         )
-        self._by_template = _few(self._whole.with_columns(_template()))
+        self._by_template = _capped(self._whole.with_columns(_template()))
 
     def candidates(self, texts: pl.Series) -> pl.DataFrame:
-        """Pairs of a text's `place` and a `problem`, in order."""
+        """Return sorted pairs of a text's index (`place`) and a `problem` that it may contain."""
         rows = pl.DataFrame({"place": np.arange(len(texts)), "text": texts})
         held = pl.col("text").str.extract_many(pl.lit(self._short).implode(), overlapping=True)
         is_short = pl.col("text").str.len_bytes() <= 3 * _SHORT_BYTES
@@ -58,17 +58,17 @@ class Index:
         return pl.concat(each.select("place", "problem") for each in found).unique().sort(pl.all())
 
     def _by_grams(self, texts: pl.Series) -> pl.DataFrame:
-        owners, hashes = grams(texts, _GRAM_BYTES, _STRIDE)
+        text_ids, hashes = grams(texts, _GRAM_BYTES, _STRIDE)
         known = self._filter[_top_bits(hashes)]
         return (
-            pl.DataFrame({"place": owners[known], "gram": hashes[known]})
+            pl.DataFrame({"place": text_ids[known], "gram": hashes[known]})
             .join(self._grams, on="gram")
             .group_by("place", "problem")
             .agg(share=pl.len() * _STRIDE / pl.col("total").first())
-            .filter(pl.col("share") >= _LEAST_SHARE)
+            .filter(pl.col("share") >= _MIN_SHARE)
             .sort("share", "problem", descending=[True, False])
             .group_by("place")
-            .head(_BEST)
+            .head(_MAX_CANDIDATES)
         )
 
 
@@ -84,5 +84,5 @@ def _template() -> pl.Expr:
     return pl.col("text").str.replace_all("[0-9]+", "0")
 
 
-def _few(problems: pl.DataFrame) -> pl.DataFrame:
-    return problems.group_by("text").head(_BEST)
+def _capped(problems: pl.DataFrame) -> pl.DataFrame:
+    return problems.group_by("text").head(_MAX_CANDIDATES)

@@ -1,7 +1,7 @@
-"""MinHash candidates: for each text, a fixed few earlier ones that are most like it.
+"""Finds near-duplicate candidates by MinHash: for each text, the few most similar earlier ones.
 
-A text meets only two others in each band's bucket, the first and the one before it. So the cost
-stays linear even when every text falls into one bucket.
+A text is compared with only two others in each band's bucket: the first, and the one before it. So
+the cost stays linear even when every text falls into one bucket.
 """
 
 from collections.abc import Iterable, Iterator
@@ -16,8 +16,8 @@ from rlprep.pipelines.likeness.grams import BINS, EMPTY, minhashes
 RIVALS = 2
 
 _GRAM_BYTES = 5
-_LEAST_LIKENESS = 0.45
-# Above any estimate, since different texts can have one signature.
+_MIN_SIMILARITY = 0.45
+# Identical texts score above any estimate, since different texts can share a signature.
 _IDENTICAL = 2.0
 _PAIRS_AT_ONCE = 50_000
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -25,25 +25,25 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 Places = NDArray[np.intp]
 
 
-def rivals(batches: Iterable[pl.Series], kin: NDArray[np.uint64]) -> pl.DataFrame:
-    """Pairs of a `later` and an `earlier` place among solid texts, both of the same `kin`."""
-    signatures, digests = np.empty((len(kin), BINS), np.uint16), np.empty(len(kin), np.uint64)
+def rivals(batches: Iterable[pl.Series], blocks: NDArray[np.uint64]) -> pl.DataFrame:
+    """Return pairs of a `later` and an `earlier` index of similar texts in the same block."""
+    signatures, digests = np.empty((len(blocks), BINS), np.uint16), np.empty(len(blocks), np.uint64)
     start = 0
     for texts in batches:
-        run = slice(start, start := start + len(texts))
-        signatures[run], digests[run] = minhashes(texts, _GRAM_BYTES), measure(texts)[0]
+        batch = slice(start, start := start + len(texts))
+        signatures[batch], digests[batch] = minhashes(texts, _GRAM_BYTES), measure(texts)[0]
 
-    best = np.full((len(kin), RIVALS), -1)
-    scores = np.zeros((len(kin), RIVALS), np.float32)
-    # Four values make a band. The last, constant one lets a few rows of one kin meet in any case.
-    for band in (digests, *signatures.view(np.uint64).T, np.zeros_like(kin)):
-        for later, earlier in _neighbours(band * _ODD + kin):
-            is_new = (kin[later] == kin[earlier]) & (best[later] != earlier[:, None]).all(axis=1)
+    best = np.full((len(blocks), RIVALS), -1)
+    scores = np.zeros((len(blocks), RIVALS), np.float32)
+    # Four values make a band. The last band is constant, so neighbours in a block are compared.
+    for band in (digests, *signatures.view(np.uint64).T, np.zeros_like(blocks)):
+        for later, earlier in _neighbours(band * _ODD + blocks):
+            is_new = (blocks[later] == blocks[earlier]) & (best[later] != earlier[:, None]).all(1)
             later, earlier = later[is_new], earlier[is_new]
-            score = _likeness(signatures[later], signatures[earlier])
+            score = _jaccard(signatures[later], signatures[earlier])
             score[digests[later] == digests[earlier]] = _IDENTICAL
             worst = scores[later].argmin(axis=1)
-            wins = (score >= _LEAST_LIKENESS) & (score > scores[later, worst])
+            wins = (score >= _MIN_SIMILARITY) & (score > scores[later, worst])
             slot = later[wins], worst[wins]
             best[slot], scores[slot] = earlier[wins], score[wins]
     is_found = best >= 0
@@ -52,7 +52,7 @@ def rivals(batches: Iterable[pl.Series], kin: NDArray[np.uint64]) -> pl.DataFram
 
 
 def _neighbours(buckets: NDArray[np.uint64]) -> Iterator[tuple[Places, Places]]:
-    """Each place with the first of its bucket, then with the one before it, in slices."""
+    """Pair each index with the first of its bucket, then with the one before it, in batches."""
     order = pl.Series(buckets).to_frame("bucket").with_row_index()
     order = order.sort("bucket", maintain_order=True)
     places, ordered = order["index"].to_numpy().astype(np.intp), order["bucket"].to_numpy()
@@ -65,8 +65,8 @@ def _neighbours(buckets: NDArray[np.uint64]) -> Iterator[tuple[Places, Places]]:
         yield places[some], places[some - 1]
 
 
-def _likeness(ours: NDArray[np.uint16], theirs: NDArray[np.uint16]) -> NDArray[np.float32]:
-    """An estimate of the share of grams that two texts have in common."""
+def _jaccard(ours: NDArray[np.uint16], theirs: NDArray[np.uint16]) -> NDArray[np.float32]:
+    """Estimate the Jaccard similarity of two texts' n-grams from their signatures."""
     used = np.count_nonzero(np.minimum(ours, theirs) != EMPTY, axis=1)
     differing = np.count_nonzero(ours != theirs, axis=1)
     return np.asarray(1 - differing / np.maximum(used, 1), np.float32)

@@ -1,20 +1,20 @@
-"""Whether two rows with the same answer are one problem. In doubt, they are two."""
+"""Decides whether two rows with the same answer are one problem. If unsure, it keeps them apart."""
 
-from itertools import dropwhile, takewhile
+from itertools import dropwhile
 
-from rlprep.pipelines.likeness.edits import Edits, edits, is_respaced, is_typo
+from rlprep.pipelines.likeness.edits import Edits, edits, first_sentence, is_respaced, is_typo
 from rlprep.pipelines.likeness.problems import Problem
-from rlprep.pipelines.likeness.words import STOPS, is_content, is_maths, is_number
+from rlprep.pipelines.likeness.words import PUNCTUATION, is_content, is_maths, is_number
 
-# As shares of the shorter problem's tokens: what may differ within it, and with what surrounds it.
+# The share of the shorter problem's tokens that may differ, without and with surrounding text.
 _REWORDED = 0.15
 _REWORDED_WITH_ENDS = 0.4
-# In words of the last sentence.
+# The number of words that may differ in the last sentence.
 _REWORDED_IN_QUESTION = 2
 
 
 def is_near_duplicate(first: Problem, second: Problem) -> bool:
-    if not first.shows_the_same_as(second) or first.hinges_on_other_options(second):
+    if not first.has_the_figures_of(second) or first.differs_by_options(second):
         return False
     if is_respaced(first.words, second.words):
         return bool(first.words)
@@ -33,7 +33,7 @@ def _is_reworded(first: Problem, second: Problem) -> bool:
     length = len(found.original)
     return (
         not found.changes_the_maths
-        and not found.changes_a_pivot
+        and not found.changes_a_keyword
         and not found.changes_a_negation
         and not any(map(is_maths, found.before + found.after))
         and found.reworded() <= length * _REWORDED
@@ -43,21 +43,21 @@ def _is_reworded(first: Problem, second: Problem) -> bool:
 
 
 def _asks_for_something_else(ours: list[str], theirs: list[str], found: Edits) -> bool:
-    """The passage is the same and its last sentence is not: the answers may agree by chance.
+    """Tell whether the same passage ends in another question, whose answer agrees by chance.
 
-    A thing that was renamed is gone from the whole text. One that is no longer asked for is not.
+    A renamed thing is gone from the whole text, whereas one that is no longer asked for remains.
     """
-    last = takewhile(lambda token: token not in STOPS, dropwhile(STOPS.__contains__, ours[::-1]))
+    last = first_sentence(dropwhile(PUNCTUATION.__contains__, ours[::-1]))
     asked = set(filter(is_content, last))
     lost = set(filter(is_content, found.removed)).difference(found.inserted)
-    new = set(filter(is_content, found.inserted + found.run_on)).difference(found.removed)
+    new = set(filter(is_content, found.inserted + found.trailing)).difference(found.removed)
     if not (new and lost <= asked and len(lost) > len(asked) * _REWORDED):
         return False
     return len(lost) > _REWORDED_IN_QUESTION or not lost.isdisjoint(theirs)
 
 
 def _is_the_same_word(word: str, other: str) -> bool:
-    """Letters may be swapped or doubled. Another letter makes `Zambia` of `Gambia`."""
+    """Allow swapped or doubled letters, but no other letter: `Zambia` is not `Gambia`."""
     if word == other:
         return True
     is_substituted = len(word) == len(other) and sorted(word) != sorted(other)

@@ -1,4 +1,4 @@
-"""One way to write each symbol, whether it came as Unicode or as any of its forms in LaTeX."""
+"""Normalizes mathematical symbols, so that their Unicode and LaTeX forms compare equal."""
 
 import unicodedata
 
@@ -24,7 +24,7 @@ _COMMANDS = (
 _SYMBOLS = {symbol: sign for sign, symbols in _SIGNS.items() for symbol in symbols} | {
     command[0]: rf"\{command[1:]} " for command in _COMMANDS.split()
 }
-# Greek goes the other way, so that Greek prose stays words.
+# Greek letters are mapped from LaTeX to Unicode instead, so that Greek prose keeps its words.
 _GREEK = {
     rf"\{name}": " " + unicodedata.lookup(f"GREEK SMALL LETTER {name.replace('mbd', 'md')}") + " "
     for name in (
@@ -62,9 +62,9 @@ _ARGUMENT = rf"\s*({_GROUP}|\\[a-z]+|[0-9\pL])"
 
 
 def without_unicode_symbols(texts: pl.Series) -> pl.Series:
-    """In lower case, with ASCII's digits, and with LaTeX for the common symbols of mathematics."""
+    """Lowercase the texts, and write digits in ASCII and common mathematical symbols in LaTeX."""
     where = (texts.str.len_bytes() != texts.str.len_chars()).arg_true()
-    # NFKC alone would make 23 of 2³, and 11/2 of 1½.
+    # NFKC alone would turn 2³ into 23, and 1½ into 11/2.
     rare = texts.gather(where).str.replace_all("[⁰¹²³⁴-⁻ⁿ]+", "^${0}")
     rare = rare.str.replace_all("[¼-¾⅐-⅞]", " ${0}").str.normalize("NFKC").str.to_lowercase()
     foreign = set(rare.str.join().str.extract_all(r"[\d--0-9]").item())
@@ -73,7 +73,7 @@ def without_unicode_symbols(texts: pl.Series) -> pl.Series:
 
 
 def in_plain_latex(texts: pl.Series) -> pl.Series:
-    r"""Without typesetting, with one name for each command, and with `\frac ab` as `a/b`."""
+    r"""Remove typesetting commands, unify synonymous ones, and rewrite `\frac ab` as `a/b`."""
     where = texts.str.contains("\\", literal=True).arg_true()
     latex = rewritten(texts.gather(where), _LATEX)
     for _ in range(_DEPTH):

@@ -1,4 +1,4 @@
-"""Problems as they are compared."""
+"""Turns draft rows into `Problem`s, the normalized form in which they are compared."""
 
 import re
 from dataclasses import dataclass
@@ -8,13 +8,13 @@ import polars as pl
 from polars_hash import NonCryptographicHashingNameSpace as Hash
 
 from rlprep.pipelines.columnar.digest import measure
-from rlprep.pipelines.likeness.spelling import asides, respelled, tokens
-from rlprep.pipelines.likeness.words import STOPS, is_content, is_maths
+from rlprep.pipelines.likeness.spelling import omitted_digits, respelled, tokens
+from rlprep.pipelines.likeness.words import PUNCTUATION, is_content, is_maths
 from rlprep.pipelines.rows.identity import canonical_answers
 from rlprep.schemas.choice import option_under
 
-_POINTING_STEM = frozenset(("following", "these", "statement", "statements", "below", "列"))
-_POINTING_ANSWER = re.compile(
+_REFERS_TO_OPTIONS = frozenset(("following", "these", "statement", "statements", "below", "列"))
+_COMBINES_OPTIONS = re.compile(
     r".*of(?:theabove|these|them).*|(?:both|neither).*|none|all|(?:only|and|[iv]+)+|[a-e]and[a-e]"
 )
 
@@ -22,21 +22,21 @@ _POINTING_ANSWER = re.compile(
 @dataclass(frozen=True)
 class Problem:
     text: str
-    """Respelled."""
+    """The question, as `respelled` normalizes it."""
     tokens: list[str]
     answer: str
-    """For a choice, the right option's text."""
+    """The normalized answer. For a multiple-choice question, it is the right option's text."""
     options: frozenset[str]
     drawing: str | None
-    """Its digits."""
+    """The digits of the Asymptote drawing, if the question has one."""
     answer_form: str | None
     """The numbers in a sentence such as `Give your answer in base 8`."""
     images: int
 
     @cached_property
     def words(self) -> list[str]:
-        """Its tokens without the stops."""
-        return [token for token in self.tokens if token not in STOPS]
+        """The tokens without punctuation."""
+        return [token for token in self.tokens if token not in PUNCTUATION]
 
     @cached_property
     def content(self) -> list[str]:
@@ -44,63 +44,62 @@ class Problem:
 
     @cached_property
     def has_maths(self) -> bool:
-        """One number alone may be just a year or a name."""
+        """Whether it has at least two mathematical tokens. One alone may be a year or a name."""
         return sum(map(is_maths, self.tokens)) > 1
 
     @property
     def is_calculation(self) -> bool:
-        """With the same numbers and result, other names or things make no other calculation.
+        """Whether it has mathematics and a numeric answer, so that names in it don't matter.
 
-        Anywhere else, one word may be all that the problem is about.
+        In any other problem, a single word may be what the question is about.
         """
         return self.has_maths and any(map(str.isdigit, self.answer))
 
     def has_the_answer_of(self, other: "Problem") -> bool:
         return bool(self.answer) and self.answer == other.answer
 
-    def shows_the_same_as(self, other: "Problem") -> bool:
-        """A copy may leave out a drawing or the form of the answer, but not change its digits."""
+    def has_the_figures_of(self, other: "Problem") -> bool:
+        """Tell whether images, drawing and answer form agree. The last two may be omitted."""
         pairs = (self.drawing, other.drawing), (self.answer_form, other.answer_form)
         return self.images == other.images and all(
             ours is None or theirs is None or ours == theirs for ours, theirs in pairs
         )
 
-    def hinges_on_other_options(self, other: "Problem") -> bool:
-        """As `Which of these is true?` does, or any question whose answer is `All of the above`."""
+    def differs_by_options(self, other: "Problem") -> bool:
+        """Tell whether the options differ and matter, as they do in `Which of these is true?`."""
         if self.has_maths or not (self.options and other.options) or self.options == other.options:
             return False
-        return bool(_POINTING_STEM.intersection(self.tokens)) or bool(
-            _POINTING_ANSWER.fullmatch(self.answer)
-        )
+        asks_about_options = not _REFERS_TO_OPTIONS.isdisjoint(self.tokens)
+        return asks_about_options or bool(_COMBINES_OPTIONS.fullmatch(self.answer))
 
 
 def problems(drafts: pl.DataFrame) -> list[Problem]:
-    """From `question` and `ground_truth`, with `options` and `images` where there are any."""
+    """Build problems from `question` and `ground_truth`, and any `options` and `images`."""
     texts, answers = respelled(drafts["question"]), drafts["ground_truth"]
     options = drafts.get_column("options", default=None)
     offered: list[frozenset[str]] = [frozenset()] * drafts.height
     if options is not None and options.null_count() < drafts.height:
         right = pl.select(option_under(pl.lit(answers), pl.lit(options))).to_series()
         answers = right.fill_null(answers)
-        offered = [frozenset(map(_squeezed, each or ())) for each in options.to_list()]
+        offered = [frozenset(map(_without_whitespace, each or ())) for each in options.to_list()]
     columns = (
         texts.to_list(),
         tokens(texts).to_list(),
         tokens(respelled(canonical_answers(answers))).list.join("").str.strip_chars(".").to_list(),
         offered,
-        *asides(drafts["question"]).to_dict(as_series=False).values(),
+        *omitted_digits(drafts["question"]).to_dict(as_series=False).values(),
         image_digests(drafts).to_list(),
     )
     return [Problem(*values) for values in zip(*columns, strict=True)]
 
 
 def image_digests(drafts: pl.DataFrame) -> pl.Series:
-    """One number for each row's images, in their order, which is 0 if it has none."""
+    """Return one digest of each row's images, in their order, or 0 for a row that has none."""
     if "images" not in drafts.columns:
         return pl.zeros(drafts.height, pl.UInt64, eager=True)
     each = drafts["images"].list.eval(Hash(pl.element().struct["bytes"]).xxh3_64())
     return pl.Series(measure(each)[0]) * (each.list.len().fill_null(0) > 0).cast(pl.UInt64)
 
 
-def _squeezed(option: str | None) -> str:
+def _without_whitespace(option: str | None) -> str:
     return "".join((option or "").lower().split())

@@ -1,4 +1,4 @@
-"""A problem's text without what varies between copies: case, spacing and the style of its LaTeX."""
+"""Normalizes what varies between copies of a problem: case, spacing and the style of its LaTeX."""
 
 import polars as pl
 
@@ -12,13 +12,13 @@ _ANSWER_FORM = (
     r"(?:\.[0-9]|:\S|[^.?:\n])*[.?]?"
 )
 
-# With any spacing, so that a list such as `10,100` reads the same as `10, 100`.
+# Any spacing is accepted, so that a list such as `10,100` reads the same as `10, 100`.
 _THOUSANDS = (r"([0-9])\s*(?:,|\{,\})\s*((?:[0-9]{3})+)\b", "${1}${2}")
-# Not three zeros, which may be a thousand in German.
+# `.0` and `.00` are dropped, but not `.000`, which may be a thousand in German.
 _DECIMALS = (r"([\s$({=+-])\.([0-9])", "${1}0.${2}"), (r"([0-9])\.00?(?-u:\b)", "${1}")
 _PROSE = (
     (r"[_^]\{\}", ""),
-    # Tags, rules, bold and bullets are no operators.
+    # HTML tags and Markdown's rules, bold and bullets must not be read as operators.
     (r"</?[a-z_]{2,}\s*/?>|<\|\w+\|>|-{3,}|={3,}", " "),
     (r"(^|\s)\*\*([^\s*][^*]*)\*\*", "${1}${2} "),
     (r"(?m)^[ \t]*[-*] +(\pL{3}|[ai]\pL? \pL\pL)", "${1}"),
@@ -31,7 +31,7 @@ _PROSE = (
     (r"''\(", " prime '("),
     (r"'\(", " prime ("),
     (r"([0-9)}]|\b[a-z])\s*!", "${1} factorial "),
-    # A hyphen is no minus.
+    # A hyphen must not be read as a minus sign.
     (r"(\pL\pL)\s*-\s*(\pL\pL)", "${1} ${2}"),
     (r"([0-9\pL]\$?)(?:-|\s+-\s+)([a-z]{4})", "${1} ${2}"),
 )
@@ -44,29 +44,29 @@ _NOT_CONTENT = rf"[^\pL\pM0-9{_SYMBOL}+*/=<>^|%-]+"
 
 
 def respelled(questions: pl.Series) -> pl.Series:
-    """Without its drawing, its number in a list, and any sentence on the form of the answer."""
+    """Normalize questions, and drop drawings, list numbers and sentences on the answer's form."""
     text = without_unicode_symbols(questions.fill_null("")).str.replace_all(_DIAGRAM, " ")
     return rewritten(in_plain_latex(text), _PROSE)
 
 
 def solid(texts: pl.Series) -> pl.Series:
-    """Respelled texts as one run of letters, digits and operators."""
+    """Reduce respelled texts to their letters, digits and operators, with no spaces."""
     return without_ascii_spaces(texts).str.replace_all(_NOT_CONTENT, "")
 
 
 def tokens(texts: pl.Series) -> pl.Series:
-    """Respelled texts as lists of numbers, words, Chinese characters, operators and stops."""
+    """Split respelled texts into numbers, words, CJK characters, operators and punctuation."""
     return texts.str.extract_all(_TOKEN)
 
 
 def digits(questions: pl.Series) -> pl.Series:
-    """All of a problem's digits, but for its number in a list."""
+    """Return all the digits of each question, except those of its number in a list."""
     text = without_unicode_symbols(questions).str.replace(_NUMBERING, "")
     return _only_digits(rewritten(text, _DECIMALS))
 
 
-def asides(questions: pl.Series) -> pl.DataFrame:
-    """The digits of what `respelled` leaves out, or null where a problem has no such part."""
+def omitted_digits(questions: pl.Series) -> pl.DataFrame:
+    """Return the digits of the drawing and the answer form, or null where there is none."""
     form = questions.str.extract(f"(?i){_ANSWER_FORM}", 0).str.extract_all(_NUMBER).list.join(" ")
     drawing = _only_digits(questions.str.extract(f"(?i){_DIAGRAM}", 0))
     return pl.DataFrame({"drawing": drawing, "answer_form": form.replace("", None)})

@@ -1,4 +1,4 @@
-"""The kinds of token: those that make a problem what it is, and those that any copy may vary.
+"""Classifies tokens into those that define a problem and those that a copy may vary.
 
 The words are English and Chinese. In another language only digits and operators are told apart.
 """
@@ -6,7 +6,7 @@ The words are English and Chinese. In another language only digits and operators
 import re
 from functools import lru_cache
 
-STOPS = frozenset(".?:")
+PUNCTUATION = frozenset(".?:")
 OPERATORS = frozenset("+-*/=<>^")
 NEGATIONS = frozenset(("not", "no", "never", "neither", "nor"))
 NEGATING_PREFIXES = ("in", "im", "ir", "un", "non", "dis")
@@ -18,7 +18,7 @@ _MATHS = re.compile(
     r"|hundred|thousand|[mb]illion|dozen|half|twice|thrice|double|triple|third|quarter"
     r"|(?:four|fif|six|seven|eigh|nin|ten)th|[零两二三四五六七八九十百千万半]"
 )
-_PIVOTS = re.compile(
+_KEYWORDS = re.compile(
     r"not|no|never|cannot|except|least|most|(?:max|min)(?:im(?:um|al|ize))?|largest|smallest"
     r"|greatest|more|less|fewer|greater|larger|smaller|odd|even|sum|product|difference|quotient"
     r"|remainder|area|perimeter|volume|radius|diameter|circumference|positive|negative|nonnegative"
@@ -28,7 +28,7 @@ _PIVOTS = re.compile(
     r"|cubed|gcd|lcm|cap|cup|[ivx]{2,4}|[b-hj-rt-z\u03b1-\u03c9]|[不大小奇偶和差积正负加减乘除]"
     r"|[^\w\x00-\x7f]"
 )
-_FILLERS = re.compile(
+_STOP_WORDS = re.compile(
     r"an?|the|of|to|in|is|are|be|s|that|this|its?|then|so|and|if|let|given|suppose|please|kindly"
     r"|what|find|compute|calculate|determine|evaluate|solve|work|out|value|following|problem"
     r"|question|answer|how|many|much|tell|me|you|can|do|does|will|would|now|t?here|step|by"
@@ -42,31 +42,31 @@ _SYNONYMS = {
 }
 
 # Every token of every comparison is looked up, and a few thousand words make up most of them.
-_remembered = lru_cache(maxsize=1 << 16)
+_cached = lru_cache(maxsize=1 << 16)
 
 
 def is_number(token: str) -> bool:
     return token[0].isdigit()
 
 
-@_remembered
+@_cached
 def is_maths(token: str) -> bool:
-    """A number, in digits or in words, an operator or a function."""
+    """Tell whether the token is a number (in digits or words), an operator or a function."""
     return _MATHS.fullmatch(token) is not None
 
 
-@_remembered
-def is_pivot(token: str) -> bool:
-    """A word, a symbol or a variable on which the answer turns, such as `largest`, `not` or `y`."""
-    return _PIVOTS.fullmatch(token) is not None
+@_cached
+def is_keyword(token: str) -> bool:
+    """Tell whether the answer depends on this token, as it does on `largest`, `not` or `y`."""
+    return _KEYWORDS.fullmatch(token) is not None
 
 
-def pivots(tokens: list[str]) -> list[str]:
-    """Those among the tokens, with one name for each meaning."""
-    return sorted(_SYNONYMS.get(token, token) for token in tokens if is_pivot(token))
+def keywords(tokens: list[str]) -> list[str]:
+    """Return the keywords among the tokens, sorted, with synonyms mapped to one word."""
+    return sorted(_SYNONYMS.get(token, token) for token in tokens if is_keyword(token))
 
 
-@_remembered
+@_cached
 def is_content(token: str) -> bool:
-    """Anything but a stop or a filler, such as `the`, `find` or `please`."""
-    return _FILLERS.fullmatch(token) is None
+    """Tell whether the token is neither punctuation nor a stop word such as `the` or `find`."""
+    return _STOP_WORDS.fullmatch(token) is None

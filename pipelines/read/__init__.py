@@ -1,1 +1,1 @@
-"""Inputs: pinned, cut into chunks, and read as batches."""
+"""Reads a dataset's input files: finds them, cuts them into chunks and parses them as batches."""

@@ -1,4 +1,4 @@
-"""Input files as chunks: the units of work that a scan takes in parallel."""
+"""Cuts input files into chunks, the units of work that the scan stage reads in parallel."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -22,13 +22,13 @@ Piece = TypeVar("Piece")
 
 
 class Copy(Protocol):
-    """An input file, in a format that can be cut, where every worker of the build can read it."""
+    """A parquet or JSON Lines copy of an input file, which every worker of the build can read."""
 
     def opened(self, spans: Iterable[Span]) -> AbstractContextManager[Path]:
-        """A file on this machine, from which at least these spans can be read."""
+        """Give a local file from which at least these spans can be read."""
 
     def verify(self) -> None:
-        """Raise unless it was made from the file that was pinned."""
+        """Raise unless this copy was made from the file that was pinned."""
 
 
 @dataclass(frozen=True)
@@ -48,13 +48,13 @@ class LocalCopy:
 class Fetched:
     file: InputFile
     label: str
-    """What messages call it."""
+    """The name of the file in messages."""
     copy: Copy
     is_parquet: bool
     spans: list[Span]
 
     def named(self) -> AbstractContextManager[None]:
-        """Makes an error in reading name this file."""
+        """Add this file's name to any read error raised inside the context."""
         return _naming(self.label, self.copy.verify)
 
 
@@ -64,31 +64,31 @@ class Chunk:
 
     spans: tuple[tuple[Fetched, Span], ...]
     first_row: int
-    """Counted from the start of the split, over all its files."""
+    """The number of the chunk's first row, counted over all the files of its split."""
 
     @property
     def file(self) -> InputFile:
         return self.spans[0][0].file
 
     def batches(self, columns: Columns) -> Iterator[Batch]:
-        """Those of small files are joined, because each batch has a cost of its own."""
-        held: list[Batch] = []
+        """Yield the rows in batches. Small batches are joined, because each has a fixed cost."""
+        pending: list[Batch] = []
         size = 0
         for batch in self._read(
             lambda kind, *place: kind.read(*place, columns), lambda b: len(b.rows)
         ):
-            held.append(batch)
+            pending.append(batch)
             if (size := size + int(batch.rows.estimated_size())) >= BATCH_BYTES // 2:
-                yield _joined(held)
-                held, size = [], 0
-        if held:
-            yield _joined(held)
+                yield _joined(pending)
+                pending, size = [], 0
+        if pending:
+            yield _joined(pending)
 
     def records(self) -> Iterator[list[Record | str]]:
         return self._read(lambda kind, *place: kind.records(*place), len)
 
     def named(self) -> AbstractContextManager[None]:
-        """Makes an error in reading name the chunk's first file."""
+        """Add the name of the chunk's first file to any read error raised inside the context."""
         return self.spans[0][0].named()
 
     def _read(
@@ -110,9 +110,9 @@ def _joined(batches: list[Batch]) -> Batch:
     rows = pl.concat([batch.rows for batch in batches], rechunk=True)
     if all(batch.faults is None for batch in batches):
         return Batch(rows)
-    sound = pl.Series(dtype=pl.String)
+    nulls = pl.Series(dtype=pl.String)
     faults = (
-        sound.extend_constant(None, len(b.rows)) if b.faults is None else b.faults for b in batches
+        nulls.extend_constant(None, len(b.rows)) if b.faults is None else b.faults for b in batches
     )
     return Batch(rows, pl.concat(faults))
 
@@ -129,29 +129,29 @@ def fetch(repo: Repo, file: InputFile, reading: Reading, scratch: Path) -> Fetch
 
 
 def number(files: Iterable[Fetched]) -> Iterator[Chunk]:
-    """The chunks of one input's files, which come in reading order."""
+    """Group files, given in reading order, into chunks that know the number of their first row."""
     rows_before: Counter[str] = Counter()
-    for spans in _gathered(files):
+    for spans in _grouped(files):
         split = spans[0][0].file.split
         yield Chunk(tuple(spans), rows_before[split])
         rows_before[split] += sum(span.rows for _, span in spans)
 
 
-def _gathered(files: Iterable[Fetched]) -> Iterator[list[tuple[Fetched, Span]]]:
-    held: list[tuple[Fetched, Span]] = []
+def _grouped(files: Iterable[Fetched]) -> Iterator[list[tuple[Fetched, Span]]]:
+    pending: list[tuple[Fetched, Span]] = []
     size = rows = 0
     for fetched in files:
         for span in (span for span in fetched.spans if span.rows):
-            if held and held[0][0].file.split != fetched.file.split:
-                yield held
-                held, size, rows = [], 0, 0
-            held.append((fetched, span))
+            if pending and pending[0][0].file.split != fetched.file.split:
+                yield pending
+                pending, size, rows = [], 0, 0
+            pending.append((fetched, span))
             size, rows = size + fetched.file.bytes, rows + span.rows
             if size >= BATCH_BYTES // 2 or rows >= BATCH_ROWS or len(fetched.spans) > 1:
-                yield held
-                held, size, rows = [], 0, 0
-    if held:
-        yield held
+                yield pending
+                pending, size, rows = [], 0, 0
+    if pending:
+        yield pending
 
 
 @contextmanager
@@ -159,5 +159,5 @@ def _naming(label: str, verify: Callable[[], None]) -> Iterator[None]:
     try:
         yield
     except (DataError, OSError) as error:
-        verify()  # A damaged download or a file in flux is the truer cause.
+        verify()  # A damaged or changed file is the likelier cause, so report that first.
         raise DataError(f"Can't read {label}: {error}.") from error

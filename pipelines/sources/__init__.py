@@ -33,7 +33,7 @@ def find_source(dataset: str) -> Source:
 
 
 def sample_folder(source: Source) -> Path:
-    """A few rows in the upstream's shape, written for this project."""
-    # A variant of a source shares its samples. Its module's name sorts after that one's.
+    """Return the folder of a few sample rows in the upstream format, written for this project."""
+    # A variant shares the samples of its base source, whose module name sorts first.
     module = next(name for name, known in _by_module().items() if known.repo == source.repo)
     return Path(__file__).with_name("samples") / module

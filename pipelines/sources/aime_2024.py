@@ -19,7 +19,7 @@ SOURCE = Source(
         ground_truth=bare_integer(pl.col("answer")),
         solution=pl.col("solution"),
     ),
-    # verl's scorer for `aime*` reads this line, and compares it as text.
+    # verl's scorer for `aime*` reads the `Answer:` line, and compares it as text.
     instruction=INSTRUCTIONS["answer_line"],
     scorer="number",
 )

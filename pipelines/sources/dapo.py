@@ -1,4 +1,4 @@
-"""DAPO-Math-17k, with upstream's prompts. On the Hub, every row stands 100 times."""
+"""DAPO-Math-17k, with upstream's prompts. On the Hub, every row is repeated 100 times."""
 
 import polars as pl
 

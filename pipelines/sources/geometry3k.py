@@ -15,7 +15,7 @@ SOURCE = Source(
         images=pl.col("images"),
         ground_truth=pl.col("answer").str.strip_chars(),
     ),
-    # verl's own scorer gives a tenth of its reward for this shape.
+    # verl's own scorer gives a tenth of its reward for following this format.
     instruction=r"Reason between <think> and </think>, then give the answer within \boxed{}.",
     scorer="math",
 )

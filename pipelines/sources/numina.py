@@ -20,7 +20,7 @@ SOURCE = Source(
         question=pl.col("problem"),
         ground_truth=last_box(pl.col("solution")),
         solution=pl.col("solution"),
-        # verl has a key for six of the nine parts.
+        # verl has a `data_source` key for six of the dataset's nine subsets.
         data_source=pl.when(_part.is_in(NUMINA_PARTS))
         .then("numina_" + _part)
         .otherwise(pl.lit(_NAME)),

@@ -1,1 +1,1 @@
-"""Counting the tokens of a prompt as verl does, without transformers."""
+"""Counts the tokens of a prompt as verl does, without importing transformers."""

@@ -1,4 +1,4 @@
-"""The length of each prompt in a batch."""
+"""Counts the tokens of each prompt in a batch, after applying the chat template."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,7 +24,7 @@ _ROLES = pl.col("prompt").list.eval(pl.element().struct["role"])
 
 
 class Counter:
-    """May be shared between threads."""
+    """Counts prompt tokens for one tokenizer and chat template. Threads may share it."""
 
     def __init__(
         self, files: TokenizerFiles, options: Mapping[str, Any], tools: Sequence[object] | None
@@ -39,32 +39,31 @@ class Counter:
         self._frame = lru_cache(_FRAMES_KEPT)(partial(trace, self.template))
 
     def count(self, prompts: pl.Series) -> pl.DataFrame:
-        """Each prompt's `tokens`, or else the template's `fault`. A broken prompt has neither."""
+        """Return each prompt's `tokens` or the template's `fault`. A malformed one has neither."""
         rows = prompts.to_frame("prompt").with_row_index("n")
-        sound = rows.with_columns(roles=_ROLES, contents=_CONTENTS).filter(
+        valid = rows.with_columns(roles=_ROLES, contents=_CONTENTS).filter(
             pl.col("roles").list.len() > 0,
             pl.col("roles").list.count_matches(None) == 0,
             pl.col("contents").list.count_matches(None) == 0,
         )
-        counts = [part for group in _by_roles(sound) for part in self._alike(group)]
+        counts = [part for group in _by_roles(valid) for part in self._count_same_roles(group)]
         found = pl.concat([pl.DataFrame(schema=_COUNTS), *counts])
         return rows.select("n").join(found, on="n", how="left", maintain_order="left").drop("n")
 
     def count_with_parts(self, prompts: pl.Series) -> pl.Series:
-        """As verl hands sound image prompts to a processor. Null where the template refuses."""
-        rows = prompts.to_frame("prompt").with_row_index("n")
+        """Count valid image prompts, split into parts as in verl. A template error gives null."""
         parted = [[_in_parts(message) for message in prompt] for prompt in prompts.to_list()]
-        return self._rendered(rows["n"], parted)["tokens"]
+        return self._rendered(pl.int_range(len(parted), eager=True), parted)["tokens"]
 
-    def _alike(self, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    def _count_same_roles(self, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
         roles = tuple(rows["roles"][0])
         frame = self._frame(roles) if rows.height >= _WORTH_TRACING else None
         contents = [pl.col("contents").list.get(n) for n in range(len(roles))]
         # The frame is repeated in every text, and with tool schemas may dwarf the contents.
         sizes = rows["contents"].list.eval(pl.element().str.len_bytes()).list.sum()
         around = len(frame.text if frame else self.template.source)
-        for run in bounded_runs(sizes.to_numpy() + around, _BYTES_AT_ONCE):
-            others = rows[run]
+        for batch in bounded_runs(sizes.to_numpy() + around, _BYTES_AT_ONCE):
+            others = rows[batch]
             if frame:
                 fits = others.select(pl.all_horizontal(map(frame.fits, contents))).to_series()
                 framed = others.filter(fits).select("n", text=frame.filled(contents))

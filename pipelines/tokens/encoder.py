@@ -1,4 +1,4 @@
-"""The tokenizer that `AutoTokenizer` would make of a model's files."""
+"""Builds the tokenizer that `AutoTokenizer` would make from a model's files."""
 
 import json
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ _BYTES_AT_ONCE = 1 << 20
 
 class Encoder:
     special_tokens: dict[str, str]
-    """By name, such as `bos_token`. A chat template may use them."""
+    """The special tokens by name, such as `bos_token`, for use in a chat template."""
     unknown_class: str | None
     """The tokenizer's class, if it may run code that nothing here imitates."""
 
@@ -30,17 +30,17 @@ class Encoder:
             raise files.unusable(f"{type(error).__name__}: {first_line(error)}") from error
 
     def lengths(self, texts: pl.Series) -> pl.Series:
-        """The tokens in each text, with none added and none cut."""
+        """Count the tokens in each text, without adding special tokens or truncating."""
         counts = np.zeros(len(texts), np.uint32)
-        for run in bounded_runs(texts.str.len_bytes().to_numpy(), _BYTES_AT_ONCE):
+        for batch in bounded_runs(texts.str.len_bytes().to_numpy(), _BYTES_AT_ONCE):
             encodings = self._compiled.encode_batch(
-                texts[run].to_list(),
+                texts[batch].to_list(),
                 add_special_tokens=False,
                 encode_special_tokens=self._splits_special_tokens,
                 padding=None,
                 truncation=None,
             )
-            counts[run] = np.fromiter(map(len, encodings), np.uint32, len(encodings))
+            counts[batch] = np.fromiter(map(len, encodings), np.uint32, len(encodings))
         return pl.Series(counts)
 
     def _assemble(self, files: TokenizerFiles) -> None:
@@ -75,7 +75,7 @@ class Encoder:
 
 
 def _special_tokens(config: Json) -> tuple[Json, list[Any]]:
-    """Those with a name, and the others. Each is a text, or an object with flags."""
+    """Return the named special tokens and the unnamed. Each is a string or a dict with flags."""
     extra = config.get("extra_special_tokens", config.get("additional_special_tokens")) or []
     named = {
         key: token

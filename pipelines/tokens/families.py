@@ -1,4 +1,4 @@
-"""The tokenizer classes for which transformers 5 sets aside part of `tokenizer.json`.
+"""Imitates the tokenizer classes for which transformers 5 ignores part of `tokenizer.json`.
 
 It takes only the vocabulary and the merges, and builds the rest from the class. The counts can
 differ: SmolLM2's file splits digits, and its class, GPT-2's, does not.
@@ -22,7 +22,7 @@ _GENERIC_MODELS = frozenset(
     | {"molmo", "molmo2", "nemotron", "nvfp4", "olmo3", "olmo_hybrid", "opencua", "openvla"}
     | {"phi3", "phi3_v", "phimoe", "pixtral", "step3_vl", "step3p5", "vipllava", "voxtral"}
 )
-# For files that name no class, by how the model's type begins.
+# If the files name no class, it is chosen by the prefix of the model type.
 _USUAL_CLASSES = {
     "qwen3_5": "Qwen3_5Tokenizer",
     "qwen": "Qwen2Tokenizer",
@@ -45,11 +45,11 @@ class Family:
     normalizer: Json | None
     pre_tokenizer: Json
     special_tokens: Mapping[str, str]
-    """Those that the class has unless the files say otherwise."""
+    """The class's default special tokens, which the files may override."""
     bpe: Json = field(default_factory=dict)
 
     def rebuilt(self, document: Json) -> Json:
-        """`tokenizer.json` as the class makes it."""
+        """Return `tokenizer.json` as this class would rebuild it."""
         learned = {key: document["model"][key] for key in ("vocab", "merges")}
         return document | {
             "added_tokens": [],
@@ -60,7 +60,7 @@ class Family:
 
 
 def class_name(config: Json, model: Json) -> str | None:
-    """What `AutoTokenizer` chooses. None is the class that takes `tokenizer.json` as it is."""
+    """Return the class that `AutoTokenizer` picks, or None if it uses `tokenizer.json` as is."""
     kind = str(model.get("model_type"))
     usual = next((name for start, name in _USUAL_CLASSES.items() if kind.startswith(start)), None)
     named = config.get("tokenizer_class") or model.get("tokenizer_class") or usual
@@ -74,7 +74,7 @@ def class_name(config: Json, model: Json) -> str | None:
 
 
 def family(name: str | None, config: Json) -> Family | None:
-    """None for a class that is not known to rebuild anything."""
+    """Return how this class rebuilds the tokenizer, or None if it is not known to."""
     prefix_space = config.get("add_prefix_space")
     byte_level = {
         "type": "ByteLevel",

@@ -1,4 +1,4 @@
-"""A model's small files from the Hugging Face Hub, all of one commit."""
+"""Downloads a model's tokenizer files from the Hugging Face Hub, all from one commit."""
 
 import re
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from huggingface_hub import HfApi, constants, hf_hub_download
 
 from rlprep.pipelines.errors import ServiceError
-from rlprep.pipelines.read.repos.hub_faults import TIMEOUT_SECONDS, Wanted, explained
+from rlprep.pipelines.read.repos.hub_faults import TIMEOUT_SECONDS, ErrorWording, explained
 
 _OFFLINE = "To work offline, give --tokenizer a folder."
 
@@ -14,12 +14,12 @@ _OFFLINE = "To work offline, give --tokenizer a folder."
 def fetch(
     model: str, revision: str | None, wanted: re.Pattern[str]
 ) -> tuple[str, dict[str, bytes]]:
-    """The commit that the revision means now, and its files. The cache could name an older one."""
+    """Return the revision's current commit and its files. A cached commit could be stale."""
     absent = (
         f"model {model}, and there is no such folder. Check --tokenizer. If the model is private, "
         "set HF_TOKEN."
     )
-    with explained(Wanted(f"the tokenizer {model}", absent, _OFFLINE), revision):
+    with explained(ErrorWording(f"the tokenizer {model}", absent, _OFFLINE), revision):
         info = HfApi().model_info(model, revision=revision, timeout=TIMEOUT_SECONDS)
         if not info.sha:
             raise ServiceError(f"{constants.ENDPOINT} named no commit for {model}. {_OFFLINE}")

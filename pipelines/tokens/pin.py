@@ -1,4 +1,4 @@
-"""A tokenizer's files at one moment: at a commit on the Hub, or as they are in a folder."""
+"""Pins a tokenizer by reading its files, from one commit on the Hub or from a folder."""
 
 import hashlib
 import json
@@ -24,7 +24,7 @@ _WANTED = re.compile(
 
 @dataclass(frozen=True)
 class TokenizerFiles:
-    """They are held whole, so what is counted with is what was pinned."""
+    """A tokenizer's files, held in memory so that they can't change after they are pinned."""
 
     name: str
     """The Hub id, or the folder's own name."""
@@ -33,13 +33,13 @@ class TokenizerFiles:
 
     def text(self, path: str) -> str:
         try:
-            # As a file opened in text mode gives it.
+            # Translate line endings, as opening the file in text mode would.
             return re.sub(r"\r\n?", "\n", self.contents[path].decode())
         except UnicodeDecodeError as error:
             raise self.unusable(f"{path} is not UTF-8") from error
 
     def document(self, path: str) -> dict[str, Any]:
-        """A JSON file's object, which is empty if there is no such file."""
+        """Parse a JSON file as an object, which is empty if there is no such file."""
         try:
             document = json.loads(self.contents.get(path, b"{}"))
         except ValueError as error:
@@ -50,7 +50,7 @@ class TokenizerFiles:
 
     def pinned(self) -> dict[str, JsonValue]:
         sums = {path: hashlib.sha256(data).hexdigest() for path, data in self.contents.items()}
-        # Models of one family share a tokenizer, though not their sizes.
+        # Models of different sizes share a tokenizer, so only two keys of the config are hashed.
         model = self.document(MODEL_CONFIG)
         decisive = sums | {MODEL_CONFIG: [model.get("model_type"), model.get("tokenizer_class")]}
         digest = hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()
@@ -64,7 +64,7 @@ class TokenizerFiles:
 
 
 def pin_tokenizer(location: str) -> TokenizerFiles:
-    """Of a folder, or else of `OWNER/MODEL[@REVISION]`. transformers prefers a folder too."""
+    """Pin a folder, or else `OWNER/MODEL[@REVISION]`. Like transformers, prefer the folder."""
     folder = Path(location).expanduser()
     model, _, revision = location.partition("@")
     if folder.is_dir():

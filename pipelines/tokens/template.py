@@ -1,4 +1,4 @@
-"""A model's chat template, chosen and rendered as transformers does it."""
+"""Chooses and renders a model's chat template as transformers does."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -29,7 +29,7 @@ class _Generation(Extension):
 
 
 class ChatEnvironment(ImmutableSandboxedEnvironment):
-    """A template comes from a stranger, so it runs in Jinja's sandbox."""
+    """A template is untrusted code, so it runs in Jinja's sandbox."""
 
     def __init__(self) -> None:
         super().__init__(
@@ -40,7 +40,7 @@ class ChatEnvironment(ImmutableSandboxedEnvironment):
 
 
 class ChatTemplate:
-    """With all that is the same for every row: options, tools, special tokens and the time."""
+    """A template bound to what all rows share: options, tools, special tokens and the time."""
 
     def __init__(self, source: str, variables: Mapping[str, Any]) -> None:
         self.source = source
@@ -76,7 +76,7 @@ class ChatTemplate:
 
 
 def template_source(files: TokenizerFiles, chosen: str | None, *, has_tools: bool) -> str:
-    """`chosen` is the option `chat_template`: one of the model's by name, or a template itself."""
+    """Return the template's text. `chosen` names one of the model's, or is a template itself."""
     templates = _templates(files)
     if chosen is not None and (chosen in templates or "{" in chosen):
         return templates.get(chosen, chosen)
@@ -106,12 +106,9 @@ def _templates(files: TokenizerFiles) -> dict[str, str]:
     if isinstance(found, str):
         return {"default": found}
     try:
-        pairs = (
-            found.items()
-            if isinstance(found, dict)
-            else ((t["name"], t["template"]) for t in found)
-        )
-        return {str(name): str(source) for name, source in pairs}
+        if isinstance(found, dict):
+            return {str(name): str(source) for name, source in found.items()}
+        return {str(each["name"]): str(each["template"]) for each in found}
     except (KeyError, TypeError) as error:
         raise files.unusable("its 'chat_template' is no text and no list of named ones") from error
 

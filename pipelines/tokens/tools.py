@@ -1,4 +1,4 @@
-"""Tool schemas, as verl hands them to a chat template.
+"""Reads tool schemas into the form in which verl hands them to a chat template.
 
 verl passes each through its own models, which drop the keys that they don't know and put the
 others in their own order. These models have the same fields.
@@ -40,7 +40,7 @@ class _Tool(BaseModel):
 
 
 class _Loader(yaml.SafeLoader):
-    """As OmegaConf reads YAML: a date is text, and `1e3` is a number."""
+    """Reads YAML as OmegaConf does: a date is text, and `1e3` is a number."""
 
 
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
@@ -50,7 +50,7 @@ _Loader.add_implicit_resolver(
 
 
 def read_tools(location: str) -> list[JsonValue]:
-    """From verl's tool config, or from a file with one schema in OpenAI's form, or a list."""
+    """Read verl's tool config, or a file with one or a list of schemas in OpenAI's form."""
     path = Path(location).expanduser()
     try:
         text = path.read_text("utf-8-sig")

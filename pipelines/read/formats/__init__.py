@@ -1,1 +1,1 @@
-"""How each file format is parsed into batches of rows."""
+"""Parses each supported file format into batches of rows."""

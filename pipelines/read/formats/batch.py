@@ -1,4 +1,4 @@
-"""What a file format gives the build."""
+"""Defines the interface that a file format implements, and the size limits of its batches."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,13 +19,13 @@ TOO_LARGE = f"over the limit of {MAX_ROW_BYTES >> 20} MiB for a row"
 
 @dataclass(frozen=True)
 class Span:
-    """A stretch of a file that can be read alone. Its format says what the bounds count."""
+    """A part of a file that can be read alone. Its bounds count bytes, or parquet row groups."""
 
     start: int
     stop: int
     rows: int
     skip: int = 0
-    """Rows between the bounds that come before these."""
+    """The number of rows after `start` that belong to earlier spans."""
 
 
 @dataclass(frozen=True)
@@ -41,4 +41,4 @@ class Format(Protocol):
     def read(self, path: Path, span: Span, columns: Columns) -> Iterator[Batch]: ...
 
     def records(self, path: Path, span: Span) -> Iterator[list[Record | str]]:
-        """Batches of whole rows as Python values. A text says why its row is unreadable."""
+        """Yield batches of whole rows as dicts. An unreadable row is a string that says why."""

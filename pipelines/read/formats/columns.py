@@ -1,4 +1,4 @@
-"""Finding the wanted columns among a file's, whatever their case and spacing."""
+"""Finds the requested columns in a file, ignoring differences in case and spacing."""
 
 import re
 import unicodedata
@@ -10,7 +10,7 @@ from rlprep.pipelines.source import Columns, ColumnType, IfPresent
 
 
 class RecipeColumns(dict[str, ColumnType]):
-    """Columns that a recipe names. Where one is missing, its key may be at fault."""
+    """The columns that a recipe names, with the recipe key of each for use in error messages."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -18,7 +18,7 @@ class RecipeColumns(dict[str, ColumnType]):
 
 
 def reads_whole_rows(columns: Columns) -> bool:
-    """Whether the rows go to a function: a user's own, or the one for verl's format."""
+    """Tell whether whole rows go to a Python function: a user's, or the reader of verl's rows."""
     return not isinstance(columns, RecipeColumns) and list(columns) in ([], ["prompt"])
 
 
@@ -27,14 +27,14 @@ def dtype_of(wanted: ColumnType | IfPresent) -> ColumnType:
 
 
 @lru_cache(maxsize=4096)
-def _plain(name: str) -> str:
+def _normalized(name: str) -> str:
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def locate(name: str, found: Collection[str]) -> tuple[str, ...] | None:
-    """The file's column for a name, and then the fields to follow inside it."""
+    """Return the file's column for a name, followed by the struct fields to look up inside it."""
     alike = [other for other in found if other == name]
-    alike = alike or [other for other in found if _plain(other) == _plain(name)]
+    alike = alike or [other for other in found if _normalized(other) == _normalized(name)]
     if len(alike) > 1:
         raise DataError(f"it has several columns called {name!r}")
     if alike:
@@ -68,7 +68,7 @@ def no_column(name: str, found: Collection[str], columns: Columns) -> DataError:
 def require_fields(
     name: str, path: tuple[str, ...], fields: Collection[str], columns: Columns
 ) -> None:
-    """For a name that reaches into a struct, which has these fields."""
+    """Raise if a required dotted name ends in a field that is not among the struct's `fields`."""
     if path[-1] not in fields and not isinstance(columns[name], IfPresent):
         outer = ".".join(path[:-1])
         raise no_column(name, [f"{outer}.{field}" for field in fields] or [outer], columns)

@@ -1,4 +1,4 @@
-"""Bringing a file into one of the two formats that can be cut into chunks: parquet or JSON Lines.
+"""Converts a file to one of the two formats that can be cut into chunks: parquet or JSON Lines.
 
 A file's first bytes say what it is, because names are often wrong.
 """
@@ -31,6 +31,7 @@ from rlprep.pipelines.source import Columns, Record
 
 _HEAD_BYTES = 1 << 16
 _JSON = (".json", ".jsonl", ".ndjson")
+_UNPACK_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 _REFUSED = {
     b"version https://git-lfs": "it is a Git LFS pointer, not the data. Run `git lfs pull`",
     b"\xd0\xcf\x11\xe0": "it is an old or password-protected Excel file. Save it as xlsx or CSV",
@@ -58,9 +59,8 @@ def readable(path: Path, name: str, reading: Reading, scratch: Path) -> tuple[Pa
     if head.startswith(b"PAR1") or suffix == ".parquet":
         return path, parquet
     if head.startswith(b"PK\x03\x04"):
-        from rlprep.pipelines.read.formats.workbook import (
-            workbook_rows,  # Slow to import, and seldom needed.
-        )
+        # openpyxl is slow to import, and seldom needed.
+        from rlprep.pipelines.read.formats.workbook import workbook_rows
 
         return _as_json_lines(workbook_rows(path, reading.columns, reading.sheet), scratch), jsonl
     encoding = encoding_of(head)
@@ -93,7 +93,7 @@ def _from_text(
 
 
 def _as_json_lines(rows: Iterable[Record | str | bytes], scratch: Path) -> Path:
-    """From records, reasons why a row is unreadable, and lines that are JSON already."""
+    """Write a JSON Lines file from records, error strings and lines that are already JSON."""
     path = scratch / uuid.uuid4().hex
     with path.open("wb") as file:
         for row in rows:
@@ -111,14 +111,7 @@ def _unpacked(path: Path, name: str, scratch: Path) -> tuple[Path, str]:
             return path, name
         with packed[0] as source, (copy := scratch / uuid.uuid4().hex).open("wb") as target:
             shutil.copyfileobj(source, target, 1 << 20)
-    except (
-        OSError,
-        EOFError,
-        zlib.error,
-        lzma.LZMAError,
-        zipfile.BadZipFile,
-        RuntimeError,
-    ) as error:
+    except _UNPACK_ERRORS as error:
         raise DataError(f"it can't be unpacked ({first_line(error)})") from error
     return copy, packed[1]
 

@@ -1,4 +1,4 @@
-"""CSV and TSV as people save them. Every cell stays the text that it is."""
+"""Reads CSV and TSV files, detecting the header and separator. Every cell is read as text."""
 
 import csv
 import re
@@ -12,12 +12,12 @@ from typing import Any, TextIO
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.read.formats.batch import MAX_ROW_BYTES, TOO_LARGE
 from rlprep.pipelines.read.formats.columns import require_columns
-from rlprep.pipelines.read.formats.table import HEADER_WITHIN, Header, find_header, wanted_places
+from rlprep.pipelines.read.formats.table import HEADER_WITHIN, Header, find_header, kept_columns
 from rlprep.pipelines.read.formats.text import ENCODING_ADVICE
 from rlprep.pipelines.source import Columns, Record
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # How a spreadsheet is told not to retype `007`.
+_KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # Spreadsheets write `="007"` to keep it as text.
 
 csv.field_size_limit(MAX_ROW_BYTES)
 
@@ -33,8 +33,8 @@ def delimited_rows(text: TextIO, columns: Columns, suffix: str) -> Iterator[Reco
     if _UNDECODED.search(head[header.place]):
         raise DataError(f"its header is not UTF-8. {ENCODING_ADVICE}")
     require_columns([name for name in header.names if name], columns)
-    places = wanted_places(header, columns)
-    # Spaces after separators hide a cell's opening quote. Only a header that has them shows it.
+    places = kept_columns(header, columns)
+    # A space after a separator hides an opening quote, so skip spaces if the header has them.
     dialect = {"delimiter": separator, "skipinitialspace": f"{separator} " in head[header.place]}
     end = header.place + _first_row(head[header.place :], separator)[1]
     body = enumerate(chain(head[end:], lines), start=end + 1)
@@ -48,7 +48,7 @@ def delimited_rows(text: TextIO, columns: Columns, suffix: str) -> Iterator[Reco
         else:
             has_utf8 = has_utf8 or not joined.isascii()
             yield {name: _cell(cells[place]) for place, name in places.items()}
-    # One such line may be damaged. Several, with no sound accent anywhere, are another encoding.
+    # One bad line may be damage. Several, with no valid non-ASCII row, mean another encoding.
     if len(undecoded) > 1 and not has_utf8:
         raise DataError(f"it is not UTF-8, from line {undecoded[0]} on. {ENCODING_ADVICE}")
 
@@ -61,14 +61,14 @@ def _lines(text: TextIO) -> Iterator[str]:
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:
-    """The row that would start on each line."""
+    """Parse the row that would start on each line, since any of them may be the header."""
     return [_first_row(lines[place:], separator)[0] for place in range(len(lines))]
 
 
 def _first_row(lines: list[str], separator: str) -> tuple[list[str], int]:
-    """Its cells, and how many lines they take: a header's cell may be wrapped."""
+    """Return the first row's cells and its number of lines, since a cell may span several."""
     bare = (line.lstrip("\ufeff") for line in lines)
-    # Only strictly quoted cells may span lines, or a title with a stray quote would.
+    # Only strict parsing may span lines. Otherwise a stray quote in a title would swallow them.
     for is_strict, source in (True, bare), (False, [lines[0].lstrip("\ufeff")]):
         reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=is_strict)
         with suppress(csv.Error):
@@ -79,9 +79,9 @@ def _first_row(lines: list[str], separator: str) -> tuple[list[str], int]:
 def _rows(
     lines: Iterator[tuple[int, str]], dialect: dict[str, Any], header: Header
 ) -> Iterator[tuple[int, list[str] | str]]:
-    """Each row's first line, with its cells or what is wrong with it.
+    """Yield each row's line number, with its cells or the reason why it can't be read.
 
-    A stray quote would swallow the lines after it. So a bad row gives back all but its first.
+    A stray quote swallows later lines, so after a bad row parsing resumes at its second line.
     """
     width = max(place for place, name in enumerate(header.names, start=1) if name)
     again: deque[tuple[int, str]] = deque()

@@ -1,4 +1,4 @@
-"""JSON that isn't one object to a line: an array, a wrapped one, or objects spread over lines."""
+"""Reads JSON other than JSON Lines: an array, an array in an object, or multi-line objects."""
 
 import json
 import re
@@ -23,11 +23,11 @@ _ROW_START = re.compile(r"[^\s,\ufeff]")
 
 
 def is_json_lines(text: TextIO, columns: Columns) -> bool:
-    """Whether each line is meant as a whole row. Leaves the file at its start."""
+    """Tell whether each line is meant as a whole row, and rewind the file."""
     head = text.read(_READ_CHARS)
     text.seek(0)
     if _ADJACENT_ROWS.search(head) and not head.lstrip("\ufeff").startswith(("{\n", "{\r")):
-        return True  # Whatever the first line looks like: it may be the malformed one.
+        return True  # The first line doesn't decide, because it may be malformed.
     wrapper = _WRAPPER.match(head)
     is_wrapped = wrapper and (not columns or missing_from([wrapper["key"]], columns))
     if _ARRAY.match(head) or is_wrapped:
@@ -53,7 +53,7 @@ class _Window:
         return self._lines_before + self.text.count("\n", 0, place) + 1
 
     def grow(self) -> bool:
-        """Whether there was more to read."""
+        """Read more of the file, and tell whether there was any."""
         held = len(self.text) - self.place
         if held > MAX_ROW_BYTES:
             raise DataError(f"the row on line {self.line(self.place)} is {TOO_LARGE}")
@@ -64,7 +64,7 @@ class _Window:
         return bool(more)
 
     def skip_row(self) -> bool:
-        """Go past a malformed row, if the layout shows where it ends: by its indentation."""
+        """Skip a malformed row if its indentation shows where it ends, and tell whether it did."""
         _, newline, indent = self.text[: self.place][-_MAX_INDENT:].rpartition("\n")
         if indent.strip() or not (newline or self.place == 0):
             return False
@@ -77,7 +77,7 @@ class _Window:
 
 
 def json_rows(file: TextIO) -> Iterator[bytes | str]:
-    """Each row's own text on one line, so that numbers keep their spelling; or else its fault."""
+    """Yield each row's JSON on one line, with its numbers as written, or why it is unreadable."""
     window = _Window(file)
     opening = _WRAPPER.match(window.text) or _ARRAY.match(window.text)
     window.place = opening.end() if opening else 0

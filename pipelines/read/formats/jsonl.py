@@ -1,4 +1,4 @@
-"""JSON Lines files, cut between lines. Every other text format is converted to this one."""
+"""Reads JSON Lines files, cut between lines. Every other text format is converted to this one."""
 
 import codecs
 import json
@@ -24,7 +24,7 @@ from rlprep.pipelines.read.formats.values import SpelledFloat, conformed, spelle
 from rlprep.pipelines.source import Columns, Record
 
 FAULT = b"\0\0fault "
-"""Begins the line of a row that a converter could not read. The reason follows."""
+"""Marks the line of a row that a converter could not read. The reason follows it."""
 
 _NOT_UTF8 = "the line is not UTF-8"
 
@@ -128,7 +128,7 @@ def _require_keys(lines: Iterable[bytes], columns: Columns) -> None:
 
 
 def _require_field(lines: Iterable[bytes], name: str, columns: Columns) -> None:
-    """For a name with dots, some row must have its last field, unless all before that is null."""
+    """Require that some row has a dotted name's last field, unless its parent is always null."""
     fields: dict[str, None] = {}
     reached = None
     for line in filter(_is_row, lines):

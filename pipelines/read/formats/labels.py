@@ -1,4 +1,4 @@
-"""Hugging Face class labels: integers in a parquet file, whose names are in its metadata."""
+"""Decodes Hugging Face class labels: integers in a parquet file, named in its metadata."""
 
 import json
 import re
@@ -10,10 +10,10 @@ from rlprep.pipelines.source import ANY, ColumnType
 from rlprep.schemas.choice import LETTERS
 
 LABEL = pl.Categorical
-"""For a column of text, where a class label gives its name."""
+"""The type to request for a text column in which a class label becomes its name."""
 
 OPTION = pl.Enum
-"""As `LABEL`, but names that only count the options, as `0, 1` or `sol1, sol2`, give letters."""
+"""Like `LABEL`, except that names that only number the options (`sol1, sol2`) become letters."""
 
 
 def stored_as(dtype: ColumnType) -> ColumnType:
@@ -21,7 +21,7 @@ def stored_as(dtype: ColumnType) -> ColumnType:
 
 
 def class_names(metadata: Mapping[bytes, bytes] | None, column: str) -> list[str]:
-    """Empty, unless the column is a class label."""
+    """Return the column's class names, or an empty list if it is not a class label."""
     try:
         feature = json.loads((metadata or {})[b"huggingface"])["info"]["features"][column]
         return [str(name) for name in feature["names"]] if feature["_type"] == "ClassLabel" else []
@@ -30,7 +30,7 @@ def class_names(metadata: Mapping[bytes, bytes] | None, column: str) -> list[str
 
 
 def labelled(values: pl.Series, names: list[str], wanted: object) -> pl.Series:
-    """A number that has no name, such as the -1 of an unlabelled row, is null."""
+    """Replace labels by their names. One with no name, such as -1 for unlabelled, becomes null."""
     is_wanted = wanted is ANY or wanted is LABEL or wanted is OPTION
     if not (names and is_wanted and values.dtype.is_integer()):
         return values

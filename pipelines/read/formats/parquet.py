@@ -1,4 +1,4 @@
-"""Parquet files, cut between row groups."""
+"""Reads parquet files, cut between row groups."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,15 +26,14 @@ def cut(path: Path, columns: Columns) -> list[Span]:
         require_columns(file.schema_arrow.names, columns)
         groups = [file.metadata.row_group(group) for group in range(file.num_row_groups)]
     spans, is_short_of_groups = [], len(groups) < 4 * worker_count()
-    for run in bounded_runs([group.total_byte_size for group in groups], CHUNK_BYTES):
-        rows = sum(group.num_rows for group in groups[run])
+    for bounds in bounded_runs([group.total_byte_size for group in groups], CHUNK_BYTES):
+        start, stop = bounds.start, bounds.stop
+        rows = sum(group.num_rows for group in groups[bounds])
         # A row group can't be entered midway. But reading is a small part of the work, so several
         # workers share a large one, each reading past the rows of those before it.
-        shares = -(-groups[run.start].total_byte_size // CHUNK_BYTES) if is_short_of_groups else 1
+        shares = -(-groups[start].total_byte_size // CHUNK_BYTES) if is_short_of_groups else 1
         size = max(-(-rows // max(min(shares, worker_count()), 1)), 1)
-        spans += [
-            Span(run.start, run.stop, min(size, rows - skip), skip) for skip in range(0, rows, size)
-        ]
+        spans += [Span(start, stop, min(size, rows - skip), skip) for skip in range(0, rows, size)]
     return spans
 
 
@@ -60,9 +59,9 @@ def records(path: Path | IO[bytes], span: Span) -> Iterator[list[Record | str]]:
 
 
 def _tables(file: pq.ParquetFile, span: Span, columns: list[str]) -> Iterator[pa.Table]:
-    """Batches of about `BATCH_BYTES`, put together from pieces that grow while rows prove small.
+    """Yield tables of about `BATCH_BYTES`, built from reads that grow while rows prove small.
 
-    The file's own sizes don't tell: a large value that repeats is stored once.
+    The sizes in the file's metadata are no guide, since a repeated large value is stored once.
     """
     held: list[pa.RecordBatch] = []
     for piece in _pieces(file, span, columns):
@@ -91,7 +90,7 @@ def _pieces(file: pq.ParquetFile, span: Span, columns: list[str]) -> Iterator[pa
 def _values(
     frame: pl.DataFrame, name: str, path: tuple[str, ...] | None, columns: Columns
 ) -> pl.Series:
-    """All null, for a column that may be absent and is."""
+    """Return the column or struct field at `path`, or nulls if it is optional and absent."""
     absent = pl.repeat(None, frame.height, eager=True)
     if not path:
         return absent
@@ -115,18 +114,18 @@ def _column(values: pl.Series, name: str, dtype: ColumnType) -> pl.Series:
             raise DataError(f"its column {error}") from None
         return pl.Series(name, texts, pl.String)
     dtype = stored_as(dtype)
-    complaint = DataError(f"its column {name!r} holds {values.dtype}, not {dtype}")
+    mismatch = DataError(f"its column {name!r} holds {values.dtype}, not {dtype}")
     try:
         typed = _typed(pl.first(), values.dtype, dtype)
         if typed is None:
-            raise complaint
+            raise mismatch
         return values.to_frame().select(typed).to_series().alias(name)
     except pl.exceptions.PolarsError as error:
-        raise complaint from error
+        raise mismatch from error
 
 
 def _typed(values: pl.Expr, found: ColumnType, wanted: ColumnType) -> pl.Expr | None:
-    """Polars would cast more than this: a struct to its printed form, a text to a list of one."""
+    """Return a cast, or None if it is unsafe. Polars alone would even cast a struct to text."""
     match found, wanted:
         case _ if found == wanted or found == pl.Null:
             return values.cast(wanted)
@@ -137,7 +136,7 @@ def _typed(values: pl.Expr, found: ColumnType, wanted: ColumnType) -> pl.Expr | 
             return None if typed is None else values.list.eval(typed)
         case pl.Binary, pl.Struct() as image if "bytes" in image.to_schema():
             return _typed(pl.struct(bytes=values), pl.Struct({"bytes": pl.Binary}), wanted)
-        case pl.Struct() | pl.Binary, pl.List(inner=pl.Struct()):  # One image, not a list of them.
+        case pl.Struct() | pl.Binary, pl.List(inner=pl.Struct()):  # Wrap one image in a list.
             return _typed(pl.concat_list(values).list.drop_nulls(), pl.List(found), wanted)
         case pl.Struct() as ours, pl.Struct(fields=fields):
             types, named = ours.to_schema(), []

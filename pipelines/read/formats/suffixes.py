@@ -1,4 +1,4 @@
-"""The file formats by suffix, in order of preference, and the compressions around them."""
+"""Lists the suffixes of the supported formats, in order of preference, and of compressions."""
 
 from pathlib import PurePosixPath
 
@@ -9,6 +9,6 @@ KINDS = "parquet, JSON, CSV or xlsx"
 
 
 def suffix_of(path: str) -> str:
-    """The format's suffix, under any compression's."""
+    """Return the format's suffix, ignoring any compression: `.jsonl` for `a.jsonl.gz`."""
     suffixes = [suffix.lower() for suffix in PurePosixPath(path).suffixes]
     return next((suffix for suffix in reversed(suffixes) if suffix not in COMPRESSIONS), "")

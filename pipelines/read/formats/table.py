@@ -1,4 +1,4 @@
-"""What CSV files and spreadsheets share: a header somewhere near the top, and rows of cells."""
+"""Finds the header near the top of a CSV file or spreadsheet, and the columns to keep."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,17 +13,17 @@ HEADER_WITHIN = 50
 @dataclass(frozen=True)
 class Header:
     place: int
-    """Among the rows that were looked at."""
+    """The index of the header among the rows that were searched."""
     names: list[str]
     fit: tuple[int, int]
-    """How many of the wanted columns it has, and how many in all. More is better."""
+    """The number of requested columns that it has, and of all its columns. Higher is better."""
 
     def is_repeated_by(self, cells: Sequence[str]) -> bool:
         return [cell.strip("\ufeff \t") for cell in cells] == self.names
 
 
 def find_header(rows: Sequence[Sequence[str]], columns: Columns) -> Header | None:
-    """The first row with the most of the wanted columns: a title above it has fewer."""
+    """Return the first row that has the most requested columns, which skips any title above it."""
     headers = []
     for place, cells in enumerate(rows[:HEADER_WITHIN]):
         names = [cell.strip("\ufeff \t\xa0\r\n") for cell in cells]
@@ -31,7 +31,7 @@ def find_header(rows: Sequence[Sequence[str]], columns: Columns) -> Header | Non
             try:
                 present = len(columns) - len(missing_from(filled, columns))
             except DataError:
-                present = len(columns)  # One stands twice, which is reported once this is chosen.
+                present = len(columns)  # A duplicate name is reported once the header is chosen.
             headers.append(Header(place, names, (present, len(filled))))
     if not headers:
         return None
@@ -43,8 +43,8 @@ def find_header(rows: Sequence[Sequence[str]], columns: Columns) -> Header | Non
     return next(header for header in headers if header.fit[1] >= usual)
 
 
-def wanted_places(header: Header, columns: Columns) -> dict[int, str]:
-    """The cells to keep, with their names."""
+def kept_columns(header: Header, columns: Columns) -> dict[int, str]:
+    """Return the name of each column to keep, by its index."""
     paths = (locate(name, header.names) for name in columns)
     kept = set(header.names) if reads_whole_rows(columns) else {path[0] for path in paths if path}
     return {place: name for place, name in enumerate(header.names) if name and name in kept}

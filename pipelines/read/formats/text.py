@@ -1,4 +1,4 @@
-"""The text of a file that some other program saved."""
+"""Detects the encoding of a text file, and decodes it."""
 
 import codecs
 
@@ -13,7 +13,7 @@ _MARKS = (
 
 
 def encoding_of(head: bytes) -> str:
-    """What a byte-order mark says, or UTF-16 where every other byte is zero, or else UTF-8."""
+    """Trust a byte-order mark. Without one, choose UTF-16 if every other byte is 0, else UTF-8."""
     if marked := next((name for mark, name in _MARKS if head.startswith(mark)), None):
         return marked
     for name, zeros in ("utf-16-le", head[1:16:2]), ("utf-16-be", head[0:16:2]):
@@ -23,7 +23,7 @@ def encoding_of(head: bytes) -> str:
 
 
 def decoded(data: bytes) -> str:
-    """Encodings other than those can only be guessed, so they raise."""
+    """Decode UTF-8, UTF-16 or UTF-32. Any other encoding raises, as it could only be guessed."""
     encoding = encoding_of(data)
     try:
         return data.decode(encoding)

@@ -1,4 +1,4 @@
-"""Python values, from JSON or a user's function, as the types that a source asks for.
+"""Converts Python values, from JSON or a user's function, to the types that a source asks for.
 
 Each function raises ValueError, naming the field, for a value that it can't take as it is.
 """
@@ -23,13 +23,13 @@ _quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Number(str):
-    """A JSON number with its spelling: `1.0` is not `1`, and no digit is lost."""
+    """A JSON number kept as it was written, so that `1.0` is not `1` and no digit is lost."""
 
     __slots__ = ()
 
 
 class SpelledFloat(float):
-    """A float to a user's code, which is still published as it was spelled."""
+    """A value that a user's code sees as a float, but that prints as it was written in the file."""
 
     def __init__(self, text: str) -> None:
         self._text = text
@@ -45,7 +45,7 @@ spelled = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=
 
 
 def as_text(value: object, name: str) -> str | None:
-    match value := _plain(value):
+    match value := _as_python(value):
         case None:
             return None
         case str():
@@ -65,7 +65,7 @@ def as_text(value: object, name: str) -> str | None:
 def as_json(value: object, name: str, depth: int = 0) -> str:
     if depth > MAX_DEPTH:
         raise ValueError(f"{name!r} nests over {MAX_DEPTH} levels deep")
-    match value := _plain(value):
+    match value := _as_python(value):
         case None:
             return "null"
         case Mapping():
@@ -84,7 +84,7 @@ def as_json(value: object, name: str, depth: int = 0) -> str:
 
 
 def conformed(value: object, name: str, dtype: Any) -> Any:
-    if (value := _plain(value)) is None:
+    if (value := _as_python(value)) is None:
         return None
     if dtype is ANY:
         return as_json(value, name)
@@ -123,9 +123,9 @@ def _scalar(value: object, name: str, dtype: Any) -> object:
 
 def _items(value: object, name: str, inner: Any) -> list[Any] | tuple[Any, ...]:
     if isinstance(value, str) and value.lstrip().startswith("["):
-        value = _spelled_list(value)
+        value = _parsed_list(value)
     if isinstance(value, Mapping) and inner == pl.Struct:
-        return [value]  # One image, where a list of them is wanted.
+        return [value]  # A single image is accepted as a list of one.
     if isinstance(value, str) and inner == pl.Struct and "bytes" in inner.to_schema():
         raise ValueError(f'{name!r} is text, where an image is wanted as {{"bytes": BASE64}}')
     if not isinstance(value, list | tuple):
@@ -133,8 +133,8 @@ def _items(value: object, name: str, inner: Any) -> list[Any] | tuple[Any, ...]:
     return value
 
 
-def _spelled_list(text: str) -> object:
-    """A list in a CSV cell: as JSON, or as pandas writes one."""
+def _parsed_list(text: str) -> object:
+    """Parse a list that a CSV cell holds as JSON or as a Python literal, as pandas writes it."""
     try:
         return spelled.decode(text)
     except (ValueError, RecursionError):
@@ -147,8 +147,8 @@ def _spelled_list(text: str) -> object:
         return None
 
 
-def _plain(value: object) -> object:
-    """NumPy's values as Python's, and a NaN, which stands for a missing value, as None."""
+def _as_python(value: object) -> object:
+    """Convert NumPy's values to Python's, and NaN or infinity to None."""
     if isinstance(value, str):
         return value
     value = value.tolist() if hasattr(value, "tolist") else value

@@ -1,4 +1,4 @@
-"""xlsx files. A cell gives the text that a person sees in it, or says why that isn't certain."""
+"""Reads xlsx files. A cell gives the text that it displays, or an error if that is ambiguous."""
 
 import re
 import warnings
@@ -13,7 +13,7 @@ import openpyxl
 
 from rlprep.pipelines.errors import DataError, first_line, suggestion
 from rlprep.pipelines.read.formats.columns import locate, missing_from, require_columns
-from rlprep.pipelines.read.formats.table import HEADER_WITHIN, Header, find_header, wanted_places
+from rlprep.pipelines.read.formats.table import HEADER_WITHIN, Header, find_header, kept_columns
 from rlprep.pipelines.source import ANY, Columns, Record
 
 _EXACT_DIGITS = 15
@@ -63,9 +63,9 @@ def _sheet(sheets: list[Any], columns: Columns, name: str | None) -> tuple[Any, 
 
 
 def _rows(sheet: Any, formulas: Any, header: Header, columns: Columns) -> Iterator[Record | str]:
-    """`formulas` is the same sheet as typed. Without it, one with no saved value looks empty."""
+    """Yield the rows. `formulas` tells a formula with no saved value from an empty cell."""
     formulas.reset_dimensions()
-    places = wanted_places(header, columns)
+    places = kept_columns(header, columns)
     texts_wanted = (locate(name, header.names) for name in columns if columns[name] is not ANY)
     exact = {path[0] for path in texts_wanted if path}
     rows = enumerate(zip(sheet.iter_rows(), formulas.iter_rows(), strict=True), start=1)
@@ -123,7 +123,7 @@ def _text(cell: Any, *, exact: bool) -> str | None:
 
 
 def _as_shown(number: Decimal, number_format: str) -> str:
-    """With the zeros and the percent sign of its format, but never rounded by it."""
+    """Format a number with its cell's zero padding and percent sign, but without rounding it."""
     shape = _NUMBER_FORMAT.fullmatch(number_format)
     whole_digits, decimals, percent = shape.groups("") if shape else ("", "", "")
     number = (number * 100 if percent else number).normalize()

@@ -1,1 +1,1 @@
-"""Where the files of a dataset are: on the Hub, in a folder, at a URL or in a release."""
+"""Locates the files of a dataset: on the Hub, in a folder, at a URL or in a release."""

@@ -1,4 +1,4 @@
-"""A dataset card: the YAML at the top of a repository's README."""
+"""Reads a dataset card, which is the YAML at the top of a repository's README."""
 
 import posixpath
 import re
@@ -13,21 +13,21 @@ from rlprep.pipelines.read.repos.repo import Repo
 _README = "README.md"
 
 Globs = dict[str, list[str]]
-"""The patterns of each split's files."""
+"""The glob patterns of each split's files, by split name."""
 
 
 @dataclass(frozen=True)
 class Card:
     license: str | None = None
     configs: dict[str, Globs | str] = field(default_factory=dict)
-    """Each config's patterns, or else the folder whose file names tell the splits."""
+    """Each config's glob patterns, or else the folder whose file names give its splits."""
     default: str | None = None
 
     def default_config(self, label: str) -> str:
-        if self.default or "default" in self.configs or len(self.configs) < 2:
-            return self.default or (
-                "default" if len(self.configs) != 1 else next(iter(self.configs))
-            )
+        if self.default or "default" in self.configs:
+            return self.default or "default"
+        if len(self.configs) < 2:
+            return next(iter(self.configs), "default")
         raise DataError(f"{label} has several configs. Choose one of: {', '.join(self.configs)}.")
 
 

@@ -1,4 +1,4 @@
-"""Files that a user names: by path, glob or URL, for all splits or for each."""
+"""Finds the files that a user names by path, glob or URL, for all splits at once or for each."""
 
 import glob
 import re
@@ -22,13 +22,13 @@ def local_path(place: str) -> Path | None:
     if "://" in place:
         return None
     path = Path(place)
-    with suppress(RuntimeError):  # As in a shell, `~name` is a plain name if it is no user's.
+    with suppress(RuntimeError):  # As in a shell, `~name` stays as it is if no user has that name.
         path = path.expanduser()
     return path.absolute()
 
 
 def remote_system(url: str, attempts: int, read_seconds: int) -> tuple[Any, str]:
-    """The URL's file system, which soon gives up on a server that is down, and its path there."""
+    """Return the URL's file system and its path there. Short timeouts make an outage fail fast."""
     import fsspec  # Slow to import, and local files don't need it.
 
     retries = {"total_max_attempts": attempts}
@@ -40,7 +40,7 @@ def remote_system(url: str, attempts: int, read_seconds: int) -> tuple[Any, str]
 
 
 class Files:
-    """Each is known by its absolute path or URL. A remote one is downloaded to be pinned."""
+    """A `Repo` of files keyed by absolute path or URL. Remote ones are downloaded to be hashed."""
 
     commit = None
 
@@ -80,7 +80,7 @@ class Files:
         folder.verify(file.model_copy(update={"path": name}))
 
     def _by_name(self, paths: list[str], splits: Collection[str]) -> dict[str, list[str]]:
-        """One file of a user's own is for training, whatever it is called."""
+        """Assign files to splits by name. A lone file with no declared splits is always `train`."""
         if len(paths) == 1 and not splits:
             return {"train": paths}
         named = {
@@ -112,7 +112,7 @@ class Files:
 
     def _downloads(self, url: str) -> Iterator[tuple[str, Path]]:
         with _explained(url):
-            # The stage is retried as a whole.
+            # One attempt is enough, because the whole stage is retried.
             system, path = remote_system(url, attempts=1, read_seconds=10)
             if glob.has_magic(path):
                 paths = data_files(system.glob(path))

@@ -1,4 +1,4 @@
-"""A local copy of a dataset's repository."""
+"""Reads a local copy of a dataset's repository."""
 
 import os
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from rlprep.schemas.manifest import InputFile
 
 
 class Folder:
-    """The files under a folder. A single file stands for a repository that holds only it."""
+    """A `Repo` of the files under a folder, or of one single file."""
 
     commit = None
 
@@ -55,7 +55,7 @@ def _walk(root: Path) -> Iterator[Path]:
 
 
 def _stamp(file: Path) -> tuple[int, int]:
-    """Size and time of change. A broken link has none, and fails only if it is needed."""
+    """Return the size and modification time. A broken link gives zeros, and fails only if read."""
     if not file.exists():
         return 0, 0
     stat = file.stat()

@@ -1,4 +1,4 @@
-"""A dataset's repository on the Hugging Face Hub, pinned to one commit."""
+"""Reads a dataset's repository on the Hugging Face Hub, pinned to one commit."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from huggingface_hub import (
 )
 
 from rlprep.pipelines.errors import DataError, NoAnswerError, ServiceError
-from rlprep.pipelines.read.repos.hub_faults import TIMEOUT_SECONDS, Wanted, explained
+from rlprep.pipelines.read.repos.hub_faults import TIMEOUT_SECONDS, ErrorWording, explained
 from rlprep.pipelines.read.repos.repo import sha256_of
 from rlprep.schemas.manifest import InputFile
 
@@ -24,13 +24,13 @@ _OFFLINE = (
 
 
 class HubRepo:
-    """Asks the Hub what a revision means now. A cached answer could be an older commit."""
+    """A `Repo` on the Hub. It always asks for the commit, since a cached one could be stale."""
 
     def __init__(self, repo_id: str, revision: str | None) -> None:
         self._id = repo_id
         absent = f"dataset {repo_id}: it is private or was taken down. If it is private, set"
-        self._wanted = Wanted(repo_id, f"{absent} HF_TOKEN. {_OFFLINE}", _OFFLINE)
-        with explained(self._wanted, revision):
+        self._wording = ErrorWording(repo_id, f"{absent} HF_TOKEN. {_OFFLINE}", _OFFLINE)
+        with explained(self._wording, revision):
             info = HfApi().dataset_info(
                 repo_id, revision=revision, files_metadata=True, timeout=TIMEOUT_SECONDS
             )
@@ -58,12 +58,12 @@ class HubRepo:
             )
 
     def _download(self, path: str) -> str:
-        with explained(self._wanted, self.commit):
+        with explained(self._wording, self.commit):
             # The download starts with this same request, but in an outage retries it for minutes.
             url = hf_hub_url(self._id, path, repo_type="dataset", revision=self.commit)
             get_hf_file_metadata(url, timeout=TIMEOUT_SECONDS)
         try:
-            with explained(self._wanted, self.commit):
+            with explained(self._wording, self.commit):
                 return hf_hub_download(self._id, path, repo_type="dataset", revision=self.commit)
         except NoAnswerError as error:
             # The client has tried to resume a stalled download several times already.

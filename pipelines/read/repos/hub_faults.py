@@ -1,4 +1,4 @@
-"""What a failed request to the Hugging Face Hub means for the user."""
+"""Turns a failed request to the Hugging Face Hub into an error that tells the user what to do."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,28 +20,28 @@ TIMEOUT_SECONDS = 6
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """The words in which a message speaks of what was asked for."""
+class ErrorWording:
+    """The phrases with which error messages describe the dataset or model that was requested."""
 
     name: str
     absent: str
-    """Follows `The Hub has no`."""
+    """The rest of the sentence that begins `The Hub has no`."""
     offline: str
-    """How to do without the Hub."""
+    """Advice on how to work without the Hub."""
 
 
 @contextmanager
-def explained(wanted: Wanted, revision: str | None) -> Iterator[None]:
+def explained(wording: ErrorWording, revision: str | None) -> Iterator[None]:
     try:
         yield
     except errors.LocalEntryNotFoundError as error:
-        raise _explanation(error.__cause__ or error, wanted, revision) from error
+        raise _explanation(error.__cause__ or error, wording, revision) from error
     except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, KeyError) as error:
-        raise _explanation(error, wanted, revision) from error
+        raise _explanation(error, wording, revision) from error
 
 
-def _explanation(error: BaseException, wanted: Wanted, revision: str | None) -> Exception:
-    hub, name, offline = f"The Hub ({constants.ENDPOINT})", wanted.name, wanted.offline
+def _explanation(error: BaseException, wording: ErrorWording, revision: str | None) -> Exception:
+    hub, name, offline = f"The Hub ({constants.ENDPOINT})", wording.name, wording.offline
     subject = name.replace("the ", "The ", 1)
     match error:
         case errors.GatedRepoError():
@@ -50,7 +50,7 @@ def _explanation(error: BaseException, wanted: Wanted, revision: str | None) -> 
                 "that account."
             )
         case errors.RepositoryNotFoundError() | errors.DisabledRepoError():
-            return ServiceError(f"{hub} has no {wanted.absent}")
+            return ServiceError(f"{hub} has no {wording.absent}")
         case errors.RevisionNotFoundError():
             return DataError(f"{subject} has no revision {revision!r} on the Hub.")
         case errors.OfflineModeIsEnabled():

@@ -1,4 +1,4 @@
-"""Which files of a repository make up each split of a config.
+"""Decides which files of a repository make up each split of a config.
 
 These are the Hub's rules, as `datasets` applies them. That library is not used here because in an
 outage it answers from an older cached commit, and because importing it outlasts a small build.
@@ -40,7 +40,7 @@ def data_files(paths: Collection[str]) -> list[str]:
 def split_files(
     repo: Repo, card: Card, config: str, splits: Collection[str], *, is_default: bool
 ) -> dict[str, list[str]]:
-    """The files of those splits that the repository has, in reading order."""
+    """Return the files of each split in reading order, omitting splits that the repo lacks."""
     if card.configs:
         if config not in card.configs:
             raise DataError(
@@ -56,40 +56,40 @@ def split_files(
         found = {split: _matching(repo, declared.get(split, [])) for split in splits}
     chosen = {split: _one_format(repo, paths) for split, paths in found.items() if paths}
     for paths in chosen.values():
-        _check_whole(repo, paths)
+        _require_all_shards(repo, paths)
     return chosen
 
 
 def doubts(repo: Repo, card: Card, files: Mapping[str, list[str]]) -> Iterator[str]:
-    """What the user should know of files that were passed over, or put together by a guess."""
+    """Yield warnings about data files that were skipped, and splits whose files were guessed."""
     taken = {PurePosixPath(path) for paths in files.values() for path in paths}
-    folders, stems = {path.parent for path in taken}, {_bare(path) for path in taken}
+    folders, stems = {path.parent for path in taken}, {_stem(path) for path in taken}
     declared = [config for config in card.configs.values() if not isinstance(config, str)]
     patterns = [
         glob_translate(g) for config in declared for globs in config.values() for g in globs
     ]
-    strays = [
+    skipped = [
         str(path)
         for path in map(PurePosixPath, sorted(repo.sizes))
         if path.parent in folders
         and _LIKE_DATA.fullmatch(path.name)
-        and _bare(path) not in stems
+        and _stem(path) not in stems
         and not _NOT_DATA.search(path.name)
         and not (suffix_of(path.name) in FORMATS and any(re.match(p, str(path)) for p in patterns))
     ]
-    if strays:
-        yield f"Not read, for their split or format is unknown: {_some(strays)}."
+    if skipped:
+        yield f"Not read, for their split or format is unknown: {_abridged(skipped)}."
     for split, paths in files.items():
         kinds = {re.sub(r"-[0-9a-f]{16}|[0-9]+", "", PurePosixPath(path).name) for path in paths}
         if len(kinds) > 1 and not declared:
-            yield f"Going by their names, split {split!r} is made of {_some(paths)}."
+            yield f"Going by their names, split {split!r} is made of {_abridged(paths)}."
 
 
-def _bare(path: PurePosixPath) -> PurePosixPath:
+def _stem(path: PurePosixPath) -> PurePosixPath:
     return path.with_name(path.name.partition(".")[0] or path.name)
 
 
-def _some(paths: list[str]) -> str:
+def _abridged(paths: list[str]) -> str:
     return ", ".join(paths[:5]) + (f" and {len(paths) - 5} more" if len(paths) > 5 else "")
 
 
@@ -112,7 +112,7 @@ def _config_folder(repo: Repo, config: str, *, is_default: bool) -> str:
 
 
 def _by_name(repo: Repo, folder: str, splits: Collection[str]) -> dict[str, list[str]]:
-    """Files that name their split, or lie in a folder that does.
+    """Assign a file to the split that its own name or its folder's name contains.
 
     Other folders are left alone: they may be other configs, with the same rows again.
     """
@@ -149,8 +149,8 @@ def split_in(repo: Repo, name: str, splits: Collection[str]) -> str | None:
     return named.pop() if named else None
 
 
-def _check_whole(repo: Repo, paths: list[str]) -> None:
-    """Names such as `train-00001-of-00003` show when a copy was cut short."""
+def _require_all_shards(repo: Repo, paths: list[str]) -> None:
+    """Raise if shard names such as `train-00001-of-00003` show that some shards are missing."""
     series = Counter(match.groups() for match in map(_SHARD.match, paths) if match)
     for (stem, total), count in series.items():
         if count < int(total):
@@ -161,13 +161,13 @@ def _check_whole(repo: Repo, paths: list[str]) -> None:
 
 
 def _one_format(repo: Repo, paths: list[str]) -> list[str]:
-    """A file that is there in two formats is the same rows twice."""
+    """Keep only the preferred format, since a file in two formats holds the same rows twice."""
     suffix = min(map(suffix_of, paths), key=list(FORMATS).index)
     kept = [path for path in paths if suffix_of(path) == suffix]
-    # So is one that is there both packed and unpacked.
+    # A compressed file beside its uncompressed copy would also repeat the rows.
     kept = [path for path in kept if path.rpartition(".")[0] not in kept]
-    stems = {_bare(PurePosixPath(path)).name for path in kept}
-    if others := [path for path in paths if _bare(PurePosixPath(path)).name not in stems]:
+    stems = {_stem(PurePosixPath(path)).name for path in kept}
+    if others := [path for path in paths if _stem(PurePosixPath(path)).name not in stems]:
         raise DataError(
             f"{repo.label} has one split in two formats, {kept[0]} and {others[0]}, which may or "
             "may not hold the same rows. Give --from a copy with one format."

@@ -1,4 +1,4 @@
-"""A release, as the input of another build."""
+"""Presents a published release as a `Repo`, so that it can be the input of another build."""
 
 import uuid
 from pathlib import Path
@@ -23,4 +23,4 @@ class Published:
         return copy
 
     def verify(self, file: InputFile) -> None:
-        """The copy is our own, and was checked as it was made."""
+        """Do nothing, because `open` made a private copy and checked it then."""

@@ -1,4 +1,4 @@
-"""A dataset's repository at one moment, on the Hub or on disk."""
+"""Defines `Repo`, the interface to a snapshot of a dataset's files, wherever they are kept."""
 
 import hashlib
 from collections.abc import Mapping
@@ -11,19 +11,19 @@ from rlprep.schemas.manifest import InputFile
 class Repo(Protocol):
     @property
     def label(self) -> str:
-        """What messages call it."""
+        """The name of the repository in messages."""
 
     @property
     def commit(self) -> str | None: ...
 
     @property
     def sizes(self) -> Mapping[str, int]:
-        """Every file's bytes, by its path in the repository."""
+        """The size of every file in bytes, by its path in the repository."""
 
     def sha256(self, path: str) -> str | None: ...
 
     def open(self, path: str) -> Path:
-        """Where the file is on this machine, after downloading it if need be."""
+        """Return the file's local path, after downloading it if necessary."""
 
     def verify(self, file: InputFile) -> None:
         """Raise unless the opened file is still the one that was pinned."""

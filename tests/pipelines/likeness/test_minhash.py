@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from rlprep.pipelines.likeness import minhash as module
+from rlprep.pipelines.likeness import minhash
 from rlprep.pipelines.likeness.minhash import RIVALS, rivals
 
 TEMPLATE = "atravellersetsoutfromthetownof{}andwalksalongtheriverhowoftendoesshepassthemill"
@@ -16,9 +16,9 @@ def one_template(count):
 
 
 def test_work_stays_linear_when_100_000_texts_share_a_template(monkeypatch):
-    estimates, estimate = [], module._likeness
+    estimates, estimate = [], minhash._jaccard
     monkeypatch.setattr(
-        module, "_likeness", lambda a, b: estimates.append(len(a)) or estimate(a, b)
+        minhash, "_jaccard", lambda a, b: estimates.append(len(a)) or estimate(a, b)
     )
     texts = one_template(100_000)
     texts = texts.append(texts[54_321:54_322])
@@ -28,14 +28,14 @@ def test_work_stays_linear_when_100_000_texts_share_a_template(monkeypatch):
     assert (100_000, 54_321) in pairs.tail(RIVALS).rows()
 
 
-def test_texts_of_another_kin_never_meet():
-    kin = np.array([1, 2, 1], np.uint64)
-    assert rivals([pl.Series([TEMPLATE] * 3)], kin).rows() == [(2, 0)]
+def test_texts_of_different_blocks_are_never_paired():
+    blocks = np.array([1, 2, 1], np.uint64)
+    assert rivals([pl.Series([TEMPLATE] * 3)], blocks).rows() == [(2, 0)]
 
 
 @pytest.mark.parametrize("size", [1, 7, 64])
 def test_the_pairs_do_not_depend_on_the_batches(monkeypatch, size):
-    texts, kin = one_template(200), np.arange(200, dtype=np.uint64) % np.uint64(3)
-    whole = rivals([texts], kin)
-    monkeypatch.setattr(module, "_PAIRS_AT_ONCE", size)
-    assert rivals((texts[n : n + size] for n in range(0, 200, size)), kin).equals(whole)
+    texts, blocks = one_template(200), np.arange(200, dtype=np.uint64) % np.uint64(3)
+    whole = rivals([texts], blocks)
+    monkeypatch.setattr(minhash, "_PAIRS_AT_ONCE", size)
+    assert rivals((texts[n : n + size] for n in range(0, 200, size)), blocks).equals(whole)
