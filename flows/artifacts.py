@@ -1,6 +1,6 @@
 """What a run shows of its release in Prefect's UI.
 
-A run's page shows only each artifact's key and description, so those carry the news.
+A run's page shows only each artifact's key and description, so those state the outcome.
 """
 
 import re
@@ -28,7 +28,7 @@ def record_release(release: Release, summary: Summary) -> None:
     try:
         for artifact in artifacts(release, summary):
             artifact.create()
-    except Exception as error:  # The release is published, whatever becomes of these.
+    except Exception as error:  # The release is published already, so the run must not fail.
         get_run_logger().warning("Some artifacts are missing: %s.", redacted(first_line(error)))
 
 
@@ -57,7 +57,7 @@ def artifacts(release: Release, summary: Summary) -> Iterator[Artifact]:
         description="The arguments that train verl on this version.",
         markdown=_verl_page(release),
     )
-    # These must be downloaded, and an unchanged run is to read no rows.
+    # Examples need a download of the rejected rows, which an unchanged run must avoid.
     if rejected and summary.status == "published":
         yield MarkdownArtifact(
             key=f"{key}-rejected",
@@ -88,7 +88,7 @@ def _release_page(summary: Summary) -> str:
 def _verl_page(release: Release) -> str:
     try:
         launch = plan_launch([release])
-    except RlprepError as error:  # Such as a release for evaluation only.
+    except RlprepError as error:  # For example, the release may be for evaluation only.
         return block(str(error))
     overrides = " \\\n".join(map(shlex.quote, launch.overrides))
     return "\n\n".join((block(overrides), "## Notes", block("\n".join(launch.notes))))

@@ -1,4 +1,4 @@
-"""How a run's end is told: in its state, in the service's output, and to the webhook."""
+"""Reports how a run ended: in its state, in the service's output, and to the webhook."""
 
 import traceback
 from contextlib import suppress
@@ -16,7 +16,7 @@ from rlprep.pipelines.errors import RlprepError, first_line, redacted
 
 
 def failed(error: Exception) -> State[Any]:
-    """A state with our message alone. Whoever called the flow still gets the error raised."""
+    """A failed state that shows only our message. The flow's caller still gets the error."""
     if isinstance(error, RlprepError):
         message = details = str(error)
     else:
@@ -27,7 +27,7 @@ def failed(error: Exception) -> State[Any]:
 
 
 def log_ending(flow: Flow[..., Any], flow_run: FlowRun, state: State[Any]) -> None:
-    """A line in the output of `rlprep serve`. `rlprep build` prints its own summary."""
+    """Print a line for `rlprep serve`. `rlprep build` prints its own summary."""
     if flow_run.deployment_id:
         when = f"{state.timestamp:%Y-%m-%d %H:%M:%S} UTC"
         say(f"{when}  {_name(flow_run, state)}  [{state.name}]  {state.message}", stderr=True)
@@ -41,12 +41,12 @@ def notify(flow: Flow[..., Any], flow_run: FlowRun, state: State[Any]) -> None:
         message=redacted(state.message or ""),
         url=redacted(f"{ui_url}/runs/flow-run/{flow_run.id}") if ui_url else None,
     )
-    if fault := webhook.send(notice):
-        flow_run_logger(flow_run, flow).warning("%s", fault)
+    if failure := webhook.send(notice):
+        flow_run_logger(flow_run, flow).warning("%s", failure)
 
 
 def _name(flow_run: FlowRun, state: State[Any]) -> str:
-    """A crash is told by the runner, whose copy of the run is from before it named itself."""
+    """The run's name. The runner, which reports crashes, only knows the name it began with."""
     if state.is_crashed():
         with suppress(Exception), get_client(sync_client=True) as client:
             return client.read_flow_run(flow_run.id).name

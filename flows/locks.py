@@ -1,7 +1,7 @@
-"""One run at a time for each name. The store is safe without this; it saves work done twice.
+"""Lets one run at a time build a name. The store is safe without this, but work would repeat.
 
 Runs that share a Prefect folder queue on a file lock, which the kernel frees when its holder dies.
-Runs on other machines queue on the server's concurrency limit, whose lease runs out.
+Runs on other machines queue on the server's concurrency limit, whose lease expires.
 """
 
 import threading
@@ -20,7 +20,7 @@ from prefect.settings import get_current_settings
 
 from rlprep.flows.server import embedded
 
-_LEASE_SECONDS = 60  # The shortest that Prefect grants.
+_LEASE_SECONDS = 60  # Prefect grants no shorter lease.
 _POLL_SECONDS = 1
 
 
@@ -29,7 +29,8 @@ def limit_name(name: str) -> str:
 
 
 @contextmanager
-def turn(name: str) -> Iterator[None]:
+def build_lock(name: str) -> Iterator[None]:
+    # Earlier releases lock in this folder too, so its name must stay.
     folder = get_current_settings().home / "rlprep-turns" / name
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / "lock")
@@ -46,23 +47,27 @@ def turn(name: str) -> Iterator[None]:
         lock.release()
 
 
+turn = build_lock
+
+
 @contextmanager
-def _slot(name: str, note: Path) -> Iterator[None]:
-    """The note names the lease, so that the next run here frees a killed one's slot at once."""
+def _slot(name: str, lease_file: Path) -> Iterator[None]:
+    """The lease's id is kept in a file, so that the next run frees a killed run's slot at once."""
     with get_client(sync_client=True) as client:
-        _release(client, note)
+        _release(client, lease_file)
         lease = _acquire(client, limit_name(name))
-        note.write_text(str(lease))
+        lease_file.write_text(str(lease))
         done = threading.Event()
         threading.Thread(target=_renew, args=(client, lease, done), daemon=True).start()
         try:
             yield
         finally:
             done.set()
-            _release(client, note)
+            _release(client, lease_file)
 
 
 def _acquire(client: SyncPrefectClient, limit: str) -> UUID:
+    """Wait for the slot. Prefect's `concurrency()` would not reveal the lease's id."""
     # Prefect grants any request for a limit that was never created.
     with suppress(ObjectAlreadyExists):
         client.upsert_global_concurrency_limit_by_name(limit, 1)
@@ -94,7 +99,7 @@ def _renew(client: SyncPrefectClient, lease: UUID, done: threading.Event) -> Non
             client.renew_concurrency_lease(lease, _LEASE_SECONDS)
 
 
-def _release(client: SyncPrefectClient, note: Path) -> None:
-    with suppress(Exception):  # There may be no note. And a lease that stays runs out.
-        client.release_concurrency_slots_with_lease(UUID(note.read_text()))
-        note.unlink()
+def _release(client: SyncPrefectClient, lease_file: Path) -> None:
+    with suppress(Exception):  # The file may be missing, and an unreleased lease expires anyway.
+        client.release_concurrency_slots_with_lease(UUID(lease_file.read_text()))
+        lease_file.unlink()

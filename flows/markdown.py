@@ -12,7 +12,7 @@ def block(text: str) -> str:
 
 
 def span(text: str) -> str:
-    """On one line. Not for a table's cell, which a `|` ends even here."""
+    """Quote text as inline code. It is unsafe in a table, where a `|` still ends the cell."""
     ticks = "`" * (_longest_ticks(text) + 1)
     return f"{ticks} {_visible(' '.join(text.split()))} {ticks}"
 
@@ -22,7 +22,7 @@ def _longest_ticks(text: str) -> int:
 
 
 def _visible(text: str) -> str:
-    """Also with the characters of no width, which a terminal or a page needs to join letters."""
+    """Escape control characters, and also the zero-width ones that `visible` keeps."""
     return "".join(
         ascii(char)[1:-1] if unicodedata.category(char) == "Cf" else char for char in visible(text)
     )

@@ -1,4 +1,4 @@
-"""Settings that keep libraries from printing or reporting. Each reads its own on import."""
+"""Settings that keep libraries from printing or reporting. Libraries read them on import."""
 
 import os
 

@@ -9,7 +9,7 @@ from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State, TaskRun
 from prefect.futures import PrefectFuture, as_completed
-from prefect.task_runners import TaskRunner as Submitter
+from prefect.task_runners import TaskRunner as PrefectTaskRunner
 
 from rlprep.pipelines.errors import RlprepError
 from rlprep.pipelines.runner import (
@@ -31,11 +31,11 @@ def _should_retry(_: Task[..., Any], run: TaskRun, state: State[Any]) -> bool:
     retries=len(RETRY_DELAYS),
     retry_delay_seconds=list(RETRY_DELAYS),
     retry_condition_fn=_should_retry,
-    # The store is the cache. Results are keys and plans, of no use after the run.
+    # The store is the cache. A task's result is of no use after the run.
     cache_policy=NO_CACHE,
     persist_result=False,
 )
-def _step(work: Callable[[], Any]) -> Any:
+def _task(work: Callable[[], Any]) -> Any:
     """Its one argument is a callable, so Prefect has no data to walk through or record."""
     try:
         return work()
@@ -45,14 +45,16 @@ def _step(work: Callable[[], Any]) -> Any:
 
 
 class TaskRunner(Runner):
-    """One task for each stage, or for each of its items, on `tasks` or else the flow's own."""
+    """Runs each stage or item as a task, on `tasks` or else on the flow's own task runner."""
 
-    def __init__(self, progress: Progress, width: int, tasks: Submitter[Any] | None = None) -> None:
+    def __init__(
+        self, progress: Progress, width: int, tasks: PrefectTaskRunner[Any] | None = None
+    ) -> None:
         self._progress, self._width, self._tasks = progress, width, tasks
 
     def run(self, stage: str, work: Callable[[], Result]) -> Result:
         self._progress(stage, 0, 1)
-        result: Result = _step.with_options(name=stage, task_run_name=stage)(work)
+        result: Result = _task.with_options(name=stage, task_run_name=stage)(work)
         self._progress(stage, 1, 1)
         return result
 
@@ -68,8 +70,8 @@ class TaskRunner(Runner):
             while True:
                 # Submitting only as workers come free leaves nothing queued after a failure.
                 for number, item in islice(waiting, self._width - len(running)):
-                    step = _step.with_options(name=stage, task_run_name=f"{stage} {number + 1}")
-                    running[self._submit(step, partial(work, item))] = number
+                    named = _task.with_options(name=stage, task_run_name=f"{stage} {number + 1}")
+                    running[self._submit(named, partial(work, item))] = number
                     counter.begun()
                 while given in results:
                     yield results.pop(given)
@@ -84,5 +86,5 @@ class TaskRunner(Runner):
                 future.wait()
             raise
 
-    def _submit(self, step: Task[..., Any], work: Callable[[], Any]) -> PrefectFuture[Any]:
-        return self._tasks.submit(step, {"work": work}) if self._tasks else step.submit(work)
+    def _submit(self, named: Task[..., Any], work: Callable[[], Any]) -> PrefectFuture[Any]:
+        return self._tasks.submit(named, {"work": work}) if self._tasks else named.submit(work)

@@ -1,20 +1,19 @@
-"""Telling a webhook of a failure. Its URL is a secret, so nothing here quotes or logs it."""
+"""Posts failures to a webhook. Its URL is a secret, so nothing here quotes or logs it."""
 
 import html
 import json
 import os
 import re
-import time
 from dataclasses import asdict, dataclass
 from http.client import HTTPException
 from typing import Literal
 from urllib.error import HTTPError, URLError
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
-from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.errors import NoAnswerError, ServiceError, TransientError, UsageError
+from rlprep.pipelines.runner import with_retries
 
 VARIABLE = "RLPREP_WEBHOOK"
-RETRY_DELAYS = (0.5, 2.0)
 _TIMEOUT_SECONDS = 5
 
 
@@ -33,7 +32,7 @@ class Notice:
 
 
 class _NoRedirects(HTTPRedirectHandler):
-    """urllib would follow one with a GET, and lose the notice without a word."""
+    """urllib would follow a redirect with a GET, and silently lose the notice."""
 
     def redirect_request(self, *_: object, **__: object) -> None:
         return None
@@ -46,24 +45,27 @@ def checked(url: str) -> str:
 
 
 def send(notice: Notice) -> str | None:
-    """Post to the webhook, if one is set. Gives what went wrong, and never raises."""
-    if not (url := os.environ.get(VARIABLE)):
-        return None
-    for delay in (*RETRY_DELAYS, None):
-        try:
-            request = Request(checked(url), notice.to_bytes(), {"Content-Type": "application/json"})
-            # Not httpx, which logs each request's URL.
-            build_opener(_NoRedirects).open(request, timeout=_TIMEOUT_SECONDS).close()
-            return None
-        except HTTPError as error:
-            error.close()
-            fault, may_pass = f"it answered {error.code}", error.code == 429 or error.code >= 500
-        except (OSError, HTTPException) as error:
-            cause = error.reason if isinstance(error, URLError) else error
-            fault, may_pass = f"it can't be reached ({type(cause).__name__})", True
-        except (UsageError, ValueError):
-            fault, may_pass = f"{VARIABLE} is no usable URL", False
-        if delay is None or not may_pass:
-            break
-        time.sleep(delay)
-    return f"The webhook was not told: {fault}."
+    """Post to the webhook, if one is set. Returns what went wrong, and never raises."""
+    try:
+        if url := os.environ.get(VARIABLE):
+            with_retries(lambda: _post(url, notice))
+    except ServiceError as error:
+        return f"The webhook was not told: {error}."
+    return None
+
+
+def _post(url: str, notice: Notice) -> None:
+    try:
+        request = Request(checked(url), notice.to_bytes(), {"Content-Type": "application/json"})
+        # This uses urllib because httpx logs each request's URL.
+        build_opener(_NoRedirects).open(request, timeout=_TIMEOUT_SECONDS).close()
+    except HTTPError as error:
+        error.close()
+        kind = TransientError if error.code == 429 or error.code >= 500 else ServiceError
+        raise kind(f"it answered {error.code}") from None
+    except (OSError, HTTPException) as error:
+        cause = error.reason if isinstance(error, URLError) else error
+        kind = NoAnswerError if isinstance(cause, TimeoutError) else TransientError
+        raise kind(f"it can't be reached ({type(cause).__name__})") from None
+    except (UsageError, ValueError):
+        raise ServiceError(f"{VARIABLE} is no usable URL") from None

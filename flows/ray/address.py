@@ -17,7 +17,7 @@ def configured_address() -> str | None:
 
 
 def check_usable(address: str) -> None:
-    """Ray takes other words too, and for some of them it would start a cluster of its own."""
+    """Accept only HOST:PORT. For some other addresses, Ray would start a cluster of its own."""
     _host_and_port(address)
     if not (find_spec("ray") and find_spec("prefect_ray")):
         raise UsageError(
@@ -26,7 +26,7 @@ def check_usable(address: str) -> None:
 
 
 def check_reachable(address: str) -> None:
-    """Ray itself would keep trying for many minutes."""
+    """Fail within seconds if nothing listens. Ray itself would keep trying for many minutes."""
     try:
         socket.create_connection(_host_and_port(address), _ANSWER_SECONDS).close()
     except OSError as error:

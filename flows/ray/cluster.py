@@ -21,8 +21,8 @@ from prefect_ray.context import remote_options
 from ray.exceptions import AuthenticationError, RayError, RayTaskError
 
 from rlprep.flows.ray.address import check_reachable, unreachable
-from rlprep.flows.ray.nodes import BuildOptions, ask_each, cpu_count, with_rlprep
-from rlprep.flows.ray.parcel import Parcel, parcel
+from rlprep.flows.ray.nodes import TaskOptions, cpu_count, python_options, run_on_each_node
+from rlprep.flows.ray.shared_work import SharedWork, share
 from rlprep.flows.server.reachable import why_unusable
 from rlprep.flows.tasks import TaskRunner
 from rlprep.pipelines.errors import RlprepError, ServiceError, first_line
@@ -33,11 +33,9 @@ _TASKS_PER_CPU = 2
 
 
 class RayCluster(Cluster):
-    """Prefect's retries end with their process. Ray itself repeats the task of one that died."""
+    """Runs Prefect tasks on Ray. Prefect retries a failed task, and Ray one whose worker died."""
 
-    def __init__(
-        self, tasks: RayTaskRunner[Any], options: BuildOptions, progress: Progress
-    ) -> None:
+    def __init__(self, tasks: RayTaskRunner[Any], options: TaskOptions, progress: Progress) -> None:
         self._tasks, self._options, self._progress = tasks, options, progress
 
     def run(self, stage: str, work: Callable[[], Result]) -> Result:
@@ -49,7 +47,7 @@ class RayCluster(Cluster):
         width = _TASKS_PER_CPU * max(cpu_count(), 1)
         runner = TaskRunner(self._progress, width, self._tasks)
         try:
-            yield from runner.stream(stage, parcel(partial(_on_worker, work)), items)
+            yield from runner.stream(stage, share(partial(_on_worker, work)), items)
         except RayError as error:
             raise ServiceError(
                 f"Ray could not finish a task of the stage {stage}: {_cause(error)}. See Ray's "
@@ -57,18 +55,18 @@ class RayCluster(Cluster):
             ) from None
 
     def check_nodes(self, check: Callable[[], None]) -> None:
-        """As plain Ray tasks: whether a node can run Prefect's is among the things to learn."""
+        """The checks are plain Ray tasks, because a node may be unable to run Prefect tasks."""
         settings = {"settings_context": serialize_context()["settings_context"]}
-        for node, answer in ask_each(_check_node, settings, parcel(check), **self._options):
+        for node, answer in run_on_each_node(_check_node, settings, share(check), **self._options):
             refusal = f"The Ray node {node} can't be used."
             try:
-                fault = ray.get(answer)
+                failure = ray.get(answer)
             except RayError as error:
                 raise ServiceError(
                     f"{refusal} Is the same rlprep[ray] installed there? {_cause(error)}."
                 ) from None
-            if fault:
-                raise type(fault)(f"{refusal} {fault}")
+            if failure:
+                raise type(failure)(f"{refusal} {failure}")
 
 
 @contextmanager
@@ -76,7 +74,7 @@ def ray_cluster(address: str, progress: Progress) -> Iterator[RayCluster]:
     check_reachable(address)
     try:
         _connect(address)
-        options = with_rlprep()
+        options = python_options()
         with RayTaskRunner[Any](address) as tasks, remote_options(**options):
             yield RayCluster(tasks, options, progress)
     finally:
@@ -95,7 +93,7 @@ def _connect(address: str) -> None:
     except (OSError, RuntimeError, ValueError, RayError) as error:
         raise unreachable(address, error) from error
     finally:
-        # Ray takes the signal by which Prefect cancels a run.
+        # Ray replaces the handler of SIGTERM, by which Prefect cancels a run.
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, on_sigterm)
 
@@ -104,14 +102,14 @@ def _on_worker(work: Callable[[Item], Result], item: Item) -> Result:
     try:
         return work(item)
     except ServiceError as error:
-        # Or its remedy, such as setting HF_TOKEN, would be tried on the coordinator.
+        # Name the node, so that the user sets HF_TOKEN or the like on the right machine.
         raise type(error)(
             f"On the Ray node {socket.gethostname()}, which has its own environment: {error}"
         ) from None
 
 
-def _check_node(settings: dict[str, Any], check: Parcel) -> RlprepError | None:
-    """The fault is returned, because Ray would wrap a raised one in its traceback."""
+def _check_node(settings: dict[str, Any], check: SharedWork) -> RlprepError | None:
+    """The error is returned, because Ray would wrap a raised one in its traceback."""
     with hydrated_context(settings):
         if cause := why_unusable():
             return ServiceError(
@@ -128,5 +126,5 @@ def _check_node(settings: dict[str, Any], check: Parcel) -> RlprepError | None:
 
 def _cause(error: RayError) -> str:
     if isinstance(error, RayTaskError):
-        return str(error).strip().rpartition("\n")[2].rstrip(".")  # The end of a traceback.
+        return str(error).strip().rpartition("\n")[2].rstrip(".")  # This ends the traceback.
     return first_line(error)

@@ -12,19 +12,18 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from rlprep.pipelines.errors import ServiceError
 
-BuildOptions = dict[str, Any]
-"""Of a Ray task."""
+TaskOptions = dict[str, Any]
 
 
 def cpu_count() -> int:
     return sum(map(_cpus, _nodes()))
 
 
-def ask_each(
-    question: Callable[..., Any], *arguments: object, **options: Any
+def run_on_each_node(
+    function: Callable[..., Any], *arguments: object, **options: Any
 ) -> list[tuple[str, "ray.ObjectRef[Any]"]]:
-    """Each node's address, and its answer to come."""
-    task = ray.remote(question)
+    """Start the function on every node. Returns each node's address and future result."""
+    task = ray.remote(function)
     return [
         (
             node["NodeManagerAddress"],
@@ -38,18 +37,18 @@ def ask_each(
     ]
 
 
-def with_rlprep() -> BuildOptions:
-    """Ray's own Python if it has rlprep, or else the one at the path of ours.
+def python_options() -> TaskOptions:
+    """Choose the workers' Python: Ray's own if it has rlprep, or else the one at our path.
 
     verl's clusters start Ray in verl's environment, whose libraries are too old for rlprep.
     """
     python = sys.executable
 
-    # Nested, so that it is sent whole and imports nothing of ours.
-    def look() -> tuple[bool, bool]:
+    # A nested function is pickled by value, so a node can run it without rlprep.
+    def probe() -> tuple[bool, bool]:
         return any(distributions(name="rlprep")), os.access(python, os.X_OK)
 
-    found = [(address, *ray.get(answer)) for address, answer in ask_each(look)]
+    found = [(address, *ray.get(answer)) for address, answer in run_on_each_node(probe)]
     if all(has_rlprep for _, has_rlprep, _ in found):
         return {}
     if lacking := [address for address, _, has_python in found if not has_python]:
@@ -62,7 +61,7 @@ def with_rlprep() -> BuildOptions:
 
 
 def _nodes() -> list[dict[str, Any]]:
-    """Those that can take a task."""
+    """The nodes that can take a task."""
     nodes = ray.nodes()  # type: ignore[no-untyped-call]
     return [node for node in nodes if node["Alive"] and _cpus(node)]
 

@@ -1,7 +1,7 @@
 """Which Prefect server the user has configured, found without importing Prefect where possible.
 
-That import takes seconds, which a direct build must not pay. So this module only rules out
-that a file names a server; when one might, Prefect's own settings decide between them.
+That import takes seconds, which would slow a direct build. So this module checks whether any
+file might name a server, and asks Prefect's own settings only if one might.
 """
 
 import os
@@ -30,7 +30,7 @@ def _a_file_might_name_a_server() -> bool:
             or _profile_might()
         )
     except (OSError, ValueError):
-        return True  # Prefect knows which unreadable files to pass over.
+        return True  # Prefect knows which unreadable files to ignore.
 
 
 def _dotenv_might() -> bool:
@@ -58,6 +58,6 @@ def _ask_prefect() -> str | None:
         return Settings().api.url or None
     except (OSError, ValueError) as error:
         raise UsageError(
-            f"Prefect can't read its settings: {' '.join(str(error).split())}. Mend .env, "
+            f"Prefect can't read its settings: {' '.join(str(error).split())}. Fix .env, "
             "prefect.toml, pyproject.toml or the Prefect profile, or build with --direct."
         ) from error

@@ -1,4 +1,4 @@
-"""Brings Prefect's database up to date, safely beside other processes doing the same."""
+"""Brings Prefect's database up to date, even while other processes do the same."""
 
 import asyncio
 import shutil
@@ -7,11 +7,10 @@ from contextlib import closing
 from pathlib import Path
 
 from filelock import FileLock
-from prefect.server.database import provide_database_interface
-from prefect.server.database.configurations import AioSqliteConfiguration
-from prefect.server.database.dependencies import temporary_database_config
 from prefect.settings import get_current_settings
 from sqlalchemy import make_url
+
+from rlprep.flows.prefect_internals import upgrade_database
 
 _BUSY_SECONDS = 60
 
@@ -27,13 +26,13 @@ def migrate_database() -> None:
         if file and _is_empty(file):
             _create(file)
         else:
-            asyncio.run(_upgrade())
+            asyncio.run(upgrade_database())
 
 
 def _sqlite_file() -> Path | None:
-    config = provide_database_interface().database_config
-    url = make_url(config.connection_url)
-    if url.get_backend_name() != "sqlite" or config.is_inmemory() or "uri" in url.query:
+    setting = get_current_settings().server.database.connection_url
+    url = make_url(setting.get_secret_value() if setting else "sqlite://")
+    if url.get_backend_name() != "sqlite" or url.database == ":memory:" or "uri" in url.query:
         return None
     return Path(url.database) if url.database else None
 
@@ -44,7 +43,7 @@ def _is_empty(file: Path) -> bool:
 
 
 def _create(file: Path) -> None:
-    """Migrate a draft, then copy it in with one transaction.
+    """Migrate a temporary database, then copy it into place in one transaction.
 
     Some of Prefect's early migrations commit half way, and fail for good if killed there.
     Those since Prefect 3.0 can be run again after a kill, so upgrades are done in place.
@@ -52,20 +51,11 @@ def _create(file: Path) -> None:
     folder = Path(f"{file}.draft")
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
-    draft = folder / file.name
-    with temporary_database_config(AioSqliteConfiguration(f"sqlite+aiosqlite:///{draft}")):
-        asyncio.run(_upgrade())
+    copy = folder / file.name
+    asyncio.run(upgrade_database(copy))
     with (
-        closing(sqlite3.connect(draft)) as source,
+        closing(sqlite3.connect(copy)) as source,
         closing(sqlite3.connect(file, timeout=_BUSY_SECONDS)) as target,
     ):
         source.backup(target)
     shutil.rmtree(folder)
-
-
-async def _upgrade() -> None:
-    database = provide_database_interface()
-    try:
-        await database.create_db()
-    finally:
-        await (await database.engine()).dispose()

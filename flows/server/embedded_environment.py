@@ -10,13 +10,13 @@ EVERY_SERVER = {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_SERVER_API_BASE_PATH": "/api",
     "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": "",
-    "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",  # Done beforehand, under a lock.
+    "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",  # database.py migrates, under a lock.
 }
-"""The settings that the server of `rlprep serve` has too."""
+"""The settings that the embedded server and the server of `rlprep serve` share."""
 
 _ONE_YEAR = str(365 * 24 * 3600)
 _SERVER_SETTINGS = EVERY_SERVER | {
-    "PREFECT_SERVER_CSRF_PROTECTION_ENABLED": "false",  # The password does its job.
+    "PREFECT_SERVER_CSRF_PROTECTION_ENABLED": "false",  # The password already prevents CSRF.
     # Recording a run needs none of these.
     "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",

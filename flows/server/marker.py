@@ -1,6 +1,6 @@
 """How builds find a running `rlprep serve`: a file in Prefect's folder, which it keeps locked.
 
-The kernel frees the lock however its holder ends, so a file that a crash left says nothing.
+The kernel frees the lock when its holder ends, so a file that a crash left behind is ignored.
 """
 
 import fcntl
@@ -23,7 +23,7 @@ class Address:
 
     @property
     def ui_url(self) -> str:
-        """For links. Without `/v2`, one opens the UI that Prefect is retiring."""
+        """The base of links. Without `/v2`, they would open the UI that Prefect is retiring."""
         return f"{self.api_url.rstrip('/').removesuffix('/api')}/v2"
 
 
@@ -35,13 +35,13 @@ def served_address() -> Address | None:
     try:
         with _path().open(encoding="utf-8") as file:
             return None if _lock(file, fcntl.LOCK_SH) else Address(**json.load(file))
-    except (OSError, ValueError, TypeError):  # No service, or one that is not ready.
+    except (OSError, ValueError, TypeError):  # There is no service, or it is not ready.
         return None
 
 
 @contextmanager
 def claim() -> Iterator[Callable[[Address | None], None]]:
-    """Be the folder's one service. Gives the means to publish its address, and to withdraw it."""
+    """Lock the file for this service. Yields a function that writes its address, or clears it."""
     try:
         prefect_home().mkdir(parents=True, exist_ok=True)
         descriptor = os.open(_path(), os.O_RDWR | os.O_CREAT, 0o600)  # It may hold a password.

@@ -1,6 +1,6 @@
 """Keeps other web pages away from the server.
 
-CORS alone only hides answers from them. Their plain POSTs and WebSockets would still arrive.
+CORS alone only hides responses from them. Their plain POSTs and WebSockets would still arrive.
 """
 
 from collections.abc import Awaitable, Callable, Mapping, MutableMapping

@@ -1,4 +1,4 @@
-"""Whether the server in Prefect's settings can be used, known in seconds."""
+"""Finds out within seconds whether the server in Prefect's settings can be used."""
 
 from rlprep.pipelines.errors import first_line
 
@@ -7,9 +7,9 @@ def why_unusable() -> str | None:
     from prefect.client.orchestration import get_client
     from prefect.settings import temporary_settings
 
-    impatient = temporary_settings({"client.max_retries": 1, "api.request_timeout": 5})
+    short_timeouts = temporary_settings({"client.max_retries": 1, "api.request_timeout": 5})
     try:
-        with impatient, get_client(sync_client=True) as client:
+        with short_timeouts, get_client(sync_client=True) as client:
             client.read_flows(limit=1)
     except Exception as error:
         return first_line(error.__cause__ or error)

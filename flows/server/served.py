@@ -7,8 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from ipaddress import ip_address
 
-from rlprep.flows.server import embedded_main
-from rlprep.flows.server.child import LIFELINE, Child, child
+from rlprep.flows.server.child import Child, child
 from rlprep.flows.server.embedded_environment import EVERY_SERVER, LOOPBACK
 from rlprep.flows.server.marker import Address, prefect_home
 from rlprep.flows.server.origins import is_loopback
@@ -18,10 +17,10 @@ PORT = 4200
 AUTH = "PREFECT_SERVER_API_AUTH_STRING"
 
 _SETTINGS = EVERY_SERVER | {
-    "PREFECT_SERVER_UI_API_URL": "/api",  # Or the UI calls port 4200, whatever ours is.
+    "PREFECT_SERVER_UI_API_URL": "/api",  # By default the UI always calls port 4200.
     "PREFECT_SERVER_UI_ENABLED": "true",
     "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
-    # Slots are counted in the database. With leases in memory, a restart would strand them.
+    # Slots are counted in the database. Leases kept in memory would leak them on a restart.
     "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": (
         "prefect.server.concurrency.lease_storage.filesystem"
     ),
@@ -29,7 +28,7 @@ _SETTINGS = EVERY_SERVER | {
 
 
 def password_for(host: str) -> str | None:
-    """The server's `user:password`. Only loopback may do without."""
+    """The server's `user:password`, which is required unless it listens on loopback."""
     auth = os.environ.get(AUTH) or None
     if auth and not re.fullmatch(".+:.+", auth):
         raise UsageError(f"{AUTH} must have the form user:password.")
@@ -52,10 +51,10 @@ def own_server(
     ui_folder = {"PREFECT_SERVER_UI_STATIC_DIRECTORY": str(prefect_home() / "rlprep-ui")}
     env = {k: v for k, v in env.items() if k != AUTH or auth} | _SETTINGS | ui_folder
     with _listen(host, PORT if port is None else port) as listener:
-        arguments = [embedded_main.__name__, str(listener.fileno()), LIFELINE, "--full"]
+        command = ["rlprep.flows.server.server_main", str(listener.fileno()), "--full"]
         address = Address(f"{_url(listener)}/api", auth)
-        with child("The Prefect server", arguments, env, [listener]) as server:
-            listener.close()  # Or connections would hang, not fail, once the server has ended.
+        with child("The Prefect server", command, env, [listener]) as server:
+            listener.close()  # An open copy would make connections hang after the server ends.
             yield server, address
 
 

@@ -22,14 +22,20 @@ from rlprep.flows import webhook
 from rlprep.flows.markdown import block, span
 from rlprep.flows.service import form
 from rlprep.flows.service.builds import from_form, from_recipe
-from rlprep.flows.service.folder import Broken, Served
+from rlprep.flows.service.folder import BrokenRecipe, Entry, ValidRecipe
 from rlprep.flows.service.settings import Settings
 from rlprep.flows.service.upkeep import upkeep
 from rlprep.flows.terminal import say
 
 TAG = "rlprep"
+# Releases before the `rlprep` package wrote these entrypoints without the prefix `rlprep.`.
+_ENTRYPOINTS = (
+    "flows.service.builds.from_form",
+    "flows.service.builds.from_recipe",
+    "flows.service.upkeep.upkeep",
+)
 _UNFINISHED = ["PENDING", "RUNNING", "CANCELLING"]
-_CUT_OFF = "`rlprep serve` ended without stopping this run."
+_INTERRUPTED = "`rlprep serve` ended without stopping this run."
 
 
 class Deployments:
@@ -37,15 +43,15 @@ class Deployments:
         self, client: PrefectClient, runner: Runner, settings: Settings, upkeep: CronSchedule | None
     ) -> None:
         self._client, self._runner, self._settings, self._upkeep = client, runner, settings, upkeep
-        self._applied: dict[str, Served | Broken] = {}
+        self._applied: dict[str, Entry] = {}
         self._stores: list[str] = []
         self._ids: set[UUID] = set()
 
     async def take_over(self) -> None:
-        """Settle what an earlier service left, had it no time to stop in order."""
+        """Mark an earlier service's unfinished runs as crashed, and register the build form."""
         earlier = await self._ours()
         for deployment in earlier:
-            # This drops the runs that fell due meanwhile, which would all build the same.
+            # This drops the runs that fell due meanwhile, which would all build the same release.
             await self._client.pause_deployment(deployment.id)
         unfinished = FlowRunFilter.model_validate(
             {
@@ -54,14 +60,14 @@ class Deployments:
             }
         )
         for run in await self._client.read_flow_runs(flow_run_filter=unfinished) if earlier else ():
-            await self._client.set_flow_run_state(run.id, Crashed(message=_CUT_OFF), force=True)
-            await _notify(webhook.Notice("crashed", run.name, _CUT_OFF))
+            await self._client.set_flow_run_state(run.id, Crashed(message=_INTERRUPTED), force=True)
+            await _notify(webhook.Notice("crashed", run.name, _INTERRUPTED))
 
         form_id = await self._add(from_form, "form")
         update = DeploymentUpdate(parameter_openapi_schema=form.schema())
         await self._client.update_deployment(form_id, update)
 
-    async def apply(self, entries: Mapping[str, Served | Broken]) -> None:
+    async def apply(self, entries: Mapping[str, Entry]) -> None:
         """Only what changed is touched, so that a deployment paused in the UI stays paused."""
         for deployment in await self._ours():
             if "path" in deployment.parameters and deployment.name not in entries:
@@ -70,46 +76,46 @@ class Deployments:
                 say(f"  {deployment.name}: removed", stderr=True)
         for name, entry in entries.items():
             if self._applied.get(name) != entry:
-                if isinstance(entry, Broken):
+                if isinstance(entry, BrokenRecipe):
                     await self._add_broken(name, entry)
                 else:
                     await self._add_recipe(name, entry)
                 self._applied[name] = entry
 
-        named = {entry.store for entry in entries.values() if isinstance(entry, Served)}
+        named = {entry.store for entry in entries.values() if isinstance(entry, ValidRecipe)}
         if (stores := sorted({self._settings.store, *named})) != self._stores:
             await self._add(upkeep, "stores", self._upkeep, parameters={"stores": stores})
             self._stores = stores
 
     async def pause(self) -> None:
-        """So that no runs pile up while nothing is there to run them."""
+        """Pause the schedules, so that no runs pile up while the service is down."""
         for deployment_id in self._ids:
             with suppress(ObjectNotFound):
                 await self._client.pause_deployment(deployment_id)
 
-    async def _add_recipe(self, name: str, entry: Served) -> None:
+    async def _add_recipe(self, name: str, entry: ValidRecipe) -> None:
         await self._add(
             from_recipe,
             name,
             entry.schedule,
             parameters={"path": str(entry.path)},
-            description=f"Builds {span(entry.name)} from {span(str(entry.path))}.",
+            description=f"Builds {span(entry.release_name)} from {span(str(entry.path))}.",
         )
         cron = entry.schedule
         when = f"at {cron.cron} ({cron.timezone})" if cron else "on request"
-        say(f"  {name}: builds {entry.name} {when}", stderr=True)
+        say(f"  {name}: builds {entry.release_name} {when}", stderr=True)
 
-    async def _add_broken(self, name: str, entry: Broken) -> None:
-        """It stays in the UI, with its fault and no schedule."""
+    async def _add_broken(self, name: str, entry: BrokenRecipe) -> None:
+        """A broken recipe stays in the UI, with its error and no schedule."""
         await self._add(
             from_recipe,
             name,
             tags=("broken",),
             parameters={"path": str(entry.path)},
-            description=f"Broken, and so not scheduled.\n\n{block(entry.fault)}",
+            description=f"Broken, and so not scheduled.\n\n{block(entry.error)}",
         )
-        say(("warning: ", "bold yellow"), f"{name} is not scheduled. {entry.fault}", stderr=True)
-        await _notify(webhook.Notice("broken", entry.path.name, entry.fault))
+        say(("warning: ", "bold yellow"), f"{name} is not scheduled. {entry.error}", stderr=True)
+        await _notify(webhook.Notice("broken", entry.path.name, entry.error))
 
     async def _add(
         self,
@@ -119,7 +125,7 @@ class Deployments:
         tags: tuple[str, ...] = (),
         **details: Any,
     ) -> UUID:
-        # Given only an entrypoint, Prefect would import any `flows` in the working directory.
+        # Given only an entrypoint, Prefect would look for it in the working directory first.
         deployment_id = await self._runner.aadd_flow(
             flow,
             name,
@@ -133,7 +139,7 @@ class Deployments:
         return deployment_id
 
     async def _ours(self) -> list[DeploymentResponse]:
-        """On a shared server, only those of our folder's recipes."""
+        """The deployments that rlprep made. On a shared server, only this folder's count."""
         tagged = DeploymentFilter.model_validate({"tags": {"all_": [TAG]}})
         found: list[DeploymentResponse] = []
         while page := await self._client.read_deployments(
@@ -143,12 +149,12 @@ class Deployments:
         return [
             deployment
             for deployment in found
-            if (deployment.entrypoint or "").startswith(f"{__package__}.")
+            if (deployment.entrypoint or "").removeprefix("rlprep.") in _ENTRYPOINTS
             if self._settings.owns_server
             or Path(deployment.parameters.get("path", "")).parent == self._settings.recipes
         ]
 
 
 async def _notify(notice: webhook.Notice) -> None:
-    if fault := await asyncio.to_thread(webhook.send, notice):
-        say(("warning: ", "bold yellow"), fault, stderr=True)
+    if failure := await asyncio.to_thread(webhook.send, notice):
+        say(("warning: ", "bold yellow"), failure, stderr=True)

@@ -15,23 +15,25 @@ from rlprep.pipelines.store.objects import store_location
 
 
 @dataclass(frozen=True)
-class Served:
+class ValidRecipe:
     path: Path
-    name: str
-    """The release's."""
+    release_name: str
     store: str
     schedule: CronSchedule | None
 
 
 @dataclass(frozen=True)
-class Broken:
+class BrokenRecipe:
     path: Path
-    fault: str
+    error: str
 
 
-def read_folder(folder: Path) -> dict[str, Served | Broken]:
+Entry = ValidRecipe | BrokenRecipe
+
+
+def read_folder(folder: Path) -> dict[str, Entry]:
     """Each recipe, by the name of its deployment."""
-    entries: dict[str, Served | Broken] = {}
+    entries: dict[str, Entry] = {}
     for path in _recipe_files(folder):
         # Prefect bars some characters from a name, and cuts `.py` off it.
         name = re.sub(r"[^\w.-]|\.(?=py$)", "-", path.stem)
@@ -41,29 +43,29 @@ def read_folder(folder: Path) -> dict[str, Served | Broken]:
     return entries
 
 
-def stamp(folder: Path) -> dict[Path, tuple[int, int]]:
+def snapshot(folder: Path) -> dict[Path, tuple[int, int]]:
     """A value that changes when a recipe is added, edited or removed."""
-    stamps = {}
+    files = {}
     for path in _recipe_files(folder):
         with suppress(OSError):
             status = path.stat()
-            stamps[path] = status.st_ctime_ns, status.st_size
-    return stamps
+            files[path] = status.st_ctime_ns, status.st_size
+    return files
 
 
 def _recipe_files(folder: Path) -> list[Path]:
-    """Hidden files are editors' locks and copies."""
+    """Hidden files are skipped, because editors keep their locks and backups in them."""
     return sorted(path for path in folder.glob("[!.]*") if is_recipe_file(path.name))
 
 
-def _read(path: Path) -> Served | Broken:
+def _read(path: Path) -> Entry:
     try:
         recipe = load_recipe(path)
         cron = recipe.schedule
         schedule = None if cron is None else cron_schedule(cron, recipe.timezone, "schedule")
-        return Served(path, target(recipe)[1], store_location(recipe.store), schedule)
+        return ValidRecipe(path, target(recipe)[1], store_location(recipe.store), schedule)
     except RlprepError as error:
-        fault = str(error)
+        message = str(error)
     except Exception as error:
-        fault = redacted(f"Unexpected {type(error).__name__}: {first_line(error)}.")
-    return Broken(path, fault if str(path) in fault else f"{path}: {fault}")
+        message = redacted(f"Unexpected {type(error).__name__}: {first_line(error)}.")
+    return BrokenRecipe(path, message if str(path) in message else f"{path}: {message}")

@@ -2,15 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from inspect import Parameter, Signature
-from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
-from rlprep.flows.cli.options import complaints
-from rlprep.pipelines.dataset.recipe_file import is_recipe_file, load_recipe
-from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.dataset.recipe_file import recipe_for
 from rlprep.schemas.recipe import BuildOptions, Recipe
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -47,23 +43,18 @@ def schema() -> dict[str, Any]:
 
 
 def recipe_from(dataset: str, values: Mapping[str, object]) -> Recipe:
-    """The UI also sends the fields that were left alone. Those must not override a recipe."""
+    """The recipe that the form asks for. Untouched fields don't override a recipe file."""
     given = {}
     for name, value in values.items():
         field = BuildOptions.model_fields[name]
         default = to_jsonable_python(field.get_default(call_default_factory=True))
         if value not in (None, "", [], default):
             given[field.alias or name] = value
-    if is_recipe_file(dataset := dataset.strip()):
-        return load_recipe(Path(dataset).expanduser(), given)
-    try:
-        return Recipe.model_validate({"dataset": dataset, **given})
-    except ValidationError as error:
-        raise UsageError(complaints(error)) from None
+    return recipe_for(dataset.strip(), given)
 
 
 def _plain(field: Mapping[str, Any]) -> dict[str, Any]:
-    """An optional value as one box that may stay empty, not as a choice between it and None."""
+    """Show an optional value as one box that may stay empty, not as a choice of types."""
     kinds = [kind for kind in field.get("anyOf", ()) if kind != {"type": "null"}]
     merged = {**kinds[0], **field, "anyOf": None} if len(kinds) == 1 else field
     return {k: v for k, v in merged.items() if v is not None and k != "minLength"}

@@ -10,7 +10,7 @@ from prefect.settings import get_current_settings
 
 from rlprep.flows.server.reachable import why_unusable
 from rlprep.flows.service.deployments import Deployments
-from rlprep.flows.service.folder import read_folder, stamp
+from rlprep.flows.service.folder import read_folder, snapshot
 from rlprep.flows.service.schedule import cron_schedule
 from rlprep.flows.service.settings import Settings
 from rlprep.flows.terminal import say
@@ -30,7 +30,7 @@ async def run(settings: Settings, announce: Callable[[], None], stop: threading.
     async with get_client() as client:
         deployments = Deployments(client, runner, settings, upkeep)
         await deployments.take_over()
-        seen = stamp(settings.recipes)
+        seen = snapshot(settings.recipes)
         await deployments.apply(read_folder(settings.recipes))
         polling = asyncio.create_task(runner.start())
         while not (runner.started or polling.done()):
@@ -40,15 +40,15 @@ async def run(settings: Settings, announce: Callable[[], None], stop: threading.
         previous = seen
         while not (stop.is_set() or polling.done()):
             await asyncio.wait([polling], timeout=_WATCH_SECONDS)
-            present = stamp(settings.recipes)
-            # Only once it stands still, so that a file is not read while it is being saved.
+            present = snapshot(settings.recipes)
+            # Wait until the folder stops changing, so that no file is read while it is being saved.
             if present == previous != seen:
                 try:
                     await deployments.apply(read_folder(settings.recipes))
                     seen = present
                 except Exception as error:
-                    fault = redacted(f"The recipes are not applied yet: {first_line(error)}.")
-                    say(("warning: ", "bold yellow"), fault, stderr=True)
+                    warning = redacted(f"The recipes are not applied yet: {first_line(error)}.")
+                    say(("warning: ", "bold yellow"), warning, stderr=True)
             previous = present
 
         if not polling.done():

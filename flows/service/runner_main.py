@@ -1,7 +1,7 @@
-"""The runner's process: `python -m rlprep.flows.service.runner_main LIFELINE_FD SETTINGS_JSON`.
+"""The runner's process: `python -m rlprep.flows.service.runner_main SETTINGS_JSON CONTROL_FD`.
 
-It begins when a byte comes on the lifeline, answers with one line, READY or why it can't start,
-and stops when the other end closes. It leads a process group, which also holds each run's process.
+It begins when a byte arrives on the control socket, which means that the server is ready. It leads
+a process group, which also holds each run's process.
 """
 
 import asyncio
@@ -13,8 +13,7 @@ import threading
 import time
 from contextlib import suppress
 
-from rlprep.flows.server.child import WRONG_USAGE
-from rlprep.flows.server.embedded_main import READY
+from rlprep.flows.server.child import READY, WRONG_USAGE, answer
 from rlprep.flows.service.settings import Settings
 from rlprep.flows.terminal import say
 from rlprep.pipelines.errors import RlprepError, UsageError, first_line, redacted
@@ -22,29 +21,25 @@ from rlprep.pipelines.errors import RlprepError, UsageError, first_line, redacte
 _STOP_SECONDS = 45  # Prefect gives a cancelled run 30 s.
 
 
-def main(lifeline: socket.socket, settings: Settings) -> None:
+def main(control: socket.socket, settings: Settings) -> None:
     begin, serving, stop = threading.Event(), threading.Event(), threading.Event()
 
     def watch_parent() -> None:
         with suppress(OSError):
-            while lifeline.recv(1):
+            while control.recv(1):
                 begin.set()
         stop.set()
         if serving.is_set():
             time.sleep(_STOP_SECONDS)
         _end_group()
 
-    def answer(line: str) -> None:
-        with suppress(OSError):
-            lifeline.sendall(f"{' '.join(line.split())}\n".encode(errors="replace"))
-
     def announce() -> None:
         serving.set()
-        answer(READY)
+        answer(control, READY)
 
     threading.Thread(target=watch_parent, daemon=True).start()
     try:
-        from rlprep.flows.service.runner import run  # Slow, so it overlaps the server's start.
+        from rlprep.flows.service.runner import run  # This loads while the server starts.
 
         begin.wait()
         asyncio.run(run(settings, announce, stop))
@@ -53,7 +48,7 @@ def main(lifeline: socket.socket, settings: Settings) -> None:
         if serving.is_set():
             say(("error: ", "bold red"), f"The runner failed: {cause}", stderr=True)
         else:
-            answer(WRONG_USAGE * isinstance(error, UsageError) + cause)
+            answer(control, WRONG_USAGE * isinstance(error, UsageError) + cause)
     finally:
         if stop.is_set():
             _end_group()
@@ -61,9 +56,9 @@ def main(lifeline: socket.socket, settings: Settings) -> None:
 
 
 def _end_group() -> None:
-    """The supervisor may be gone, and then nobody else would end a run that is left."""
+    """Kill this process and any runs that are left, in case the supervisor is gone."""
     os.killpg(os.getpid(), signal.SIGKILL)
 
 
 if __name__ == "__main__":
-    main(socket.socket(fileno=int(sys.argv[1])), Settings.model_validate_json(sys.argv[2]))
+    main(socket.socket(fileno=int(sys.argv[2])), Settings.model_validate_json(sys.argv[1]))

@@ -1,16 +1,15 @@
 """Cron lines, checked before the server sees them."""
 
-from prefect._vendor.croniter.croniter import croniter
 from prefect.client.schemas.schedules import CronSchedule
 
+from rlprep.flows.prefect_internals import check_cron_fires
 from rlprep.pipelines.errors import UsageError
 
 
 def cron_schedule(cron: str, timezone: str, origin: str) -> CronSchedule:
     try:
         schedule = CronSchedule(cron=cron, timezone=timezone)
-        # Prefect takes February 30, and its scheduler then fails to find the date.
-        croniter(cron).get_next()  # type: ignore[no-untyped-call]
+        check_cron_fires(cron)
     except ValueError:
         raise UsageError(
             f"{origin}: {cron!r} is no cron line that ever fires. Give minute, hour, "

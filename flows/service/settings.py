@@ -1,4 +1,4 @@
-"""What the supervisor tells the runner. No secret is among it: it goes on a command line."""
+"""What the supervisor tells the runner. It goes on a command line, so it holds no secret."""
 
 from pathlib import Path
 
@@ -11,8 +11,8 @@ class Settings(BaseModel, frozen=True):
     recipes: Path
     store: str
     upkeep: str | None
-    """A cron line in UTC."""
+    """When the upkeep flow runs, as a cron line in UTC."""
     ray: str | None = None
     """The address of the cluster that builds run on."""
     owns_server: bool = True
-    """If not, some of the server's deployments may be another service's."""
+    """Whether the service started the server. A shared one may hold others' deployments."""

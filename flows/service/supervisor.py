@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from rlprep.flows import webhook
 from rlprep.flows.quiet import QUIET
 from rlprep.flows.ray.address import VARIABLE as RAY_VARIABLE
-from rlprep.flows.server.child import LIFELINE, Child, child
+from rlprep.flows.server.child import Child, child
 from rlprep.flows.server.configured import configured_api_url
 from rlprep.flows.server.embedded_environment import client_environment
 from rlprep.flows.server.marker import Address, claim
@@ -21,12 +21,12 @@ from rlprep.pipelines.errors import ServiceError, UsageError, redacted
 _DEFAULTS = QUIET | {"PREFECT_RUNNER_POLL_FREQUENCY": "2", "PYTHONUNBUFFERED": "1"}
 
 
-def supervise(settings: Settings, host: str | None, port: int | None, hook: str | None) -> None:
+def supervise(settings: Settings, host: str | None, port: int | None, hook_url: str | None) -> None:
     """Serve until SIGINT, SIGTERM or SIGHUP. Raises if either child ends before that."""
-    if hook:
-        os.environ[webhook.VARIABLE] = hook
+    if hook_url:
+        os.environ[webhook.VARIABLE] = hook_url
     with client_environment(), _stopped_by_signals(), claim() as publish, ExitStack() as stack:
-        # PYTHONSAFEPATH keeps a `flows` folder in the working directory from shadowing ours.
+        # PYTHONSAFEPATH keeps the working directory off the import path of each run's process.
         env = {**_DEFAULTS, **os.environ, "RLPREP_STORE": settings.store, "PYTHONSAFEPATH": "1"}
         env[RAY_VARIABLE] = settings.ray or ""
         children: list[Child] = []
@@ -45,15 +45,15 @@ def supervise(settings: Settings, host: str | None, port: int | None, hook: str 
             env = {"PREFECT_UI_URL": address.ui_url, **env, "PREFECT_API_URL": address.api_url}
             env |= {"PREFECT_API_AUTH_STRING": address.auth} if address.auth else {}
 
-        # The runner holds the server's lifeline too. So if we are killed, the server stays for as
-        # long as the runner needs to record the end of its runs.
-        arguments = ["rlprep.flows.service.runner_main", LIFELINE, settings.model_dump_json()]
-        held = [each.lifeline for each in children]
-        runner = stack.enter_context(child("The runner", arguments, env, held))
+        # The runner inherits the server's control socket. So if this process is killed, the server
+        # stays for as long as the runner needs to record the end of its runs.
+        command = ["rlprep.flows.service.runner_main", settings.model_dump_json()]
+        inherited = [each.control for each in children]
+        runner = stack.enter_context(child("The runner", command, env, inherited))
         for server in children:
             server.wait_until_ready()
-        with suppress(OSError):  # It has failed already, and will say why.
-            runner.lifeline.sendall(b"\n")
+        with suppress(OSError):  # If the runner has failed already, its answer says why.
+            runner.control.sendall(b"\n")
         runner.wait_until_ready()
 
         publish(address)
@@ -66,11 +66,11 @@ def supervise(settings: Settings, host: str | None, port: int | None, hook: str 
 
 
 def _watch(children: list[Child]) -> None:
-    closed, _, _ = select.select([each.lifeline for each in children], [], [])
-    ended = next(each for each in children if each.lifeline in closed)
+    closed, _, _ = select.select([each.control for each in children], [], [])
+    ended = next(each for each in children if each.control in closed)
     message = f"{ended.label} ended with status {ended.process.wait()}, so no schedule fires."
-    if fault := webhook.send(webhook.Notice("crashed", "rlprep serve", message)):
-        say(("warning: ", "bold yellow"), fault, stderr=True)
+    if failure := webhook.send(webhook.Notice("crashed", "rlprep serve", message)):
+        say(("warning: ", "bold yellow"), failure, stderr=True)
     raise ServiceError(f"{message} Start `rlprep serve` again.")
 
 
@@ -85,7 +85,7 @@ def _stopped_by_signals() -> Iterator[None]:
         raise KeyboardInterrupt
 
     numbers = [signal.SIGINT, signal.SIGTERM]
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup ignores it.
         numbers.append(signal.SIGHUP)
     before = {number: signal.signal(number, stop) for number in numbers}
     try:

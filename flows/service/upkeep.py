@@ -13,7 +13,7 @@ from rlprep.flows.tasks import TaskRunner
 from rlprep.pipelines.errors import DataError, RlprepError
 from rlprep.pipelines.releases.gc import collect
 from rlprep.pipelines.releases.verify import verify
-from rlprep.pipelines.runner import unwatched, with_retries, worker_count
+from rlprep.pipelines.runner import unwatched, worker_count
 from rlprep.pipelines.store.history import ReleaseHistory
 from rlprep.pipelines.store.release import open_histories
 from rlprep.schemas.names import LATEST
@@ -28,38 +28,38 @@ def upkeep(stores: list[str], delete: bool = True) -> State[None]:
         delete: Delete the leftovers. Without it, only count them.
     """
     try:
-        lines, faults = [], []
+        lines, errors = [], []
         for store in stores:
             try:
-                lines.append(_tend(store, delete))
-            except RlprepError as error:  # The other stores are still tended.
-                faults.append(str(error))
-        news = f"{len(lines)} of {len(stores)} stores are in order."
-        create_markdown_artifact(block("\n".join(lines + faults)), "upkeep", description=news)
-        if faults:
-            raise DataError("\n".join(faults))
+                lines.append(_maintain(store, delete))
+            except RlprepError as error:  # The other stores are still maintained.
+                errors.append(str(error))
+        summary = f"{len(lines)} of {len(stores)} stores are in order."
+        create_markdown_artifact(block("\n".join(lines + errors)), "upkeep", description=summary)
+        if errors:
+            raise DataError("\n".join(errors))
         return Completed(message=" ".join(lines))
     except Exception as error:
         return failed(error)
 
 
-def _tend(store: str, delete: bool) -> str:
+def _maintain(store: str, delete: bool) -> str:
     runner = TaskRunner(unwatched, worker_count())
-    histories = with_retries(partial(open_histories, store, None))
+    histories = open_histories(store, None)
     cleared = runner.run("gc", partial(collect, histories, delete=delete))
     for warning in cleared.warnings:
         get_run_logger().warning("%s", warning)
-    faults: list[str] = []
+    errors: list[str] = []
     latest = []
     for history in histories:
         try:
-            if version := with_retries(partial(_latest, history)):
+            if version := _latest(history):
                 latest.append((history, version))
         except DataError as error:
-            faults.append(str(error))
+            errors.append(str(error))
     checked = verify(latest, runner)
-    if faults := faults + checked.faults:
-        raise DataError("\n".join(faults))
+    if errors := errors + checked.faults:
+        raise DataError("\n".join(errors))
     return (
         f"{store}: verified {checked.files:,} files of {len(checked.versions):,} releases; "
         f"{'deleted' if delete else 'found'} {len(cleared.files):,} leftovers "

@@ -130,9 +130,10 @@ def test_a_kill_during_migrations_does_not_harm_the_next_run(start: Start, home:
 
 
 @pytest.mark.usefixtures("migrated")
-def test_proxies_and_a_local_flows_folder_do_not_get_in_the_way(start: Start, home: Path) -> None:
-    (home.parent / "flows").mkdir()
-    (home.parent / "flows" / "__init__.py").write_text("raise SystemExit(3)")
+def test_proxies_and_local_packages_do_not_get_in_the_way(start: Start, home: Path) -> None:
+    for package in ("flows", "rlprep"):
+        (home.parent / package).mkdir()
+        (home.parent / package / "__init__.py").write_text("raise SystemExit(3)")
     with socket.socket() as refusing:
         refusing.bind(("127.0.0.1", 0))
         proxy = f"http://127.0.0.1:{refusing.getsockname()[1]}"

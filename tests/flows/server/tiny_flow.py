@@ -12,7 +12,7 @@ TASKS = 80  # Their events fill more than one of the recorder's batches.
 def main(mode: str) -> None:
     with embedded_server() as server:
         assert "prefect" not in sys.modules
-        print(server.process.pid, server.api_url, flush=True)
+        print(server.child.process.pid, server.api_url, flush=True)
 
         from prefect import flow, get_run_logger, task
         from prefect.artifacts import create_markdown_artifact

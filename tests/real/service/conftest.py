@@ -53,9 +53,10 @@ def site(tmp_path_factory, installed, minio):
         (folder / "recipes" / f"{name}.yaml").write_text(text)
     yearly = "dataset: openai/aqua_rat\nsample: true\nschedule: 0 3 29 2 *\ntimezone: Asia/Tokyo"
     (folder / "recipes" / "rare.yaml").write_text(yearly)
-    # A user's own folder of this name must not shadow our package.
-    (folder / "flows").mkdir()
-    (folder / "flows" / "__init__.py").write_text("raise SystemExit('shadowed')")
+    # A user's own folders of these names must not shadow our package.
+    for package in ("flows", "rlprep"):
+        (folder / package).mkdir()
+        (folder / package / "__init__.py").write_text("raise SystemExit('shadowed')")
 
     store = minio.bucket()
     with serve_hub(tmp_path_factory.mktemp("hub")) as hub, serve_webhook() as webhook:

@@ -1,4 +1,4 @@
-"""A stage's work, sent once through Ray's object store and opened once by each worker."""
+"""A stage's work, sent once through Ray's object store and unpickled once by each worker."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,33 +14,33 @@ from rlprep.pipelines.stages.fingerprint import LIBRARIES, fingerprint
 
 
 @dataclass(frozen=True)
-class Parcel:
-    """Stands for the work. Ray would unpickle it before the task, where no fault is retried."""
+class SharedWork:
+    """Unpickles the work inside the task, where a failure is retried. Ray would do it before."""
 
     pickled: "ray.ObjectRef[bytes]"
-    code: str
+    fingerprint: str
 
     def __call__(self, *arguments: object) -> Any:
-        if self.code != _code():
+        if self.fingerprint != _own_fingerprint():
             raise ServiceError(
                 "A Ray worker has other code than this machine, and could give other rows. Install "
                 f"the same versions on every node, of rlprep, {', '.join(LIBRARIES)}."
             )
-        return _opened(self.pickled)(*arguments)
+        return _unpickled(self.pickled)(*arguments)
 
 
-def parcel(work: Callable[..., Any]) -> Parcel:
+def share(work: Callable[..., Any]) -> SharedWork:
     pickled = cloudpickle.dumps(work)  # type: ignore[no-untyped-call]
-    return Parcel(ray.put(pickled), _code())
+    return SharedWork(ray.put(pickled), _own_fingerprint())
 
 
 @cache
-def _code() -> str:
+def _own_fingerprint() -> str:
     return fingerprint(None)
 
 
 @lru_cache(maxsize=2)  # One stage feeds the next, so a worker has tasks of both.
-def _opened(pickled: "ray.ObjectRef[bytes]") -> Any:
-    # Before the Hub's client is imported, which would write signed URLs to Ray's logs.
+def _unpickled(pickled: "ray.ObjectRef[bytes]") -> Any:
+    # Unpickling imports the Hub's client, which would write signed URLs to Ray's logs.
     keep_quiet()
     return cloudpickle.loads(ray.get(pickled))
