@@ -1,4 +1,13 @@
-"""A build: resolve, scan, select, write, commit."""
+"""A build turns a recipe into a release, in stages. Each has a module in `stages/`.
+
+1. Resolve pins the inputs, and finds out whether the store already holds their result.
+2. Scan reads the rows in parallel, transforms and validates them, and saves them to scratch files.
+3. Select runs the curation steps on a few compact keys for each row, and computes the version.
+4. Write puts the kept rows into shards, and the rejected rows beside them.
+5. Commit creates the manifest, which makes the version visible, and moves `latest`.
+
+The runner decides how a stage is run: in threads, or as Prefect tasks.
+"""
 
 from functools import partial
 
@@ -6,7 +15,7 @@ from rlprep.pipelines.cluster.workers import cluster_site
 from rlprep.pipelines.report.attach import attach_report
 from rlprep.pipelines.runner import Cluster, Runner
 from rlprep.pipelines.stages.commit import commit, describe
-from rlprep.pipelines.stages.fetch import cut, load
+from rlprep.pipelines.stages.fetch import fetch_chunks, load_steps
 from rlprep.pipelines.stages.resolve import Plan, resolve
 from rlprep.pipelines.stages.scan import scan
 from rlprep.pipelines.stages.select import select
@@ -26,16 +35,16 @@ def build(recipe: Recipe, runner: Runner, cluster: Cluster | None = None) -> Out
             manifest, findings = plan.built_before
         elif cluster:
             with cluster_site(cluster, runner, plan.history) as site:
-                manifest, findings = _produce(plan, runner, site)
+                manifest, findings = _write_version(plan, runner, site)
         else:
-            manifest, findings = _produce(plan, runner, LocalSite(runner, scratch))
+            manifest, findings = _write_version(plan, runner, LocalSite(runner, scratch))
     return runner.run("commit", partial(commit, plan, manifest, findings))
 
 
-def _produce(plan: Plan, runner: Runner, site: Site) -> tuple[Manifest, Findings]:
+def _write_version(plan: Plan, runner: Runner, site: Site) -> tuple[Manifest, Findings]:
     """Write a version's files. No reader sees them until its manifest is committed."""
-    load(plan, runner)
-    chunks = site.check_workers(plan.members, cut(plan, site))
+    load_steps(plan, runner)
+    chunks = site.check_workers(plan.members, fetch_chunks(plan, site))
     scans = site.workers.map("scan", partial(scan, plan, site.spill), chunks)
     site.verify(plan.members)
     selection = runner.run("select", partial(select, plan, scans))

@@ -17,7 +17,7 @@ from rlprep.schemas.recipe import AnswerFormat
 ColumnType = pl.DataType | DataTypeClass
 
 ANY = pl.Object
-"""For a column of any type. The transform gets each value as JSON text."""
+"""Declares a column of any type. The transform gets each value as JSON text."""
 
 IMAGES = pl.List(pl.Struct({"bytes": pl.Binary, "path": pl.String}))
 MESSAGES = pl.List(pl.Struct({"role": pl.String, "content": pl.String}))
@@ -25,22 +25,22 @@ MESSAGES = pl.List(pl.Struct({"role": pl.String, "content": pl.String}))
 
 @dataclass(frozen=True)
 class IfPresent:
-    """For a column that a file may lack. It is then null."""
+    """Declares a column that a file may lack. Its values are then null."""
 
     dtype: ColumnType
 
 
 Columns = Mapping[str, ColumnType | IfPresent]
-"""By name. A name with dots reaches into a struct."""
+"""The type of each column, by its name. A name with dots selects a field of a struct."""
 
 Record = dict[str, Any]
 RowFunction = Callable[[Record, int, str], Record]
-"""From an upstream row, its number and its split to a row in verl's format."""
+"""Takes an upstream row, its number and its split, and returns a row in verl's format."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Transform:
-    """Expressions over the upstream columns. One that gives null marks its row as invalid."""
+    """Polars expressions that make a problem from the upstream columns. A null makes it invalid."""
 
     question: pl.Expr
     """The bare problem, without options or instruction."""
@@ -51,52 +51,54 @@ class Transform:
     options: pl.Expr | None = None
     """The texts of a choice's options, without their labels."""
     images: pl.Expr | None = None
-    """As `IMAGES`. The question has one `<image>` for each."""
+    """The images, of type `IMAGES`. The question has one `<image>` for each."""
     shown: pl.Expr | None = None
     """The problem as the model sees it. By default, the question and its lettered options."""
     messages: pl.Expr | None = None
     """The whole prompt, as `MESSAGES`, where upstream has one that must be kept."""
     data_source: pl.Expr | None = None
-    """Where it differs from row to row."""
+    """Each row's `data_source`, if it differs from row to row."""
     style: pl.Expr | None = None
     """`reward_model.style`, where upstream has one that must be kept."""
     tools: Mapping[str, pl.Expr | None] = field(default_factory=dict)
     """For each tool that verl's tool agent may call, the struct that it is created with, if any."""
     meta: Mapping[str, pl.Expr] = field(default_factory=dict)
-    """A column that was read as `ANY` stays the JSON that it was."""
+    """Values to keep in `extra_info.meta`. A column that was read as `ANY` is kept as JSON."""
     fault: pl.Expr | None = None
-    """Why a row is invalid, where the contract's own words wouldn't help; otherwise null."""
+    """Why a row is invalid, or null if it isn't. Use it where the usual message wouldn't help."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Source:
+    """How one upstream dataset maps to problems. `sources/gsm8k.py` is a short example."""
+
     name: str
-    """Our name for the dataset."""
+    """The name that rlprep publishes the dataset under."""
     about: str = ""
     hub_id: str | None = None
     """The Hub repository, where it is not called `name`."""
     data_source: str | None = None
     """The key by which verl groups metrics and picks a stock scorer, where it is not `name`."""
     config: str | None = None
-    """By default, the one that the dataset card makes the default."""
+    """The Hub config to read. Without it, the dataset card's default is read."""
     joins: tuple[str, ...] = ()
-    """The upstream configs that `config` stands for, where it is ours."""
+    """Several upstream configs to read as one, under the name that `config` gives."""
     splits: Mapping[str, Role] = field(default_factory=dict)
-    """By default, all that upstream has: for training if `train` is in the name."""
+    """Each split's role. By default all are read, and those with `train` are for training."""
     upstream_splits: Mapping[str, str] = field(default_factory=dict)
-    """Upstream's name for a split, where ours differs."""
+    """Upstream's name for each split that is published under another name."""
     columns: Columns = field(default_factory=dict)
     """The upstream columns that the transform reads. No others are loaded."""
     transform: Transform | RowFunction
     system: str | None = None
     instruction: str | None = None
-    """Follows the problem: after a space, or after an empty line if it has options."""
+    """This follows the problem after a space, or after an empty line if it has options."""
     answer_format: AnswerFormat | None = None
     """The format that the prompt asks for. By default, it is read from the prompt."""
     ability: str | None = None
-    """By default `math` for the scorers `number` and `math`, and otherwise `general`."""
+    """verl's `ability` column. By default it follows from the scorer: `math` or `general`."""
     scorer: str | None = None
-    """Only a row function may leave it out. Its rows' `data_source` then decides."""
+    """The scorer's name. A row function may leave it out, and `data_source` then chooses one."""
 
     @property
     def repo(self) -> str:

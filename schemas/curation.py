@@ -5,9 +5,10 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+from rlprep.schemas.dataset_ref import RecipeFile, SourceFile, parse_dataset
 from rlprep.schemas.recipe_model import RecipeModel
 from rlprep.schemas.template_options import TemplateOptions
-from rlprep.schemas.values import Location, Texts, anchored, is_file_name, is_hub_id, locations
+from rlprep.schemas.values import Location, Texts, anchored, is_hub_id, locations
 
 
 class Curation(RecipeModel):
@@ -52,7 +53,9 @@ class Curation(RecipeModel):
         paths: dict[str, object] = {}
         if self.decontaminate:
             paths["decontaminate"] = tuple(
-                anchored(name, folder) if is_file_name(name) else name
+                anchored(name, folder)
+                if isinstance(parse_dataset(name), SourceFile | RecipeFile)
+                else name
                 for name in self.decontaminate
             )
         if self.rollouts:

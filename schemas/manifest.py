@@ -5,6 +5,8 @@ from typing import Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, model_validator
 
+from rlprep.schemas.findings import CurationFindings
+
 FORMAT = 1
 
 Role = Literal["training", "evaluation"]
@@ -83,22 +85,23 @@ class OwnScorer(Document):
     """A user's scorer, as a build found it. One that is read from a store is never run."""
 
     name: str
-    """What rows call it."""
+    """The name by which rows refer to it."""
     file: str | None = None
     """Its path on the machine of the build. None for a scorer from an installed package."""
     function: str | None = None
     sha256: str | None = None
-    """Of the file, and of the modules beside it that it imports."""
+    """The digest of the file and of the modules beside it that it imports."""
     score_range: tuple[float, float] | None = None
 
 
 class Findings(Document):
     """What a build measured. Options that change no row can change these, but not the version."""
 
-    curation: dict[str, dict[str, JsonValue]] = {}
-    """For each step, its pinned inputs and what it found."""
+    model_config = ConfigDict(extra="allow")
+
+    curation: CurationFindings = CurationFindings()
     longest_prompts: dict[str, int] = {}
-    """In tokens, for each split whose prompts were all counted."""
+    """The longest prompt's tokens, for each split whose prompts were all counted."""
     warnings: tuple[str, ...] = ()
     own_scorers: tuple[OwnScorer, ...] = ()
 
@@ -135,12 +138,12 @@ class Manifest(Document):
 
     @property
     def files(self) -> list[DataFile]:
-        """Those with rows."""
+        """The files that hold rows, which is all but the report."""
         return [f for split in self.splits.values() for f in split.shards + split.rejected_files]
 
 
 class BuildRecord(Document):
-    """These inputs, with the settings and code in the fingerprint, gave that version."""
+    """The version that a build gave, stored under the fingerprint of its inputs and code."""
 
     version: str
     inputs: tuple[Input, ...]

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from rlprep.schemas.curation import Curation
+from rlprep.schemas.dataset_ref import DatasetRef, RecipeFile, SourceFile, parse_dataset
 from rlprep.schemas.names import release_name
 from rlprep.schemas.recipe_model import RecipeModel
 from rlprep.schemas.values import (
@@ -15,7 +16,6 @@ from rlprep.schemas.values import (
     Texts,
     anchored,
     encoding_name,
-    is_file_name,
     is_hub_id,
     rising,
     scorer_text,
@@ -108,7 +108,7 @@ class DatasetSpec(InputOptions):
     """The column that holds the answer."""
 
     answer_is: Literal["letter", "index", "position", "text"] | None = None
-    """How it names an option. An index counts from 0, a position from 1."""
+    """How the answer names an option. An index counts from 0, a position from 1."""
 
     answer_in_box: bool = False
     """Take the answer from the last \\boxed{} in that column."""
@@ -139,7 +139,7 @@ class DatasetSpec(InputOptions):
     seed: int = Field(default=0, ge=0, lt=1 << 63)
 
     encoding: Annotated[str, AfterValidator(encoding_name)] | None = None
-    """Of text files that are neither UTF-8 nor UTF-16, such as cp1252."""
+    """The encoding of text files that are neither UTF-8 nor UTF-16, such as cp1252."""
 
     sheet: str | None = None
     """The sheet of an xlsx file, where several have the columns."""
@@ -158,10 +158,14 @@ class DatasetSpec(InputOptions):
             raise ValueError("'answer_is' needs the key 'options'")
         return self
 
+    @property
+    def ref(self) -> DatasetRef:
+        return parse_dataset(self.dataset, self.from_)
+
     def anchored(self, folder: Path) -> Self:
-        """With its relative paths taken from this folder."""
+        """A copy whose relative paths start from this folder."""
         paths = {"from_": anchored(self.from_, folder)} if self.from_ else {}
-        if self.dataset and is_file_name(self.dataset):
+        if isinstance(self.ref, SourceFile | RecipeFile):
             paths["dataset"] = anchored(self.dataset, folder)
         file, _, function = (self.scorer or "").rpartition(":")
         if file:
@@ -252,7 +256,7 @@ class Recipe(DatasetSpec, BuildOptions):
         return super().anchored(folder).model_copy(update=store | mix | self.anchored_paths(folder))
 
     def overridden(self, options: Mapping[str, object]) -> Self:
-        """With these options in place of its own. One that chooses the input replaces all such."""
+        """A copy with these options. One that chooses the input replaces all the keys that do."""
         own = self.model_dump(exclude_unset=True)
         if options.keys() & _INPUT_KEYS and (self.dataset or "from" in options):
             own = {key: value for key, value in own.items() if key not in _INPUT_KEYS}

@@ -15,6 +15,6 @@ class RecipeModel(BaseModel):
     )
 
     def given(self, *names: str) -> list[str]:
-        """Those of these keys whose value isn't the default."""
+        """The names, among these, of the fields whose value isn't the default."""
         fields = type(self).model_fields
         return [fields[n].alias or n for n in names if getattr(self, n) != fields[n].default]

@@ -44,7 +44,7 @@ def checked_places(value: Any) -> Any:
 
 
 def is_hub_id(text: str) -> bool:
-    """Whether it has the shape of one. A relative path to a folder may have that shape too."""
+    """Whether the text has the shape of a Hub id, as a relative path to a folder may too."""
     has_shape = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", text, re.ASCII)
     return bool(has_shape) and not re.search(_DATA_SUFFIX, text, re.IGNORECASE)
 
@@ -99,8 +99,3 @@ Location = Annotated[str, AfterValidator(location)]
 Locations = Location | tuple[Location, ...]
 Places = Annotated[Locations | dict[str, Locations], BeforeValidator(checked_places)]
 Texts = Annotated[tuple[str, ...], BeforeValidator(_several)]
-
-
-def is_file_name(dataset: str) -> bool:
-    """Whether a dataset is given as a source file or a recipe, not by name."""
-    return re.search(r"\.(?:py|ya?ml)$", dataset, re.IGNORECASE) is not None

@@ -12,19 +12,19 @@ from rlprep.pipelines.curate.step import Step, StepContext
 
 # A row gets the reason of the first step that rejects it.
 _IN_ORDER: tuple[type[Step], ...] = (
-    # First, so that every copy of a benchmark's problem is counted as one.
+    # This comes first, so that every copy of a benchmark's problem is counted as one.
     Decontamination,
     Conflicts,
     Leaks,
     Length,
-    # After all that judges a row by itself, so that the copy which stays is a sound one.
+    # This follows the steps that judge single rows, so that the copy that stays is a good one.
     Duplicates,
     NearDuplicates,
     Difficulty,
-    # Last, so that its counts are exact.
+    # This comes last, so that its counts are exact.
     Sampling,
 )
 
 
 def steps_for(context: StepContext) -> tuple[Step, ...]:
-    return tuple(step for kind in _IN_ORDER if (step := kind.from_recipe(context)))
+    return tuple(step for cls in _IN_ORDER if (step := cls.from_recipe(context)))

@@ -1,4 +1,4 @@
-"""One problem with different answers. Nothing tells which is right, so all of them go."""
+"""Rejects all rows of a problem that has different answers, since any of them may be wrong."""
 
 import polars as pl
 
@@ -18,10 +18,10 @@ class Conflicts(Step):
             ["problem", "answer"], keep="first", maintain_order=True
         )
         # Of a problem's first two answers, at least one differs from any row's own.
-        rivals = answers.filter(pl.col("problem").is_duplicated()).group_by("problem").head(2)
+        differing = answers.filter(pl.col("problem").is_duplicated()).group_by("problem").head(2)
         return Decision(
             rows.select("position", "problem", "answer")
-            .join(rivals, on="problem")
+            .join(differing, on="problem")
             .filter(pl.col("answer") != pl.col("answer_right"))
             .sort("position", "first")
             .unique("position", keep="first")

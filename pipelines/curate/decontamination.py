@@ -1,4 +1,4 @@
-"""Training rows that are copies of a benchmark's problems."""
+"""Rejects training rows that are copies of a benchmark's problems."""
 
 import hashlib
 import json
@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Self
 
 import polars as pl
-from pydantic import JsonValue
 
 from rlprep.pipelines.curate.step import Candidates, Decision, Step, StepContext
 from rlprep.pipelines.dataset.member import Member, held_out
 from rlprep.pipelines.dataset.open import open_dataset
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.likeness.problems import Problem, problems
+from rlprep.schemas.findings import DecontaminationFindings, DecontaminationInputs, PinnedBenchmark
 from rlprep.schemas.manifest import Reason
 from rlprep.schemas.recipe import DatasetSpec
 
@@ -26,7 +26,7 @@ class Decontamination(Step):
 
     benchmarks: Sequence[Member]
     scratch: Path
-    pins: list[JsonValue]
+    pins: tuple[PinnedBenchmark, ...]
     _labels: list[str] = field(default_factory=list)
     _search: Callable[[pl.DataFrame], pl.DataFrame] | None = None
 
@@ -37,11 +37,11 @@ class Decontamination(Step):
             open_dataset(DatasetSpec(dataset=name), None, recipe.store, context.scratch)
             for name in dict.fromkeys(recipe.decontaminate)
         ]
-        pins = [_pin(benchmark, context.scratch) for benchmark in benchmarks]
+        pins = tuple(_pin(benchmark, context.scratch) for benchmark in benchmarks)
         return cls(benchmarks, context.scratch, pins) if benchmarks else None
 
-    def inputs(self) -> dict[str, JsonValue]:
-        return {"benchmarks": self.pins}
+    def inputs(self) -> DecontaminationInputs:
+        return DecontaminationInputs(benchmarks=self.pins)
 
     def load(self) -> None:
         from rlprep.pipelines.likeness.benchmark import Benchmark  # Other builds need no rapidfuzz.
@@ -69,17 +69,18 @@ class Decontamination(Step):
         labels = pl.Series(self._labels).gather(copies["copy_of"])
         return Decision(
             copies.select("position", detail="is a copy of " + labels),
-            facts={
-                "problems": len(self._labels),
-                "problems_found": copies["copy_of"].n_unique(),
-                "copies": copies.height,
-                "look_alikes": int(candidates.training["is_look_alike"].sum()),
-            },
+            DecontaminationFindings(
+                benchmarks=self.pins,
+                problems=len(self._labels),
+                problems_found=copies["copy_of"].n_unique(),
+                copies=copies.height,
+                look_alikes=int(candidates.training["is_look_alike"].sum()),
+            ),
         )
 
 
-def _pin(benchmark: Member, scratch: Path) -> JsonValue:
-    """Its files, and the keys that say how to read them."""
+def _pin(benchmark: Member, scratch: Path) -> PinnedBenchmark:
+    """The benchmark's files, and the recipe keys that say how to read them."""
     reading = set(DatasetSpec.model_fields) - {"dataset", "from_"}
     keys = benchmark.data.model_dump(mode="json", include=reading, exclude_defaults=True)
     pin = benchmark.input.model_dump(mode="json") | {"keys": keys}
@@ -90,7 +91,7 @@ def _pin(benchmark: Member, scratch: Path) -> JsonValue:
             values = vars(problem) | {"options": sorted(problem.options)}
             digest.update(json.dumps([label, values]).encode())
         pin["problems_sha256"] = digest.hexdigest()
-    return pin
+    return PinnedBenchmark.model_validate(pin)
 
 
 def _labelled_problems(benchmark: Member, scratch: Path) -> Iterator[tuple[str, Problem]]:
@@ -110,7 +111,7 @@ def _labelled_problems(benchmark: Member, scratch: Path) -> Iterator[tuple[str, 
 
 
 def _compared_splits(benchmark: Member) -> list[str]:
-    """Its evaluation splits. A user's file that has none is a benchmark as a whole."""
+    """The benchmark's evaluation splits, or all its splits if it has none for evaluation."""
     if benchmark.data.test_share:
         return list(benchmark.splits)
     splits = [split for split in benchmark.splits if benchmark.role(split) == "evaluation"]

@@ -1,4 +1,4 @@
-"""Pass rates from earlier training runs: a band to keep, and an order from easy to hard."""
+"""Keeps rows whose pass rate in earlier runs lies in a range, and can order them easy first."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-from pydantic import JsonValue
 
 from rlprep.pipelines.curate.step import Candidates, Decision, Step, StepContext
 from rlprep.pipelines.dataset.member import Member
@@ -15,10 +14,11 @@ from rlprep.pipelines.rollouts.dumps import Dump, pin_dumps
 from rlprep.pipelines.rollouts.pass_rates import Fate, RolloutCounts, tally
 from rlprep.pipelines.rollouts.staged_rows import StagedRows
 from rlprep.schemas.curation import Curation
+from rlprep.schemas.findings import DifficultyFindings, DifficultyInputs, PinnedDump, RatedRows
 from rlprep.schemas.manifest import Reason
 
 _TENTHS = 10
-_DOUBTS: dict[Fate, str] = {
+_WHY_LEFT_OUT: dict[Fate, str] = {
     "unmatched": "match no row: they are of other data, or of another wording of these prompts",
     "ambiguous": "match several rows, which have the same text and ground truth",
     "unscored": "have no score that means right or wrong, and no response that can be scored here",
@@ -31,7 +31,7 @@ class Difficulty(Step):
     name, reason, spares_held_out = "difficulty", Reason.PASS_RATE, True
 
     dumps: Sequence[Dump]
-    asks: Curation
+    options: Curation
     members: Sequence[Member]
 
     @classmethod
@@ -41,10 +41,9 @@ class Difficulty(Step):
             return None
         return cls(pin_dumps(recipe.rollouts, context.scratch), recipe, context.members)
 
-    def inputs(self) -> dict[str, JsonValue]:
-        return {
-            "files": [{"path": d.name, "bytes": d.size, "sha256": d.sha256} for d in self.dumps]
-        }
+    def inputs(self) -> DifficultyInputs:
+        files = (PinnedDump(path=d.name, bytes=d.size, sha256=d.sha256) for d in self.dumps)
+        return DifficultyInputs(files=tuple(files))
 
     def decide(self, candidates: Candidates) -> Decision:
         rows = StagedRows(candidates.parts)
@@ -53,48 +52,45 @@ class Difficulty(Step):
         found = tally(self.dumps, rows, is_training, self.members)
 
         positions = candidates.training["position"].to_numpy()
-        positions = positions[found.rollouts[positions] >= self.asks.min_rollouts]
+        positions = positions[found.rollouts[positions] >= self.options.min_rollouts]
         passes, rollouts = found.passes[positions], found.rollouts[positions]
         rated = pl.DataFrame(
             {"position": positions, "passes": passes, "of": rollouts, "rate": passes / rollouts}
         )
-        low, high = self.asks.min_pass_rate, self.asks.max_pass_rate
+        low, high = self.options.min_pass_rate, self.options.max_pass_rate
         side = (
             pl.when(pl.col("rate") < low)
             .then(pl.lit(f"below min_pass_rate {low:g}"))
             .otherwise(pl.lit(f"above max_pass_rate {high:g}"))
         )
+        tenths = np.bincount(passes * _TENTHS // rollouts, minlength=_TENTHS + 1)
         return Decision(
             rated.filter(~pl.col("rate").is_between(low, high)).select(
                 "position", detail=pl.format("passed {} of {} rollouts, {}", "passes", "of", side)
             ),
-            facts={
-                "rollouts": {str(fate): count for fate, count in found.fates.items()},
-                "rows": {
-                    "rated": rated.height,
-                    "unknown": candidates.training.height - rated.height,
-                },
-                "rows_by_tenth": np.bincount(
-                    passes * _TENTHS // rollouts, minlength=_TENTHS + 1
-                ).tolist(),
-                "band": [low, high],
-                "easy_first": self.asks.easy_first,
-            },
+            DifficultyFindings(
+                files=self.inputs().files,
+                rollouts={str(fate): count for fate, count in found.fates.items()},
+                rows=RatedRows(rated=rated.height, unknown=candidates.training.height - len(rated)),
+                rows_by_tenth=tuple(tenths.tolist()),
+                band=(low, high),
+                easy_first=self.options.easy_first,
+            ),
             warnings=self._warnings(found, is_any_rated=not rated.is_empty()),
-            arrange=partial(_easy_first, rated) if self.asks.easy_first else None,
+            arrange=partial(_easy_first, rated) if self.options.easy_first else None,
         )
 
     def _warnings(self, found: RolloutCounts, *, is_any_rated: bool) -> tuple[str, ...]:
         total = sum(found.fates.values())
         warnings = [
-            f"{count:,} of {total:,} rollouts were left out, because they {doubt}. "
+            f"{count:,} of {total:,} rollouts were left out, because they {cause}. "
             f"The first is {found.examples[fate]}."
-            for fate, doubt in _DOUBTS.items()
+            for fate, cause in _WHY_LEFT_OUT.items()
             if (count := found.fates[fate])
         ]
         if not is_any_rated:
             warnings.append(
-                f"No training row has the {self.asks.min_rollouts:,} rollouts that min_rollouts "
+                f"No training row has the {self.options.min_rollouts:,} rollouts that min_rollouts "
                 "asks for, so pass rates changed nothing."
             )
         return tuple(warnings)

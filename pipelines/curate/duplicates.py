@@ -1,4 +1,4 @@
-"""One problem more than once. The first stays."""
+"""Rejects each row that repeats an earlier row's problem."""
 
 import polars as pl
 

@@ -1,4 +1,4 @@
-"""Training rows that stand in an evaluation split of their dataset, or of any member of a mix."""
+"""Rejects training rows whose problem is also in an evaluation split of any member."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -39,7 +39,7 @@ class Leaks(Step):
     ) -> list[pl.DataFrame]:
         pairs = [("leak", "leak")]
         if self.is_mix:
-            # A question that one side asks without options stands alone, whatever the other adds.
+            # A question without options matches the same question with any options.
             pairs += [("leak", "leak_without_options"), ("leak_without_options", "leak")]
         detail = pl.format(f"leaks from {place} row {{}}", "place", "row")
         return [

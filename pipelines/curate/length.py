@@ -1,4 +1,4 @@
-"""Prompts that are longer than the trainer's limit, counted as verl counts them."""
+"""Rejects prompts that are longer than the trainer's limit, counted as verl counts them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +13,13 @@ from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.rows.optional_columns import in_use
 from rlprep.pipelines.tokens.pin import TokenizerFiles, pin_tokenizer
 from rlprep.schemas.curation import Curation
+from rlprep.schemas.findings import (
+    LengthFindings,
+    LengthInputs,
+    LongPrompts,
+    PinnedTokenizer,
+    TokenCounts,
+)
 from rlprep.schemas.manifest import Reason
 
 if TYPE_CHECKING:
@@ -42,23 +49,22 @@ class Length(Step):
         tools = read_tools(recipe.tools) if recipe.tools else None
         return cls(recipe, pin_tokenizer(recipe.tokenizer), tools)
 
-    def inputs(self) -> dict[str, JsonValue]:
-        return {
-            "tokenizer": self.files.pinned(),
-            "template_options": self.options.template_options,
-            "tools": self.tools,
-            "tokens_per_image": self.options.tokens_per_image,
-            "max_prompt_tokens": self.options.max_prompt_tokens,
-        }
+    def inputs(self) -> LengthInputs:
+        return LengthInputs(
+            tokenizer=PinnedTokenizer.model_validate(self.files.pinned()),
+            template_options=self.options.template_options,
+            tools=self.tools,
+            tokens_per_image=self.options.tokens_per_image,
+            max_prompt_tokens=self.options.max_prompt_tokens,
+        )
 
     def load(self) -> None:
         _ = self._counter
 
     @cached_property
     def _counter(self) -> "Counter":
-        from rlprep.pipelines.tokens.count import (
-            Counter,  # Most builds need no tokenizer and no Jinja.
-        )
+        # This is imported late, because most builds need no tokenizer and no Jinja.
+        from rlprep.pipelines.tokens.count import Counter
 
         return Counter(self.files, self.options.template_options, self.tools)
 
@@ -79,7 +85,7 @@ class Length(Step):
             "tokens": tokens,
             "template_fault": faults.cast(pl.Categorical),
             "has_tools": uses.get("tools", nothing),
-            # A key, because the template may be rendered in another process than `decide`.
+            # This is a key, since the template may be rendered in another process than `decide`.
             "is_dated": nothing | self._counter.template.has_read_clock,
         }
 
@@ -110,15 +116,16 @@ class Length(Step):
         over = evaluation.filter(is_over)
         return Decision(
             candidates.training.filter(is_over | is_refused).select("position", detail=detail),
-            facts={
-                "lengths": {name: _distribution(rows) for name, rows in _by_split(measured)},
-                "evaluation_over_limit": {name: _longest(rows) for name, rows in _by_split(over)},
+            LengthFindings(
+                **dict(self.inputs()),
+                lengths={name: _distribution(rows) for name, rows in _by_split(measured)},
+                evaluation_over_limit={name: _longest(rows) for name, rows in _by_split(over)},
                 **({"opens_think": True} if self._counter.template.opens_think() else {}),
-            },
-            warnings=(*_overlong(over, limit), *_uncounted(kept), *self._doubts(kept)),
+            ),
+            warnings=(*_overlong(over, limit), *_uncounted(kept), *self._accuracy_warnings(kept)),
         )
 
-    def _doubts(self, kept: pl.DataFrame) -> Iterator[str]:
+    def _accuracy_warnings(self, kept: pl.DataFrame) -> Iterator[str]:
         if self.tools is None and (rows := kept["has_tools"].sum()):
             yield (
                 f"{_rows(int(rows))} with tools had no tool schemas counted, so verl will find "
@@ -140,23 +147,25 @@ def _by_split(keys: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
     return ((str(name), rows) for (name,), rows in keys.group_by("split", maintain_order=True))
 
 
-def _distribution(keys: pl.DataFrame) -> JsonValue:
+def _distribution(keys: pl.DataFrame) -> TokenCounts:
     percentiles = {
         f"p{p}": _TOKENS.quantile(p / 100, "equiprobable").cast(pl.Int64) for p in _PERCENTILES
     }
-    return keys.select(
+    counts = keys.select(
         counted=_TOKENS.count(),
         uncounted=_TOKENS.null_count(),
         min=_TOKENS.min(),
         mean=_TOKENS.mean().round(1),
         **percentiles,
         max=_TOKENS.max(),
-    ).row(0, named=True)
+    )
+    return TokenCounts(**counts.row(0, named=True))
 
 
-def _longest(keys: pl.DataFrame) -> JsonValue:
+def _longest(keys: pl.DataFrame) -> LongPrompts:
     rows = keys.sort("tokens", descending=True, maintain_order=True).head(_NAMED_ROWS)
-    return {"rows": keys.height, "longest": [*rows.select("place", "row", "tokens").to_dicts()]}
+    longest = rows.select("place", "row", "tokens").to_dicts()
+    return LongPrompts.model_validate({"rows": keys.height, "longest": longest})
 
 
 def _overlong(over: pl.DataFrame, limit: int | None) -> Iterator[str]:

@@ -1,7 +1,7 @@
-"""One problem in slightly other words, with the same answer. The first stays.
+"""Rejects each row that repeats an earlier problem in slightly other words, with the same answer.
 
 Only rows with the same digits, answer and images can match, and few rows share those. Among them,
-MinHash gives each row a fixed few rivals, and a comparison of their words decides.
+MinHash gives each row a few candidates, and a comparison of their words decides.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,6 +12,7 @@ import polars as pl
 from rlprep.pipelines.columnar.digest import measure
 from rlprep.pipelines.columnar.slices import bounded_runs
 from rlprep.pipelines.curate.step import Candidates, Decision, Step, StepContext
+from rlprep.pipelines.kinds import scorer_names
 from rlprep.pipelines.likeness.minhash import rivals
 from rlprep.pipelines.likeness.problems import Problem, image_digests, problems
 from rlprep.pipelines.likeness.spelling import digits, respelled, solid
@@ -29,15 +30,15 @@ class NearDuplicates(Step):
         return cls() if context.recipe.near_dedup else None
 
     def row_keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
-        givens = {"digits": digits(drafts["question"]), "images": image_digests(drafts)}
-        return {"givens": pl.Series(measure(pl.DataFrame(givens).to_struct())[0])}
+        exact = {"digits": digits(drafts["question"]), "images": image_digests(drafts)}
+        return {"digits_and_images": pl.Series(measure(pl.DataFrame(exact).to_struct())[0])}
 
     def decide(self, candidates: Candidates) -> Decision:
-        kin = pl.col("givens") ^ pl.col("answer")
+        block = pl.col("digits_and_images") ^ pl.col("answer")
         rows = candidates.training.select(
-            "position", "bytes", "place", "row", "is_held_out", kin=kin
+            "position", "bytes", "place", "row", "is_held_out", block=block
         )
-        rows = rows.filter(pl.col("kin").is_duplicated())
+        rows = rows.filter(pl.col("block").is_duplicated())
         # Held-out rows all stay. They go first, so that their repeats leave the training rows.
         rows = rows.sort("is_held_out", descending=True, maintain_order=True)
         matched: dict[int, int] = {}
@@ -45,9 +46,9 @@ class NearDuplicates(Step):
             texts = (
                 solid(respelled(drafts["question"])) for drafts in _drafts(candidates.parts, rows)
             )
-            pairs = rivals(texts, rows["kin"].to_numpy())
+            pairs = rivals(texts, rows["block"].to_numpy())
             pairs = pairs.filter(pl.col("later") >= rows["is_held_out"].sum())
-            matched = _with_keepers(
+            matched = _without_chains(
                 candidates.parts, rows, _verified(candidates.parts, rows, pairs)
             )
         return Decision(
@@ -66,13 +67,13 @@ def _verified(parts: Sequence[Part], rows: pl.DataFrame, pairs: pl.DataFrame) ->
 
     later, earlier = (_problems(parts, rows[pairs[side]]) for side in ("later", "earlier"))
     matched: dict[int, int] = {}
-    for (ours, theirs), problem, rival in zip(pairs.iter_rows(), later, earlier, strict=True):
-        if ours not in matched and is_near_duplicate(rival, problem):
+    for (ours, theirs), problem, other in zip(pairs.iter_rows(), later, earlier, strict=True):
+        if ours not in matched and is_near_duplicate(other, problem):
             matched[ours] = theirs
     return matched
 
 
-def _with_keepers(
+def _without_chains(
     parts: Sequence[Part], rows: pl.DataFrame, matched: dict[int, int]
 ) -> dict[int, int]:
     """A row goes only if it repeats one that stays: small edits can add up to another problem."""
@@ -92,7 +93,8 @@ def _problems(parts: Sequence[Part], rows: pl.DataFrame) -> Iterator[Problem]:
 
 def _drafts(parts: Sequence[Part], rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
     info, options = pl.col("extra_info").struct, pl.Struct({"options": pl.List(pl.String)})
-    choice_meta = pl.when(info["scorer"] == "choice").then(info["meta"])
+    with_options = scorer_names(lambda kind: kind.has_options)
+    choice_meta = pl.when(info["scorer"].is_in(with_options)).then(info["meta"])
     for run in bounded_runs(rows["bytes"].to_numpy(), _SLICE_BYTES):
         staged = take(parts, rows["position"][run].to_numpy())
         yield pl.DataFrame(staged.select(["extra_info", "reward_model"])).select(

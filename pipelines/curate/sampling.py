@@ -1,4 +1,4 @@
-"""A mix: exact counts from each member, chosen and shuffled by a seed."""
+"""Takes an exact number of rows from each member of a mix, chosen and shuffled by a seed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ import polars as pl
 from rlprep.pipelines.columnar.digest import seeded_hash
 from rlprep.pipelines.curate.step import Candidates, Decision, Step, StepContext
 from rlprep.pipelines.errors import DataError, UsageError
+from rlprep.schemas.findings import MixFindings, MixShare
 from rlprep.schemas.manifest import Reason
 from rlprep.schemas.recipe import MixMember
 
@@ -54,10 +55,10 @@ class Sampling(Step):
                     f"Nothing was published: the mix needs {needs:,} rows of {label}, which has "
                     f"{has:,} after curation. Ask for fewer, or give it `repeat: true`."
                 )
-        # A row's ticket depends on its problem alone, so rows added upstream displace few others.
+        # A row's hash depends on its problem alone, so rows added upstream displace few others.
         has_, needs_ = (pl.lit(pl.Series(n)).gather("member") for n in (available, wanted))
-        rows = rows.with_columns(ticket=seeded_hash(rows["problem"], self.seed))
-        rank = pl.col("ticket").rank("ordinal").over("member") - 1
+        rows = rows.with_columns(hash=seeded_hash(rows["problem"], self.seed))
+        rank = pl.col("hash").rank("ordinal").over("member") - 1
         copies = rows.select("position", "member", copies=needs_ // has_ + (rank < needs_ % has_))
         detail = pl.lit(
             pl.Series(
@@ -73,22 +74,17 @@ class Sampling(Step):
                 copies.select("position", "copies"), on="position", maintain_order="left"
             )
             each = counted.with_columns(copy=pl.int_ranges("copies")).explode("copy")
-            tickets = seeded_hash(each.select("problem", "copy").to_struct(), self.seed)
-            return each.sort(pl.lit(tickets), "position").select(kept.columns)
+            hashes = seeded_hash(each.select("problem", "copy").to_struct(), self.seed)
+            return each.sort(pl.lit(hashes), "position").select(kept.columns)
 
         return Decision(
             copies.filter(copies=0).select("position", detail=detail),
-            facts={
-                "members": [
-                    {
-                        "dataset": label,
-                        "available": has,
-                        "rows": needs,
-                        "repeated": max(needs - has, 0),
-                    }
+            MixFindings(
+                members=tuple(
+                    MixShare(dataset=label, available=has, rows=needs, repeated=max(needs - has, 0))
                     for label, has, needs in zip(self.labels, available, wanted, strict=True)
-                ]
-            },
+                )
+            ),
             warnings=tuple(
                 f"The mix has no row of {label}: its share comes to less than one."
                 for label, needs in zip(self.labels, wanted, strict=True)
@@ -109,7 +105,7 @@ class Sampling(Step):
         if self.total is not None:
             shared = self.total - sum(quotas.values())
         else:
-            # As many as there are: without repeating, or if all may repeat, with every row once.
+            # Take the most that needs no repeats or, if all may repeat, that uses every row.
             fits = {n: available[n] * whole / weight for n, weight in weights.items() if weight}
             limits = [fit for n, fit in fits.items() if not self.shares[n].repeat]
             shared = int(min(limits) if limits else max(fits.values(), default=0))

@@ -1,28 +1,30 @@
-"""What a curation step is. It only decides, and says why: shared code counts, saves and reports.
+"""The interface of a curation step. `duplicates.py` is the shortest example.
 
-`keys` frames have one row for each row read, in order of `position`, with these columns:
+A step only decides which training rows to reject, and says why. Shared code counts, saves and
+reports them. A step works on keys, which are a few compact values for each row that was read.
+They come in order of `position`, with these columns:
 
-    position    its place among all rows of the build, by which it is taken from the staged parts
+    position    the row's number among all rows of the build; `staging.take` finds it by this
     member      the number of its dataset in the mix
-    split, row  where it is published, and its number upstream
-    place       its split as a message names it
-    is_sound    whether it is neither invalid nor unscorable
+    split, row  the split that it is published in, and its row number upstream
+    place       the name that messages use for its split
+    is_sound    whether it passed the row filters and validation
     problem, answer, leak    64-bit hashes, from `rlprep.pipelines.rows.identity`
 
-and those that the steps' own `row_keys` add.
+A step adds columns of its own with `row_keys`.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, Self
 
 import polars as pl
-from pydantic import JsonValue
 
 from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.staging import Part
+from rlprep.schemas.findings import Finding
 from rlprep.schemas.manifest import Reason
 from rlprep.schemas.recipe import Recipe
 
@@ -39,16 +41,17 @@ class Candidates:
     training: pl.DataFrame
     """The keys of the training rows that earlier steps have left."""
     evaluation: pl.DataFrame
-    """Those of every evaluation row, also if it is invalid or isn't published."""
+    """The keys of every evaluation row, even one that is rejected or isn't published."""
     parts: Sequence[Part]
+    """The whole rows on disk, for a step that needs more than their keys."""
 
 
 @dataclass(frozen=True)
 class Decision:
     rejected: pl.DataFrame
     """The `position` of each training row that must go, and a `detail` that a person can act on."""
-    facts: dict[str, JsonValue] = field(default_factory=dict)
-    """For the manifest."""
+    findings: Finding | None = None
+    """The step's inputs and results. The manifest stores them under the step's name."""
     warnings: tuple[str, ...] = ()
     arrange: Callable[[pl.DataFrame], pl.DataFrame] | None = None
     """Reorders or repeats the keys of a training split's final rows. Later steps go first."""
@@ -62,15 +65,15 @@ class Step:
 
     @classmethod
     def from_recipe(cls, context: StepContext) -> Self | None:
-        """The step with its inputs pinned, or None if the recipe doesn't want it. This is cheap."""
+        """Pin the step's inputs, or return None if the recipe doesn't ask for it. Keep it cheap."""
         return cls()
 
-    def inputs(self) -> dict[str, JsonValue]:
-        """Its inputs, for the fingerprint and the manifest."""
-        return {}
+    def inputs(self) -> Finding | None:
+        """What it reads besides the rows, pinned. A change here makes a new build necessary."""
+        return None
 
     def load(self) -> None:
-        """Heavy preparation, which an unchanged build never reaches.
+        """Do the slow preparation of a step that has inputs. An unchanged build skips this.
 
         A cluster's workers then get the step by pickle. What can't be pickled, such as a
         tokenizer, belongs in a `cached_property`, which each worker computes for itself.
@@ -84,11 +87,12 @@ class Step:
         }
 
     def row_keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
-        """Compact columns for one batch (`rlprep.pipelines.rows.draft`), which may hold invalid rows.
+        """Compute extra keys for one batch of drafts (`rows/draft.py`), which may be invalid.
 
         Batches come from several threads, and each must give the same columns.
         """
         return {}
 
     def decide(self, candidates: Candidates) -> Decision:
+        """Choose the training rows to reject. This is called once, with the keys of all rows."""
         raise NotImplementedError

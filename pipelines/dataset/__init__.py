@@ -1,1 +1,1 @@
-"""From a recipe's keys to a member of a build: a source with its pinned input."""
+"""Turns a recipe into the members of a build, each a source with its pinned input."""

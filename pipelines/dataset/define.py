@@ -1,8 +1,8 @@
-"""The source that a recipe means. This finds wrong usage, and reaches no service."""
+"""Finds or makes the source that a recipe describes, without contacting any service."""
 
 import re
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 import polars as pl
 
@@ -10,33 +10,37 @@ from rlprep.pipelines.dataset.mapped import mapped_source
 from rlprep.pipelines.dataset.source_file import load_source
 from rlprep.pipelines.dataset.verl_rows import passthrough
 from rlprep.pipelines.errors import UsageError, suggestion
+from rlprep.pipelines.kinds import is_installed, scorer_names
 from rlprep.pipelines.own_scorers.pin import pin_scorer
-from rlprep.pipelines.rows.scorers import SCORERS, is_installed
 from rlprep.pipelines.source import ANY, Source, Transform
 from rlprep.pipelines.sources import find_source
+from rlprep.schemas.dataset_ref import BuiltInSource, DataFiles, HubDataset, SourceFile
 from rlprep.schemas.recipe import DatasetSpec
-from rlprep.schemas.values import is_file_name, is_hub_id
+from rlprep.schemas.values import is_hub_id
 from rlprep_verl.registry import is_path
 
 
 def define(data: DatasetSpec, name: str | None) -> Source:
-    """`name` is what the user calls data that has no Hub id."""
+    """The source for one dataset. `name` is what the user calls data that has no Hub id."""
     if data.scorer and is_path(data.scorer):
         data = data.model_copy(update={"scorer": pin_scorer(data.scorer).name})
-    hint = suggestion(data.scorer or "", SCORERS, likeness=0.8)
+    hint = suggestion(data.scorer or "", scorer_names(), likeness=0.8)
     if data.scorer and hint and not is_installed(data.scorer):
         raise UsageError(f"No scorer is called {data.scorer!r}.{hint}")
-    if data.dataset and is_file_name(data.dataset):
-        source = load_source(Path(data.dataset))
-        if not (data.from_ or is_hub_id(source.repo)):
-            raise UsageError(f"{data.dataset} names no Hub dataset. Say what it reads with --from.")
-    elif data.dataset:
-        source = find_source(data.dataset)
-    else:
-        name = hub_id(data) or name or _file_stem(data)
-        verl_rows = Source(name=name, columns={"prompt": ANY}, transform=passthrough)
-        source = mapped_source(data, name) if data.question else verl_rows
-    if data.sample and (not data.dataset or is_file_name(data.dataset)):
+    match data.ref:
+        case SourceFile(path):
+            source = load_source(path)
+            if not (data.from_ or is_hub_id(source.repo)):
+                raise UsageError(
+                    f"{data.dataset} names no Hub dataset. Say what it reads with --from."
+                )
+        case HubDataset() | DataFiles():
+            name = hub_id(data) or name or _file_stem(data)
+            verl_rows = Source(name=name, columns={"prompt": ANY}, transform=passthrough)
+            source = mapped_source(data, name) if data.question else verl_rows
+        case _:
+            source = find_source(str(data.dataset))
+    if data.sample and not isinstance(data.ref, BuiltInSource):
         raise UsageError("Only built-in sources have sample rows.")
     source = _reworded(source, data)
     if is_path(source.scorer or ""):
@@ -50,11 +54,8 @@ def define(data: DatasetSpec, name: str | None) -> Source:
 
 
 def hub_id(data: DatasetSpec) -> str | None:
-    """The Hub repository that `from` names. A built-in source's `from` is always a copy."""
-    is_built_in = data.dataset and not is_file_name(data.dataset)
-    if isinstance(data.from_, str) and not is_built_in and is_hub_id(data.from_):
-        return None if Path(data.from_).exists() and data.dataset else data.from_
-    return None
+    """The Hub repository that `from` names, if it names one."""
+    return ref.hub_id if isinstance(ref := data.ref, HubDataset | SourceFile) else None
 
 
 def _file_stem(data: DatasetSpec) -> str:
@@ -65,14 +66,14 @@ def _file_stem(data: DatasetSpec) -> str:
 
 
 def _reworded(source: Source, data: DatasetSpec) -> Source:
-    """With the user's own wording and keys in place of the source's."""
+    """The source, with the recipe's prompt wording, scorer and labels in place of its own."""
     transform = source.transform
     if data.instruction is not None:
         if not isinstance(transform, Transform):
             raise UsageError(
                 "These rows bring their own prompts, so 'instruction' can't be replaced."
             )
-        # The source's own format went with its own instruction.
+        # The source's answer format belonged to the instruction that is being replaced.
         transform = replace(transform, messages=None)
         source = replace(source, instruction=data.instruction, answer_format=None)
     if data.data_source and isinstance(transform, Transform):

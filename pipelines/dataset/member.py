@@ -10,7 +10,8 @@ import polars as pl
 from rlprep.pipelines.columnar.digest import seeded_hash
 from rlprep.pipelines.dataset.bundle import bundle
 from rlprep.pipelines.dataset.define import define, hub_id
-from rlprep.pipelines.dataset.pin import Found, find_files
+from rlprep.pipelines.dataset.pin import InputListing, find_files
+from rlprep.pipelines.dataset.row_filter import Drafted, RowFilter, as_batch, filtered
 from rlprep.pipelines.dataset.verl_rows import draft_rows, passthrough
 from rlprep.pipelines.errors import DataError, UsageError, first_line, suggestion
 from rlprep.pipelines.own_scorers.pin import distinct
@@ -19,21 +20,12 @@ from rlprep.pipelines.read.formats.convert import Reading
 from rlprep.pipelines.read.repos.repo import Repo
 from rlprep.pipelines.rows.draft import draft
 from rlprep.pipelines.rows.identity import identify_without_options
-from rlprep.pipelines.source import Source, Transform
+from rlprep.pipelines.source import Columns, Source, Transform
+from rlprep.schemas.dataset_ref import SourceFile
 from rlprep.schemas.manifest import Input, InputFile, OwnScorer, Role
 from rlprep.schemas.recipe import DatasetSpec
-from rlprep.schemas.values import is_file_name
 
 HELD_OUT = "test"
-
-
-@dataclass(frozen=True)
-class Drafted:
-    """One batch."""
-
-    first: int
-    upstream: pl.DataFrame
-    drafts: pl.DataFrame
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,14 +35,16 @@ class Member:
     repo: Repo
     input: Input
     splits: tuple[str, ...]
-    """Those to publish. The input may hold more: evaluation splits, read to find leaks."""
+    """The splits to publish. Other evaluation splits are still read, to find leaks."""
     warnings: tuple[str, ...]
     upstream: tuple[Input, ...] = ()
     """If it is a release, the inputs that it was built from."""
     own_scorer: OwnScorer | None = None
     """The user's scorer that the recipe names for it. Its file may be run."""
     recorded_scorers: tuple[OwnScorer, ...] = ()
-    """If it is a release, those that the store records. Their files are never run."""
+    """If it is a release, the scorers that the store records. Their files are never run."""
+    filters: tuple[RowFilter, ...] = ()
+    """These reject or correct its rows as they are read, in this order."""
 
     def __getstate__(self) -> dict[str, Any]:
         """A user's code can't be pickled, so another machine gets its files and runs them."""
@@ -67,7 +61,7 @@ class Member:
 
     @property
     def runs_own_code(self) -> bool:
-        return is_file_name(self.data.dataset or "")
+        return isinstance(self.data.ref, SourceFile)
 
     @property
     def label(self) -> str:
@@ -81,43 +75,50 @@ class Member:
         upstream = self.source.upstream_splits.get(split, split)
         return f"{self.input.dataset}:{self.input.config}:{upstream}"
 
+    @property
+    def _filter_columns(self) -> Columns:
+        return {name: dtype for each in self.filters for name, dtype in each.columns.items()}
+
+    @property
+    def _columns(self) -> Columns:
+        """The columns to ask the reader for. A row function gets whole rows in any case."""
+        own, is_by_column = self.source.columns, isinstance(self.source.transform, Transform)
+        return {**own, **self._filter_columns, **own} if is_by_column else own
+
     def fetch(self, scratch: Path, file: InputFile) -> Fetched:
-        reading = Reading(self.source.columns, self.data.encoding, self.data.sheet)
+        reading = Reading(self._columns, self.data.encoding, self.data.sheet)
         return fetch(self.repo, file, reading, scratch)
 
     def drafts(self, chunk: Chunk, most: int | None = None) -> Iterator[Drafted]:
-        """With `most`, only so many rows of each batch."""
+        """The chunk's batches, transformed and filtered. `most` limits the rows of each."""
         source, first, split = self.source, chunk.first_row, chunk.file.split
         if not isinstance(source.transform, Transform):
             for records in chunk.records():
+                # The function may change its records, so the filters' columns are copied first.
+                read = as_batch(records[:most], self._filter_columns)
                 with chunk.named():
                     drafts = draft_rows(source, source.transform, records[:most], first, split)
-                yield Drafted(first, pl.DataFrame(), drafts)
+                yield filtered(Drafted(first, read.rows, drafts), read.faults, self.filters)
                 first += len(records)
             return
-        for batch in chunk.batches(source.columns):
-            rows = batch.rows[:most]
+        for batch in chunk.batches(self._columns):
+            rows, faults = batch.rows[:most], None if batch.faults is None else batch.faults[:most]
             try:
                 drafts = draft(source, source.transform, rows)
             except pl.exceptions.PolarsError as error:
                 raise DataError(
                     f"The transform of {source.name} failed: {first_line(error)}."
                 ) from error
-            if batch.faults is not None:
-                own = drafts.get_column("fault", default=None)
-                drafts = drafts.with_columns(
-                    fault=pl.lit(batch.faults[:most]).fill_null(pl.lit(own, pl.String))
-                )
-            yield Drafted(first, rows, drafts)
+            yield filtered(Drafted(first, rows, drafts), faults, self.filters)
             first += batch.rows.height
 
     def chunks(self, scratch: Path, splits: Collection[str]) -> Iterator[Chunk]:
-        """Fetches files only as their chunk is asked for, for readers that may stop early."""
+        """The chunks of these splits. Files are fetched on demand, so a reader may stop early."""
         return number(self.fetch(scratch, f) for f in self.input.files if f.split in splits)
 
 
 def own_scorers(members: Iterable[Member]) -> tuple[OwnScorer, ...]:
-    """For the record of a build. Only a member's `own_scorer` may be run."""
+    """The users' scorers to record in the manifest. Only a member's `own_scorer` may be run."""
     scorers = (s for m in members for s in (m.own_scorer, *m.recorded_scorers) if s)
     return distinct(scorers, "Name one file for both, or rename one of the files.")
 
@@ -135,7 +136,7 @@ def open_member(source: Source, data: DatasetSpec, scratch: Path) -> Member:
     return member_of(source, data, find_files(source, data, hub_id(data), scratch))
 
 
-def member_of(source: Source, data: DatasetSpec, found: Found) -> Member:
+def member_of(source: Source, data: DatasetSpec, found: InputListing) -> Member:
     repo, is_guessed = found.repo, not source.splits
     if is_guessed:
         roles: dict[str, Role] = {
@@ -161,7 +162,7 @@ def member_of(source: Source, data: DatasetSpec, found: Found) -> Member:
         for split in sorted(needed - missing)
         for path in found.files[split]
     )
-    warnings = found.doubts + tuple(
+    warnings = found.warnings + tuple(
         f"{repo.label} has no split {split!r}, so it was skipped."
         + (" Leaks from it can't be found." if source.splits[split] == "evaluation" else "")
         for split in sorted(missing)
@@ -173,10 +174,10 @@ def member_of(source: Source, data: DatasetSpec, found: Found) -> Member:
 
 
 def held_out(member: Member, split: str, drafts: pl.DataFrame) -> pl.Series:
-    """By the question alone, so that no row changes sides and no question is on both."""
+    """Which rows `test_share` holds out. Only the question decides, so it is never in both."""
     if not member.data.test_share or member.role(split) != "training":
         return pl.repeat(False, drafts.height, eager=True)
-    tickets = seeded_hash(
+    hashes = seeded_hash(
         identify_without_options(drafts)["problem"], member.data.seed, purpose="test"
     )
-    return tickets < int(member.data.test_share * 2**64)
+    return hashes < int(member.data.test_share * 2**64)

@@ -1,43 +1,39 @@
-"""What a dataset's name can mean: a source, a user's files, a recipe, or a published release."""
+"""Opens a source, a user's files, a recipe or a published release as a member of a build."""
 
 from dataclasses import replace
 from pathlib import Path
 
 from rlprep.pipelines.dataset.define import define
 from rlprep.pipelines.dataset.member import Member, check_splits, member_of, open_member
-from rlprep.pipelines.dataset.pin import Found
-from rlprep.pipelines.dataset.recipe_file import is_recipe_file, load_recipe
+from rlprep.pipelines.dataset.pin import InputListing
+from rlprep.pipelines.dataset.recipe_file import load_recipe
 from rlprep.pipelines.dataset.verl_rows import passthrough
 from rlprep.pipelines.errors import DataError, UsageError
+from rlprep.pipelines.kinds import kind_for
 from rlprep.pipelines.own_scorers.pin import pin_scorer
 from rlprep.pipelines.own_scorers.recorded import recorded
 from rlprep.pipelines.own_scorers.trial import check_loads
 from rlprep.pipelines.read.repos.published import Published
-from rlprep.pipelines.rows.scorers import SCORERS
 from rlprep.pipelines.source import Source
 from rlprep.pipelines.sources import find_source
 from rlprep.pipelines.store.release import open_release
 from rlprep.schemas.curation import Curation
+from rlprep.schemas.dataset_ref import BuiltInSource, RecipeFile, StoredRelease
 from rlprep.schemas.manifest import Input, OwnScorer
 from rlprep.schemas.recipe import DatasetSpec
-from rlprep.schemas.values import is_file_name
 from rlprep_verl.registry import is_path
 
 
-def is_release(data: DatasetSpec) -> bool:
-    return bool(data.dataset and "@" in data.dataset and not is_file_name(data.dataset))
-
-
 def open_dataset(data: DatasetSpec, name: str | None, store: str | None, scratch: Path) -> Member:
-    """`name` is for data that has none of its own. A release is looked for in `store`."""
-    if data.dataset and is_recipe_file(data.dataset):
-        return open_dataset(*_from_recipe(Path(data.dataset), data), store, scratch)
+    """Pin one dataset. `name` is for data without a name, and `store` is where releases are."""
+    if isinstance(ref := data.ref, RecipeFile):
+        return open_dataset(*_from_recipe(ref.path, data), store, scratch)
     # From here on the scorer is only a name, so no row and no worker sees its path.
     own = pin_scorer(data.scorer) if data.scorer and is_path(data.scorer) else None
     check_loads([own] if own else [])
     named = data.model_copy(update={"scorer": own.name}) if own else data
     member = _open(named, name, store, scratch)
-    if (scorer := member.source.scorer) and scorer not in SCORERS:
+    if (scorer := member.source.scorer) and kind_for(scorer).is_own:
         own = (own or OwnScorer(name=scorer)).model_copy(update={"score_range": data.score_range})
     elif data.score_range:
         raise UsageError("'score_range' is for a scorer of your own. Name one with 'scorer'.")
@@ -45,11 +41,11 @@ def open_dataset(data: DatasetSpec, name: str | None, store: str | None, scratch
 
 
 def _open(data: DatasetSpec, name: str | None, store: str | None, scratch: Path) -> Member:
-    if is_release(data):
+    if isinstance(ref := data.ref, StoredRelease):
         return _open_release(data, store, scratch)
-    if data.dataset and not is_file_name(data.dataset):
+    if isinstance(ref, BuiltInSource):
         try:
-            find_source(data.dataset)
+            find_source(ref.name)
         except UsageError as no_source:
             try:
                 return _open_release(data, store, scratch)
@@ -68,7 +64,7 @@ def _from_recipe(path: Path, data: DatasetSpec) -> tuple[DatasetSpec, str | None
             f"{path} has the key {steps[0]!r}, which takes a build of its own. Build it, and name "
             "its release here, as NAME@latest."
         )
-    if recipe.dataset and is_recipe_file(recipe.dataset):
+    if isinstance(recipe.ref, RecipeFile):
         raise UsageError(f"{path} only names another recipe. Name that one here.")
     own = recipe.model_dump(include=set(DatasetSpec.model_fields), exclude_unset=True)
     return DatasetSpec.model_validate(own), recipe.name
@@ -94,6 +90,6 @@ def _open_release(data: DatasetSpec, store: str | None, scratch: Path) -> Member
     files = {
         name: [shard.name for shard in split.shards] for name, split in manifest.splits.items()
     }
-    member = member_of(source, data, Found(Published(release, scratch), pinned, files))
+    member = member_of(source, data, InputListing(Published(release, scratch), pinned, files))
     scorers = () if data.scorer else tuple(recorded(release))
     return replace(member, upstream=manifest.inputs, recorded_scorers=scorers)

@@ -1,4 +1,4 @@
-"""Pinning an input: from a recipe's words to exact files."""
+"""Finds the exact commit and files of the input that a recipe names."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -21,15 +21,19 @@ from rlprep.schemas.recipe import DatasetSpec
 
 
 @dataclass(frozen=True)
-class Found:
+class InputListing:
+    """The data files that an input has for each split."""
+
     repo: Repo
     input: Input
-    """Still without its files: only those that the build needs are hashed."""
+    """Its `files` are still empty, because only those that the build needs are hashed."""
     files: dict[str, list[str]]
-    doubts: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
-def find_files(source: Source, data: DatasetSpec, hub_id: str | None, scratch: Path) -> Found:
+def find_files(
+    source: Source, data: DatasetSpec, hub_id: str | None, scratch: Path
+) -> InputListing:
     folder = sample_folder(source) if data.sample else None if hub_id else _folder(data)
     if data.from_ and not (hub_id or folder):
         files = Files(data.from_, scratch, source.splits)
@@ -37,7 +41,7 @@ def find_files(source: Source, data: DatasetSpec, hub_id: str | None, scratch: P
         pinned = Input(
             dataset=source.repo, config=config, kind="local", location=files.label, files=()
         )
-        return Found(files, pinned, files.by_split)
+        return InputListing(files, pinned, files.by_split)
 
     repo, card = _open_folder(folder) if folder else _open_hub(hub_id or source.repo, data.revision)
     if _has_only_a_script(repo):
@@ -61,7 +65,7 @@ def find_files(source: Source, data: DatasetSpec, hub_id: str | None, scratch: P
         license=card.license,
         files=(),
     )
-    return Found(repo, pinned, found, tuple(doubts(repo, card, found)))
+    return InputListing(repo, pinned, found, tuple(doubts(repo, card, found)))
 
 
 def _split_files(
@@ -104,10 +108,8 @@ def _open_folder(path: Path) -> tuple[Repo, Card]:
 
 
 def _open_hub(repo_id: str, revision: str | None) -> tuple[Repo, Card]:
-    from rlprep.pipelines.read.repos.hub import (
-        CONVERTED_REF,  # Slow to import, and not always needed.
-        HubRepo,
-    )
+    # The Hub client is slow to import, and local inputs don't need it.
+    from rlprep.pipelines.read.repos.hub import CONVERTED_REF, HubRepo
 
     repo = HubRepo(repo_id, revision)
     card = read_card(repo)

@@ -10,10 +10,9 @@ from pydantic import ValidationError
 
 from rlprep.pipelines.errors import UsageError, first_line, suggestion
 from rlprep.pipelines.read.formats.text import decoded
+from rlprep.schemas.dataset_ref import RecipeFile, parse_dataset
 from rlprep.schemas.recipe import MixMember, Recipe
 from rlprep.schemas.values import anchored
-
-SUFFIXES = (".yaml", ".yml")
 
 _MAX_BYTES = 1 << 20
 _MAX_DEPTH = 8
@@ -22,7 +21,7 @@ _WORDING = ("question", "system", "instruction", "answer_after", "answer_pattern
 
 
 def is_recipe_file(target: str) -> bool:
-    return target.lower().endswith(SUFFIXES)
+    return isinstance(parse_dataset(target), RecipeFile)
 
 
 def recipe_for(
@@ -36,8 +35,8 @@ def recipe_for(
         raise UsageError("'from' and 'from_' are the same option: give one.")
     options = {"from" if key == "from_" else key: value for key, value in options.items()}
     try:
-        if is_recipe_file(dataset):
-            return load_recipe(Path(dataset).expanduser(), options)
+        if isinstance(ref := parse_dataset(dataset), RecipeFile):
+            return load_recipe(ref.path.expanduser(), options)
         return Recipe.model_validate({"dataset": dataset, **options})
     except ValueError as error:
         raise UsageError(describe_errors(error, spelled)) from None
@@ -80,17 +79,17 @@ def load_recipe(path: Path, overrides: Mapping[str, object] | None = None) -> Re
 
 
 def _keys(text: str) -> dict[str, Any]:
-    """In our spelling, and without those that have no value."""
+    """The file's keys in snake case, without those that have no value."""
     document = _value(yaml.compose(text, yaml.BaseLoader))
     if not isinstance(document, dict):
         raise ValueError("it must hold keys and values, such as `dataset: openai/gsm8k`")
-    keys = {_spelled(key): value for key, value in document.items()}
+    keys = {_snake_case(key): value for key, value in document.items()}
     if len(keys) < len(document):
         raise ValueError("one key stands twice, in two spellings")
     return {key: value for key, value in keys.items() if value is not None}
 
 
-def _spelled(key: str) -> str:
+def _snake_case(key: str) -> str:
     return re.sub(r"[- ]", "_", key.lower())
 
 
@@ -119,7 +118,7 @@ def _value(node: yaml.Node | None, depth: int = 0, seen: set[int] | None = None)
             raise ValueError(f"the key on line {line} is no text; put a template in quotes")
         if key.value in values:
             raise ValueError(f"the key {key.value!r} stands twice, again on line {line}")
-        if _spelled(key.value) in _WORDING and _is_cut_by_hashes(item):
+        if _snake_case(key.value) in _WORDING and _is_cut_by_hashes(item):
             raise ValueError(
                 f"{key.value}: # starts a comment on line {line}; put the value in quotes"
             )

@@ -39,7 +39,7 @@ class Histogram:
 
 
 def histogram(values: pl.Series, scale: pl.Series) -> Histogram:
-    """Of whole numbers from 0. Histograms with the same `scale` get the same bins."""
+    """A histogram of whole numbers from 0 up. Those with the same `scale` get the same bins."""
     reach = int(scale.quantile(_SCALE_QUANTILE, "higher") or 0) + 1
     width = _round_step(reach / _MOST_BINS)
     bins = -(-reach // width)

@@ -79,7 +79,7 @@ def _visible(value: object) -> object:
 
 
 def _share(part: int, whole: int) -> str:
-    """Never rounded to none or all."""
+    """A percentage that is never rounded to 0% or 100%."""
     text = f"{part / whole:.1%}"
     if 0 < part < whole:
         return {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(text, text)
@@ -87,5 +87,5 @@ def _share(part: int, whole: int) -> str:
 
 
 def _extent(part: float, whole: float) -> str:
-    """As an SVG length."""
+    """A share, written as an SVG length."""
     return f"{part / whole:.2%}"

@@ -7,7 +7,7 @@ import polars as pl
 from rlprep.pipelines.report.charts import Bar, Bars, Histogram, histogram
 
 Plot = Callable[[pl.DataFrame, pl.DataFrame], Bars | Histogram | None]
-"""Given one split's measures and those of all splits. None if it has nothing to show."""
+"""Takes the measures of one split and of all splits, and returns None if it has nothing to show."""
 
 _MOST_ANSWERS = 8
 

@@ -24,13 +24,13 @@ _ANSWER_CHARS = 60
 
 @dataclass(frozen=True)
 class RowSample:
-    """Of one split."""
+    """The sampled rows of one split."""
 
     measures: pl.DataFrame
     """What the plots need of the sampled rows: the columns of `_measures`, and `tokens`."""
     shown: list[dict[str, Any]]
     rejected: list[dict[str, Any]]
-    """The first few of each reason."""
+    """The first few rows that were rejected for each reason."""
 
 
 def sample(parts: Sequence[Part], kept: pl.DataFrame, rejected: pl.DataFrame) -> RowSample:
@@ -47,7 +47,7 @@ def sample(parts: Sequence[Part], kept: pl.DataFrame, rejected: pl.DataFrame) ->
         ],
         rejected=[
             row
-            for keys in _runs(first)
+            for keys in _slices(first)
             for row in pl.DataFrame(rejected_rows(parts, keys))
             .with_columns(_cut(pl.col(pl.String)))
             .to_dicts()
@@ -97,10 +97,10 @@ def _spread(keys: pl.DataFrame, count: int) -> pl.DataFrame:
 
 
 def _staged(parts: Sequence[Part], keys: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    for run in _runs(keys):
+    for run in _slices(keys):
         rows = take(parts, run["position"].to_numpy())
         yield pl.DataFrame(rows.select(["data_source", "prompt", "reward_model", "extra_info"]))
 
 
-def _runs(keys: pl.DataFrame) -> Iterator[pl.DataFrame]:
+def _slices(keys: pl.DataFrame) -> Iterator[pl.DataFrame]:
     return (keys[run] for run in bounded_runs(keys["bytes"].to_numpy(), _BYTES_AT_ONCE))

@@ -63,7 +63,7 @@ def commit(plan: Plan, manifest: Manifest, findings: Findings) -> Outcome:
         )
     is_new = is_ours and history.commit(manifest)
     if is_ours and not is_new:
-        manifest = _winner(plan, manifest)
+        manifest = _committed_first(plan, manifest)
     history.check_present(manifest)
     if not plan.built_before:
         record = BuildRecord(
@@ -76,8 +76,8 @@ def commit(plan: Plan, manifest: Manifest, findings: Findings) -> Outcome:
 
     warnings = [*plan.warnings, *findings.warnings]
     if plan.recipe.promote:
-        latest, objections = promote(history, manifest, plan.fingerprint, plan.resolved_at)
-        warnings += objections
+        latest, promotion_warnings = promote(history, manifest, plan.fingerprint, plan.resolved_at)
+        warnings += promotion_warnings
     else:
         latest = history.ref(LATEST)
     if manifest.recipe.get("shard_bytes") != plan.recipe.shard_bytes:
@@ -91,7 +91,8 @@ def commit(plan: Plan, manifest: Manifest, findings: Findings) -> Outcome:
     )
 
 
-def _winner(plan: Plan, lost: Manifest) -> Manifest:
-    if manifest := plan.history.manifest(lost.version):
+def _committed_first(plan: Plan, ours: Manifest) -> Manifest:
+    """The manifest of another build that committed the same version before this one."""
+    if manifest := plan.history.manifest(ours.version):
         return manifest
-    raise DataError(f"The store refuses the manifest of {lost.name}@{lost.version}, yet has none.")
+    raise DataError(f"The store refuses the manifest of {ours.name}@{ours.version}, yet has none.")

@@ -10,13 +10,13 @@ from rlprep.pipelines.stages.resolve import Plan
 from rlprep.pipelines.stages.site import Site
 
 
-def load(plan: Plan, runner: Runner) -> None:
+def load_steps(plan: Plan, runner: Runner) -> None:
     """Prepare the steps, before they are handed to the workers."""
-    if loading := [step for step in plan.steps if step.inputs()]:
+    if loading := [step for step in plan.steps if step.inputs() is not None]:
         runner.map("load", lambda step: step.load(), loading)
 
 
-def cut(plan: Plan, site: Site) -> Iterator[tuple[int, Chunk]]:
+def fetch_chunks(plan: Plan, site: Site) -> Iterator[tuple[int, Chunk]]:
     """The chunks to scan, each with its member's number.
 
     Later files are fetched while the first are scanned.

@@ -15,7 +15,7 @@ LIBRARIES = (
     *("polars", "polars-hash", "pyarrow", "pandera"),
     *("tokenizers", "jinja2", "pillow", "rapidfuzz", "pint", "python-flint"),
 )
-"""Those whose version can decide a row's fate."""
+"""The libraries whose version can change a row, or whether it is rejected."""
 
 
 def fingerprint(facts: JsonValue) -> str:

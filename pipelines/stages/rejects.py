@@ -1,4 +1,4 @@
-"""Rejected rows: as they are kept beside a release, read back, and quoted in a message."""
+"""Rejected rows, in the form that is stored beside a release and as quoted in a message."""
 
 from collections.abc import Sequence
 

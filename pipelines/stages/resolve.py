@@ -10,27 +10,28 @@ from rlprep.pipelines.curate import steps_for
 from rlprep.pipelines.curate.step import Step, StepContext
 from rlprep.pipelines.dataset.define import define
 from rlprep.pipelines.dataset.member import HELD_OUT, Member, check_splits, own_scorers
-from rlprep.pipelines.dataset.open import is_release, open_dataset
-from rlprep.pipelines.dataset.recipe_file import is_recipe_file
+from rlprep.pipelines.dataset.open import open_dataset
 from rlprep.pipelines.errors import UsageError
-from rlprep.pipelines.rows.scorers import is_installed
+from rlprep.pipelines.kinds import is_installed
 from rlprep.pipelines.source import Source
 from rlprep.pipelines.stages.fingerprint import fingerprint
 from rlprep.pipelines.store.history import ReleaseHistory
 from rlprep.pipelines.store.objects import open_objects
+from rlprep.schemas.dataset_ref import RecipeFile, StoredRelease
 from rlprep.schemas.manifest import Findings, Input, Manifest, Role
 from rlprep.schemas.names import release_name
 from rlprep.schemas.recipe import DatasetSpec, Recipe
 
-MIXED = "train"
-_ELSEWHERE = {"from_", "revision", "store", "name", "promote", "schedule", "timezone", "dataset"}
+_MIX_SPLIT = "train"
+# These keys change no row, or reach the fingerprint through the pinned input.
+_NOT_HASHED = {"from_", "revision", "store", "name", "promote", "schedule", "timezone", "dataset"}
 
 
 @dataclass(frozen=True)
 class Plan:
     recipe: Recipe
     members: tuple[Member, ...]
-    """One, unless this is a mix."""
+    """There is exactly one, unless the recipe is a mix."""
     steps: tuple[Step, ...]
     history: ReleaseHistory
     resolved_at: datetime
@@ -71,7 +72,7 @@ class Plan:
 
 def destination(recipe: Recipe, member: Member, split: str) -> str:
     """Where a member's split is published. A mix has one training split."""
-    return MIXED if recipe.mix and member.role(split) == "training" else split
+    return _MIX_SPLIT if recipe.mix and member.role(split) == "training" else split
 
 
 def resolve(recipe: Recipe, scratch: Path) -> Plan:
@@ -81,9 +82,9 @@ def resolve(recipe: Recipe, scratch: Path) -> Plan:
     steps = steps_for(StepContext(recipe, members, scratch))
     digest = fingerprint(
         [
-            recipe.model_dump(mode="json", exclude=_ELSEWHERE),
-            [_facts(member) for member in members],
-            {step.name: step.inputs() for step in steps},
+            recipe.model_dump(mode="json", exclude=_NOT_HASHED),
+            [_pinned(member) for member in members],
+            {s.name: pins.model_dump(mode="json") for s in steps if (pins := s.inputs())},
             *(scorer.model_dump(mode="json") for scorer in own_scorers(members)),
         ]
     )
@@ -102,15 +103,15 @@ def open_members(recipe: Recipe, scratch: Path) -> tuple[Member, ...]:
 
     def with_shared(member: DatasetSpec) -> DatasetSpec:
         unset = shared.keys() - member.model_fields_set
-        unset -= {"sample", "instruction"} if is_release(member) else set()
+        unset -= {"sample", "instruction"} if isinstance(member.ref, StoredRelease) else set()
         return member.model_copy(update={key: shared[key] for key in unset})
 
     return tuple(open_dataset(with_shared(m), m.name, recipe.store, scratch) for m in recipe.mix)
 
 
 def target(recipe: Recipe) -> tuple[Source | None, str]:
-    """The recipe's one source and the release's name. Finds wrong usage, and reaches no service."""
-    if recipe.mix or is_release(recipe) or is_recipe_file(recipe.dataset or ""):
+    """The recipe's source, if it has just one, and the release's name. No service is contacted."""
+    if recipe.mix or isinstance(recipe.ref, StoredRelease | RecipeFile):
         if not recipe.name:
             raise UsageError("The key 'name' is missing. Give one as OWNER/NAME.")
         return None, recipe.name
@@ -124,6 +125,6 @@ def target(recipe: Recipe) -> tuple[Source | None, str]:
         raise UsageError(f"{error}. Check --config, or choose a name with --name.") from None
 
 
-def _facts(member: Member) -> JsonValue:
-    keys = member.data.model_dump(mode="json", include=set(DatasetSpec.model_fields) - _ELSEWHERE)
+def _pinned(member: Member) -> JsonValue:
+    keys = member.data.model_dump(mode="json", include=set(DatasetSpec.model_fields) - _NOT_HASHED)
     return [member.source.name, keys, member.input.model_dump(mode="json")]

@@ -1,5 +1,6 @@
 """Scan: transform and check a chunk's rows, stage them, and keep only their keys in memory."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -12,25 +13,35 @@ from rlprep.pipelines.rows.optional_columns import STAGED
 from rlprep.pipelines.stages.resolve import Plan
 from rlprep.pipelines.stages.validate import finish
 from rlprep.pipelines.staging import Part
+from rlprep.schemas.manifest import Reason
 from rlprep.schemas.row import ROW
 
 USE = pl.Enum(["training", "evaluation", "unpublished"])
 """An unpublished row is an evaluation row that was read only to find leaks."""
 
+_VALIDATION_REASON = (
+    pl.when("is_invalid")
+    .then(pl.lit(Reason.INVALID.value))
+    .when(pl.col("fault").is_not_null())
+    .then(pl.lit(Reason.UNSCORABLE.value))
+)
+
 
 @dataclass(frozen=True)
 class Scan:
     member: int
-    """Its number in the plan."""
+    """The member's index in the plan."""
     split: str
     parts: list[Part]
     keys: pl.DataFrame
-    """As `rlprep.pipelines.curate.step` and `rlprep.pipelines.stages.validate` describe them, with `use`."""
+    """The columns that `curate/step.py` and `stages/validate.py` describe, and `use`."""
     faults: pl.DataFrame
-    """`fault` and `is_invalid` of the rows that aren't sound, apart, to keep keys small."""
+    """The `detail` and `reason` of each unsound row. They are apart to keep the keys small."""
     features: frozenset[str]
     scorers: frozenset[tuple[str, str]]
     """The pairs of `data_source` and scorer among the sound rows."""
+    warnings: Counter[str]
+    """For each row rule that only warns, the number of sound rows that break it."""
 
 
 def scan(plan: Plan, spill: Callable[[pa.Table], Part], work: tuple[int, Chunk]) -> Scan:
@@ -42,6 +53,7 @@ def scan(plan: Plan, spill: Callable[[pa.Table], Part], work: tuple[int, Chunk])
     parts, keys = [], []
     features: set[str] = set()
     scorers: set[tuple[str, str]] = set()
+    warnings: Counter[str] = Counter()
     for batch in member.drafts(chunk):
         finished = finish(member, batch, split, destination)
         own = {
@@ -56,27 +68,31 @@ def scan(plan: Plan, spill: Callable[[pa.Table], Part], work: tuple[int, Chunk])
                 split=pl.when("is_held_out").then(_label(HELD_OUT)).otherwise(_label(destination)),
                 place=_label(f"{member.label} {split}" if plan.recipe.mix else split),
                 row=pl.int_range(batch.first, batch.first + pl.len(), dtype=pl.UInt32),
+                reason=pl.coalesce(batch.column("reason"), _VALIDATION_REASON),
                 **own,
             )
         )
         groups = [pa.field(name, dtype) for name, dtype in STAGED.items() if name in finished.rows]
         parts.append(spill(finished.rows.to_arrow().cast(pa.schema([*ROW, *groups]))))
         if use != "unpublished":
-            features |= finished.features
+            features |= finished.optional_columns
             sound = batch.drafts.select("data_source", "scorer").filter(
                 finished.keys["fault"].is_null()
             )
             scorers |= set(sound.unique().iter_rows())
+            for message, rows in finished.warnings.items():
+                warnings[message] += finished.keys["fault"].gather(rows).null_count()
     every = pl.concat(keys)
-    faults = every.filter(is_sound=False).select("fault", "is_invalid")
+    faults = every.filter(is_sound=False).select(detail="fault", reason="reason")
     return Scan(
         which,
         split,
         parts,
-        every.drop(faults.columns),
+        every.drop("fault", "is_invalid", "reason"),
         faults,
         frozenset(features),
         frozenset(scorers),
+        warnings,
     )
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -15,7 +16,8 @@ from rlprep.pipelines.stages.resolve import Plan
 from rlprep.pipelines.stages.scan import Scan
 from rlprep.pipelines.stages.verdicts import Verdicts, check_invalid_share, check_not_empty
 from rlprep.pipelines.staging import Part, take
-from rlprep.schemas.manifest import Findings, Manifest, Reason
+from rlprep.schemas.findings import CurationFindings
+from rlprep.schemas.manifest import Findings, Manifest
 
 _VERSION_LENGTH = 12
 _PUBLISHED = pl.selectors.matches("^(?:position|content|bytes|tokens)$")
@@ -38,21 +40,15 @@ def select(plan: Plan, scans: Sequence[Scan]) -> Selection:
     keys = pl.concat(scan.keys for scan in scans).with_row_index("position")
     faults = pl.concat(scan.faults for scan in scans)
     faulty = keys.select("position", "use", "is_sound").filter(is_sound=False).hstack(faults)
-    faulty = faulty.filter(pl.col("use") != "unpublished").select(
-        "position",
-        detail="fault",
-        reason=pl.when("is_invalid")
-        .then(_code(Reason.INVALID))
-        .otherwise(_code(Reason.UNSCORABLE)),
-    )
+    faulty = faulty.filter(pl.col("use") != "unpublished").select("position", "detail", "reason")
     check_invalid_share(plan, parts, keys, faulty)
 
-    trials = tuple(_trial_warnings(plan, parts, keys))
+    warnings = (*_trial_warnings(plan, parts, keys), *_rule_warnings(scans))
     decisions = _curate(plan, parts, keys, faulty)
     rejected = pl.concat(
         [faulty]
         + [
-            decision.rejected.select("position", "detail", reason=_code(step.reason))
+            decision.rejected.select("position", "detail", reason=pl.lit(step.reason.value))
             for step, decision in zip(plan.steps, decisions, strict=True)
         ]
     )
@@ -74,7 +70,7 @@ def select(plan: Plan, scans: Sequence[Scan]) -> Selection:
     features = tuple(sorted({feature for scan in scans for feature in scan.features}))
     scorers = frozenset(pair for scan in scans for pair in scan.scorers)
     version = _version(splits, features, is_mix=bool(plan.recipe.mix))
-    findings = _findings(plan, decisions, splits, trials)
+    findings = _findings(plan, decisions, splits, warnings)
     return Selection(
         version, parts, splits, features, scorers, findings, plan.history.whole(version)
     )
@@ -91,7 +87,7 @@ def _check_inputs(plan: Plan, scans: Sequence[Scan]) -> None:
 
 
 def _trial_warnings(plan: Plan, parts: Sequence[Part], keys: pl.DataFrame) -> Iterator[str]:
-    """What each scorer from a file makes of its member's first sound rows."""
+    """Warnings from trying each user's scorer file on its member's first sound rows."""
     for which, member in enumerate(plan.members):
         if (scorer := member.own_scorer) and scorer.file:
             is_own = (pl.col("member") == which) & (pl.col("use") != "unpublished")
@@ -99,6 +95,11 @@ def _trial_warnings(plan: Plan, parts: Sequence[Part], keys: pl.DataFrame) -> It
             rows = take(parts, first["position"].to_numpy()).to_pylist() if first.height else []
             if warning := trial_warning(scorer, rows):
                 yield warning
+
+
+def _rule_warnings(scans: Sequence[Scan]) -> Iterator[str]:
+    for message, rows in sum((scan.warnings for scan in scans), Counter[str]()).items():
+        yield f"In {rows:,} row{'s' * (rows != 1)}, the {message}."
 
 
 def _curate(
@@ -127,23 +128,19 @@ def _without(keys: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _findings(
-    plan: Plan, decisions: Sequence[Decision], splits: dict[str, Verdicts], trials: tuple[str, ...]
+    plan: Plan, decisions: Sequence[Decision], splits: dict[str, Verdicts], others: tuple[str, ...]
 ) -> Findings:
-    facts = {s.name: s.inputs() | d.facts for s, d in zip(plan.steps, decisions, strict=True)}
+    found = {s.name: d.findings for s, d in zip(plan.steps, decisions, strict=True) if d.findings}
     return Findings(
-        curation={name: found for name, found in facts.items() if found},
+        curation=CurationFindings.model_validate(found),
         longest_prompts={
             name: split.kept.select(pl.max("tokens")).item()
             for name, split in splits.items()
             if "tokens" in split.kept.columns and not split.kept["tokens"].has_nulls()
         },
-        warnings=tuple(warning for decision in decisions for warning in decision.warnings) + trials,
+        warnings=tuple(warning for decision in decisions for warning in decision.warnings) + others,
         own_scorers=own_scorers(plan.members),
     )
-
-
-def _code(reason: Reason) -> pl.Expr:
-    return pl.lit(reason.value)
 
 
 def _among(rows: pl.DataFrame) -> pl.Expr:

@@ -4,18 +4,16 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import pyarrow as pa
 
 from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.read.chunks import Chunk, Fetched
 from rlprep.pipelines.runner import Runner
+from rlprep.pipelines.stages.write import FileJob
 from rlprep.pipelines.staging import Part, spill
 from rlprep.schemas.manifest import InputFile
-
-if TYPE_CHECKING:  # The stages import this module.
-    from rlprep.pipelines.stages.write import FileJob
 
 Files = Sequence[tuple[Member, InputFile]]
 
@@ -23,11 +21,11 @@ Files = Sequence[tuple[Member, InputFile]]
 class Site(Protocol):
     @property
     def workers(self) -> Runner:
-        """Those that scan and write."""
+        """The runner for the scan and write stages."""
 
     @property
     def spill(self) -> Callable[[pa.Table], Part]:
-        """How a worker keeps rows where all the others can take them."""
+        """The function with which a worker saves rows where every other worker can read them."""
 
     def fetch(self, files: Files) -> Generator[Fetched, None, None]:
         """Bring the files to where every worker can read them."""
@@ -35,15 +33,15 @@ class Site(Protocol):
     def check_workers(
         self, members: Sequence[Member], chunks: Iterable[tuple[int, Chunk]]
     ) -> Iterable[tuple[int, Chunk]]:
-        """The chunks, each with its member's number. Raises if workers would give other rows."""
+        """Pass the chunks on. Raise if a worker would make other rows than this machine does."""
 
     def verify(self, members: Sequence[Member]) -> None:
         """Raise unless what the workers have read is what was pinned."""
 
     def reorder_parts(
-        self, parts: Sequence[Part], jobs: Sequence["FileJob"]
-    ) -> tuple[Sequence[Part], Sequence["FileJob"]]:
-        """The same jobs, and parts from which their rows are cheap to take."""
+        self, parts: Sequence[Part], jobs: Sequence[FileJob]
+    ) -> tuple[Sequence[Part], Sequence[FileJob]]:
+        """Rearrange the staged rows so that each job can read its own cheaply."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +67,6 @@ class LocalSite:
                 member.repo.verify(file)
 
     def reorder_parts(
-        self, parts: Sequence[Part], jobs: Sequence["FileJob"]
-    ) -> tuple[Sequence[Part], Sequence["FileJob"]]:
+        self, parts: Sequence[Part], jobs: Sequence[FileJob]
+    ) -> tuple[Sequence[Part], Sequence[FileJob]]:
         return parts, jobs  # Mapped files can be read in any order.

@@ -1,4 +1,4 @@
-"""What becomes of a split's rows, and when too few are sound for anything to be published."""
+"""A split's kept and rejected rows, and the checks that stop a build with too few sound rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,10 +34,14 @@ class Verdicts:
 def check_invalid_share(
     plan: Plan, parts: Sequence[Part], keys: pl.DataFrame, faulty: pl.DataFrame
 ) -> None:
-    """For each split as it was read: in a mix, a large member must not hide a broken one."""
+    """Check each member's splits apart, so that a large member can't hide a broken one.
+
+    Rows that a filter removed on purpose don't count.
+    """
     limit = plan.recipe.max_invalid
     places = keys.select("position", "row", "member", "place")
-    broken = faulty.join(places, on="position", maintain_order="left")
+    broken = faulty.filter(pl.col("reason").is_in([Reason.INVALID.value, Reason.UNSCORABLE.value]))
+    broken = broken.join(places, on="position", maintain_order="left")
     for (member, place), rows in broken.group_by("member", "place", maintain_order=True):
         read = places.select(
             ((pl.col("member") == member) & (pl.col("place") == place)).sum()
@@ -48,7 +52,9 @@ def check_invalid_share(
                 f"That is {_percent_over(limit, share)}%, and the limit is {limit * 100:g}%"
             )
             remedy = "Mend the input, or raise --max-invalid to publish the other rows."
-            raise _refusal(plan, parts, rows, cause, remedy if share < 1 else "Mend the input.")
+            raise _nothing_published(
+                plan, parts, rows, cause, remedy if share < 1 else "Mend the input."
+            )
 
 
 def check_not_empty(plan: Plan, parts: Sequence[Part], split: str, verdicts: Verdicts) -> None:
@@ -59,10 +65,10 @@ def check_not_empty(plan: Plan, parts: Sequence[Part], split: str, verdicts: Ver
     if verdicts.kept.is_empty():
         cause = f"all {verdicts.read:,} rows of split {split!r} were rejected"
         remedy = "Mend the input, or leave this split out with --split."
-        raise _refusal(plan, parts, verdicts.rejected, cause, remedy)
+        raise _nothing_published(plan, parts, verdicts.rejected, cause, remedy)
 
 
-def _refusal(
+def _nothing_published(
     plan: Plan, parts: Sequence[Part], rows: pl.DataFrame, cause: str, remedy: str
 ) -> DataError:
     lines = examples(rejected_rows(parts, rows.head(_EXAMPLES)))

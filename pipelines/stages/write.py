@@ -29,7 +29,7 @@ class FileJob:
     is_rejected: bool
     number: int
     keys: pl.DataFrame
-    """In a mix, they have the `index` that each row is to get."""
+    """The keys of the file's rows. In a mix, they include the `index` that each row is to get."""
     features: Sequence[str]
 
 

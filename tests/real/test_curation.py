@@ -56,7 +56,7 @@ def test_dapo_loses_the_math_test_problems_that_it_holds(built, shared_data):
     assert len(set(known.values())) >= 972
     assert {row: found.get(row) for row in known} == known
     assert ONE_SIGN_APART not in found
-    assert release.manifest.findings.curation["decontaminate"]["copies"] == len(found)
+    assert release.manifest.findings.curation.decontaminate.copies == len(found)
 
 
 @pytest.mark.parametrize("kind", ["source", "release", "recipe"])
@@ -70,9 +70,9 @@ def test_dapo_loses_its_math_500_rows_but_not_the_look_alike(built, tmp_path, ki
     assert found.keys() >= DAPO_ROWS_IN_MATH_500
     assert ONE_SIGN_APART not in found
     assert all(re.fullmatch(rf"is a copy of {MATH_500} test row \d+", d) for d in found.values())
-    facts = release.manifest.findings.curation["decontaminate"]
-    assert (facts["problems"], facts["copies"]) == (500, 17)
-    assert facts["look_alikes"] > 0
+    facts = release.manifest.findings.curation.decontaminate
+    assert (facts.problems, facts.copies) == (500, 17)
+    assert facts.look_alikes > 0
 
 
 def test_gsm8k_loses_nothing_to_math_500(built):

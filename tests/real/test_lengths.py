@@ -181,10 +181,10 @@ def test_verl_args_make_room_for_every_row(world, name):
 
 def test_tool_rows_have_verls_schemas_options_and_lengths(world):
     release, theirs = world["releases"]["tools"], world["loads"]["tools"]
-    facts = release.findings.curation["length"]
-    assert json.dumps(facts["tools"]) == json.dumps(theirs["tools"])
-    assert facts["template_options"] == theirs["options"]
-    ours = counter(world["qwen"], facts["tools"], **facts["template_options"])
+    facts = release.findings.curation.length
+    assert json.dumps(facts.tools) == json.dumps(theirs["tools"])
+    assert facts.template_options == theirs["options"]
+    ours = counter(world["qwen"], facts.tools, **facts.template_options)
     assert counted(ours, rows(release.val_files)) == theirs["lengths"]
     assert release.findings.longest_prompts["test"] == max(theirs["lengths"])
 

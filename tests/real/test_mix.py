@@ -33,6 +33,6 @@ def test_a_mix_loads_in_verl_and_its_dumps_give_pass_rates(verl, tokenizer, tmp_
     band = {"min_pass_rate": 0.1, "max_pass_rate": 0.9, "easy_first": True}
     for trainer in "v0", "v1":
         result = outcome(tmp_path, **MIX, **band, rollouts=str(tmp_path / trainer))
-        fates = result.release.manifest.findings.curation["difficulty"]["rollouts"]
+        fates = result.release.manifest.findings.curation.difficulty.rollouts
         assert fates["matched"] == sum(fates.values()) == 4 * len(ids)
         assert infos(result.release, "row_id") == easy_first

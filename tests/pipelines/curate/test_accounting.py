@@ -136,9 +136,9 @@ def test_each_row_is_published_or_rejected_once(tmp_path, steps):
         assert all(row["detail"] for row in lost)
         seen.update([*set(kept), *(row["origin"] for row in lost)])
     assert seen == Counter(origins)
-    members = release.manifest.findings.curation.get("mix", {}).get("members", [])
+    members = mix.members if (mix := release.manifest.findings.curation.mix) else ()
     repeats = len(published(release)) - len(set(infos(release, "origin")))
-    assert repeats == sum(member["repeated"] for member in members)
+    assert repeats == sum(member.repeated for member in members)
 
 
 def test_those_builds_take_every_step_and_meet_every_reason(tmp_path):

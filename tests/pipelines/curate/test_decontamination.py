@@ -49,9 +49,9 @@ def test_a_copy_names_its_benchmark_row_and_a_look_alike_is_counted(ours, tmp_pa
     assert rejected(release) == [(0, "contaminated", "is a copy of acme/exam test row 1")]
     assert indexes(release) == [1, 2]
     assert indexes(release, "test") == [0]
-    facts = release.manifest.findings.curation["decontaminate"]
+    facts = release.manifest.findings.curation.decontaminate
     counts = {"problems": 2, "problems_found": 1, "copies": 1, "look_alikes": 1}
-    assert {key: facts[key] for key in counts} == counts
+    assert {key: getattr(facts, key) for key in counts} == counts
 
 
 def test_each_of_several_benchmarks_is_named(ours, tmp_path):

@@ -34,7 +34,7 @@ def run(tmp_path_factory):
 
 
 def fates(result):
-    counts = result.release.manifest.findings.curation["difficulty"]["rollouts"]
+    counts = result.release.manifest.findings.curation.difficulty.rollouts
     return {fate: count for fate, count in counts.items() if count}
 
 
@@ -50,8 +50,8 @@ def test_the_band_is_inclusive_and_unknown_rows_stay(run):
         (0, "pass_rate", "passed 0 of 10 rollouts, below min_pass_rate 0.1"),
         (3, "pass_rate", "passed 10 of 10 rollouts, above max_pass_rate 0.9"),
     ]
-    facts = result.release.manifest.findings.curation["difficulty"]
-    assert (facts["rows"], result.warnings) == ({"rated": 4, "unknown": 2}, ())
+    facts = result.release.manifest.findings.curation.difficulty
+    assert (dict(facts.rows), result.warnings) == ({"rated": 4, "unknown": 2}, ())
     assert "data.shuffle=false" not in plan_launch([result.release]).overrides
     report = Path(result.release.report_url).read_text()
     assert "4 rows, of which those from 10% to 90% stay" in report

@@ -44,10 +44,10 @@ def test_tool_schemas_count_towards_the_limit(counted, tmp_path):
 
 
 def test_the_manifest_holds_the_tokenizer_and_the_distribution(counted):
-    facts = counted(of_lengths(*range(11, 111))).manifest.findings.curation["length"]
-    assert facts["tokenizer"]["files"].keys() == {"tokenizer.json", "tokenizer_config.json"}
+    facts = counted(of_lengths(*range(11, 111))).manifest.findings.curation.length
+    assert facts.tokenizer.files.keys() == {"tokenizer.json", "tokenizer_config.json"}
     spread = {"min": 11, "mean": 60.5, "p50": 60, "p90": 100, "p99": 109, "max": 110}
-    assert facts["lengths"]["train"] == {"counted": 100, "uncounted": 0, **spread}
+    assert dict(facts.lengths["train"]) == {"counted": 100, "uncounted": 0, **spread}
 
 
 def test_long_evaluation_rows_are_reported_and_stay(counted):
@@ -56,8 +56,8 @@ def test_long_evaluation_rows_are_reported_and_stay(counted):
     findings = release.manifest.findings
     assert indexes(release, "test") == [0, 1, 2]
     assert findings.longest_prompts["test"] == 70
-    over = findings.curation["length"]["evaluation_over_limit"]["test"]
-    assert [(row["row"], row["tokens"]) for row in over["longest"]] == [(2, 70), (1, 51)]
+    over = findings.curation.length.evaluation_over_limit["test"]
+    assert [(row.row, row.tokens) for row in over.longest] == [(2, 70), (1, 51)]
     assert "'test' keeps 2 rows over the limit of 50" in findings.warnings[0]
 
 

@@ -3,13 +3,13 @@ from pathlib import Path
 
 import pytest
 
-from rlprep.pipelines.dataset.recipe_file import load_recipe
+from rlprep.pipelines.dataset.recipe_file import load_recipe, recipe_for
 from rlprep.pipelines.errors import UsageError
 from rlprep.schemas.recipe import DatasetSpec
 from tests.pipelines.read.mapping import saved
 
 QUIZ = "from: quiz.csv\nquestion: No\noptions: [007, 1.0]\nanswer: Correct\ntest_share: 0.1\n"
-MANUAL = (Path(__file__).parents[2] / "docs/guides/recipes.md").read_text()
+MANUAL = (Path(__file__).parents[3] / "docs/guides/recipes.md").read_text()
 FILES = re.findall(r"^`([\w./]+)`:\n\n```\w+\n(.*?)^```", MANUAL, re.MULTILINE | re.DOTALL)
 
 
@@ -95,3 +95,25 @@ def test_the_manuals_examples_build_and_reject_nothing(cli, tmp_path, recipe):
 def test_the_manual_has_a_row_for_every_key_of_a_dataset():
     keys = {field.alias or name for name, field in DatasetSpec.model_fields.items()}
     assert keys - set(re.findall(r"^\| `(\w+)` \|", MANUAL, re.MULTILINE)) == set()
+
+
+@pytest.mark.parametrize("key", ["from", "from_"])
+def test_either_spelling_of_from_replaces_a_recipes_input(tmp_path, key):
+    path = saved(tmp_path / "own.yaml", "dataset: openai/gsm8k\nsample: true\n")
+    for dataset in "openai/gsm8k", str(path):
+        recipe = recipe_for(dataset, {key: "/data"})
+        assert (recipe.from_, recipe.sample) == ("/data", False)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"near_dedu": True}, "unknown key '--near-dedu'. Did you mean --near-dedup?"),
+        ({"max_invalid": 2}, "--max-invalid: Input should be less than or equal to 1."),
+        ({"from": "a", "from_": "b"}, "'from' and 'from_' are the same option: give one."),
+    ],
+)
+def test_a_wrong_option_is_named_as_the_caller_spells_it(options, message):
+    with pytest.raises(UsageError) as raised:
+        recipe_for("openai/gsm8k", options, lambda key: f"--{key.replace('_', '-')}")
+    assert str(raised.value) == message

@@ -1,0 +1,143 @@
+"""What each curation step was given and what it found, as the manifest stores it."""
+
+from typing import Any
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    JsonValue,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+)
+
+
+class Finding(BaseModel):
+    """Written back as it was read: unknown fields are kept, and absent ones stay absent."""
+
+    model_config = ConfigDict(frozen=True, extra="allow", defer_build=True)
+
+    @model_serializer(mode="wrap")
+    def _without_unset(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        unset = type(self).model_fields.keys() - self.model_fields_set
+        return {name: value for name, value in dump(self).items() if name not in unset}
+
+
+class PinnedBenchmark(Finding):
+    """The fields of a manifest's `Input`, and the recipe keys that say how it was read."""
+
+    dataset: str
+    config: str
+    kind: str
+    location: str | None
+    commit: str | None
+    license: str | None
+    files: tuple[dict[str, JsonValue], ...]
+    keys: dict[str, JsonValue] = {}
+    problems_sha256: str | None = None
+    """Present if a user's code made the problems, since its files then don't pin them."""
+
+
+class DecontaminationInputs(Finding):
+    benchmarks: tuple[PinnedBenchmark, ...]
+
+
+class DecontaminationFindings(DecontaminationInputs):
+    problems: int
+    problems_found: int
+    """How many of the benchmarks' problems have a copy among the training rows."""
+    copies: int
+    look_alikes: int
+
+
+class PinnedTokenizer(Finding):
+    name: str
+    commit: str | None
+    digest: str
+    files: dict[str, str]
+
+
+class LengthInputs(Finding):
+    tokenizer: PinnedTokenizer
+    template_options: dict[str, JsonValue]
+    tools: list[Any] | None
+    tokens_per_image: int | None
+    max_prompt_tokens: int | None
+
+
+class TokenCounts(Finding):
+    """The prompt lengths of one split. The statistics are None if no prompt could be counted."""
+
+    counted: int
+    uncounted: int
+    min: int | None
+    mean: float | None
+    p50: int | None
+    p90: int | None
+    p99: int | None
+    max: int | None
+
+
+class LongPrompt(Finding):
+    place: str
+    row: int
+    tokens: int
+
+
+class LongPrompts(Finding):
+    rows: int
+    longest: tuple[LongPrompt, ...]
+
+
+class LengthFindings(LengthInputs):
+    lengths: dict[str, TokenCounts]
+    evaluation_over_limit: dict[str, LongPrompts]
+    opens_think: bool = False
+    """Whether the chat template ends the prompt inside a `<think>` block."""
+
+
+class PinnedDump(Finding):
+    path: str
+    bytes: int
+    sha256: str
+
+
+class DifficultyInputs(Finding):
+    files: tuple[PinnedDump, ...]
+
+
+class RatedRows(Finding):
+    rated: int
+    unknown: int
+
+
+class DifficultyFindings(DifficultyInputs):
+    rollouts: dict[str, int]
+    """How many rollouts matched a row, and how many were left out for each cause."""
+    rows: RatedRows
+    rows_by_tenth: tuple[int, ...]
+    band: tuple[int | float, int | float]
+    easy_first: bool
+
+
+class MixShare(Finding):
+    dataset: str
+    available: int
+    rows: int
+    repeated: int
+
+
+class MixFindings(Finding):
+    members: tuple[MixShare, ...]
+
+
+class CurationFindings(Finding):
+    """Each field has the name of its step, and is None if the build didn't take that step."""
+
+    decontaminate: DecontaminationFindings | None = None
+    length: LengthFindings | None = None
+    difficulty: DifficultyFindings | None = None
+    mix: MixFindings | None = None
+
+    def get(self, step: str, default: Any = None) -> Any:
+        """A step's findings as JSON, also of a step that this version doesn't know."""
+        return self.model_dump(mode="json").get(step, default)

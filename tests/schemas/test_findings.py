@@ -1,0 +1,28 @@
+import json
+
+import pytest
+from pydantic import ValidationError
+
+from rlprep.schemas.manifest import Findings
+
+SHARE = {"dataset": "acme/sums", "available": 3, "rows": 2, "repeated": 0}
+REST = {"longest_prompts": {}, "warnings": [], "own_scorers": []}
+
+
+def test_findings_and_fields_of_a_later_release_are_kept():
+    curation = {"mix": {"members": [SHARE | {"cap": None}], "seed": 1}, "unfit": {"proof": [3]}}
+    stored = {"curation": curation, **REST, "made_by": "someone"}
+    findings = Findings.model_validate_json(json.dumps(stored))
+    assert findings.curation.mix.members[0].rows == 2
+    assert findings.model_dump_json() == json.dumps(stored, separators=(",", ":"))
+
+
+def test_a_step_that_was_not_taken_is_not_written():
+    assert json.loads(Findings().to_bytes()) == {"curation": {}, **REST}
+    assert Findings.model_validate_json(Findings().to_bytes()) == Findings()
+    assert Findings().curation.length is None
+
+
+def test_a_known_field_of_the_wrong_type_is_refused():
+    with pytest.raises(ValidationError, match="rows"):
+        Findings.model_validate({"curation": {"mix": {"members": [SHARE | {"rows": "many"}]}}})
