@@ -57,18 +57,18 @@ help:
 	@echo 'make faults        Run the whole fault campaign; FAULT_SEED=1 chooses other faults'
 	@echo 'make lint          Check style, types, import rules and the lock'
 	@echo 'make bench         Run the benchmarks'
-	@echo 'make install       Only install .venv; PYTHON=python3.12 chooses its interpreter'
+	@echo 'make install       Only install .venv for development; PYTHON=python3.12 chooses Python'
 	@echo 'make tools         Only install what test-all needs, under .tools'
 	@echo 'make lock          Update requirements/*.txt after a change of dependencies'
 	@echo 'make clean         Remove environments and caches, never published data'
 
-preprocess: install
+preprocess: .venv/.runnable
 	@$(WITH_ARGS) $(BIN)/rlprep build "$$DATASET" $(BUILD_FLAGS) $${FROM:+"--from=$$FROM"}
 
-demo: install
+demo: .venv/.runnable
 	@$(WITH_ARGS) $(BIN)/rlprep build openai/aqua_rat --sample $(BUILD_FLAGS)
 
-serve: install
+serve: .venv/.runnable
 	@exec $(WITH_ARGS) $(BIN)/rlprep serve $${STORE:+"--store=$$STORE"}
 
 test: install
@@ -93,8 +93,9 @@ bench: install .tools/verl/.installed .tools/datatrove/.installed
 	@$(WITH_ARGS) $(BIN)/python -m benchmarks
 
 clean:
-	rm -rf .venv .tools dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
-	find benchmarks flows pipelines schemas tests trainer -name __pycache__ -prune \
+	rm -rf .venv .tools dist .grimp_cache .hypothesis .import_linter_cache .mypy_cache \
+	    .pytest_cache .ruff_cache
+	find benchmarks flows pipelines schemas src tests trainer -name __pycache__ -prune \
 	    -exec rm -rf {} + 2>/dev/null || true
 
 include requirements/install.mk

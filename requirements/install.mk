@@ -4,6 +4,9 @@
 TOKENIZER := HuggingFaceTB/SmolLM2-135M-Instruct
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 SYNC := $(UV) pip sync --quiet --require-hashes
+# Without compiled bytecode, Prefect's first start takes twice as long.
+ADD := $(UV) pip install --quiet --python .venv --require-hashes --no-deps --compile-bytecode \
+    --requirements
 COMPILE := $(UV) pip compile --quiet --universal --python-version 3.11 --generate-hashes \
     --custom-compile-command 'make lock'
 
@@ -21,15 +24,22 @@ tools: chromium $(foreach tool,services tokenizer datasets36 verl,.tools/$(tool)
 	@$(BIN)/python $(PIP_INSTALL) --require-hashes --requirement requirements/uv.txt >&2
 	@touch $@
 
-# Without compiled bytecode, Prefect's first start takes twice as long.
-.venv/.synced: requirements/dev.txt .venv/.bootstrapped
+# This removes nothing, so the tools for development stay if they are there.
+.venv/.dependencies: requirements/run.txt .venv/.bootstrapped
 	@echo 'Installing the locked dependencies' >&2
-	@$(SYNC) --python .venv --compile-bytecode $< >&2
+	@$(ADD) $< >&2
 	@touch $@
 
-.venv/.installed: pyproject.toml .venv/.synced
+.venv/.runnable: pyproject.toml .venv/.dependencies
 	@$(UV) pip install --quiet --python .venv --no-deps --no-build-isolation --editable . >&2
-	@$(BIN)/python -m compileall -q flows pipelines schemas trainer/rlprep_verl >&2
+	@$(BIN)/python -m compileall -q flows pipelines schemas src trainer/rlprep_verl >&2
+	@touch $@
+
+# The sync only removes what the lock no longer lists. It is told of rlprep so that it keeps it.
+.venv/.installed: requirements/dev.txt .venv/.runnable
+	@echo 'Installing the locked tools for development' >&2
+	@$(ADD) $< >&2
+	@echo '--editable .' | $(UV) pip sync --quiet --python .venv --no-build-isolation $< - >&2
 	@touch $@
 
 # `make lock` and git rewrite files without changing them. A copy that is renewed only when the
@@ -59,7 +69,7 @@ chromium:
 	apt-get update -qq >&2 && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes \
 	    --no-install-recommends chromium chromium-driver fonts-dejavu-core >&2
 
-.tools/tokenizer/.installed: | .venv/.synced
+.tools/tokenizer/.installed: | .venv/.dependencies
 	@echo 'Downloading the tokenizer of $(TOKENIZER) into $(@D)' >&2
 	@HF_HUB_DISABLE_TELEMETRY=1 HF_HUB_DISABLE_UPDATE_CHECK=1 \
 	    $(BIN)/hf download --quiet $(TOKENIZER) --local-dir $(@D) \
@@ -92,7 +102,9 @@ chromium:
 lock: .venv/.bootstrapped
 	@$(WITH_ARGS) $(COMPILE) requirements/uv.in --output-file requirements/uv.txt
 	@$(WITH_ARGS) $(COMPILE) pyproject.toml --group dev --constraints requirements/uv.in \
-	    --output-file requirements/dev.txt
+	    --constraints requirements/platforms.in --output-file requirements/dev.txt
+	@$(COMPILE) pyproject.toml --group build --constraints requirements/dev.txt --no-annotate \
+	    --output-file requirements/run.txt
 	@$(WITH_ARGS) $(COMPILE) requirements/datasets36.in --output-file requirements/datasets36.txt
 	@$(WITH_ARGS) $(COMPILE) requirements/datatrove.in --output-file requirements/datatrove.txt
 	@$(WITH_ARGS) $(COMPILE) requirements/verl.in --config-file requirements/verl.toml \

@@ -12,7 +12,7 @@ import pytest
 from tests.support.parts import CHECKOUT
 from tests.support.processes import child
 
-MAKE = ["make", "--old-file=.venv/.installed"]
+MAKE = ["make", "--old-file=.venv/.runnable"]
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 AWKWARD = """a b 'c' "d" $HOME $(shell touch made) `touch made`; #e %f \\g *"""
 
@@ -35,6 +35,19 @@ def test_a_bare_make_prints_help(make):
     result = make()
     assert result.returncode == 0
     assert all(f"make {target}" in result.stdout for target in ("demo", "preprocess", "test"))
+
+
+@pytest.mark.parametrize(
+    ("words", "locks"),
+    [
+        *((words, {"run"}) for words in (["demo"], ["serve"], ["preprocess", "DATASET=x"])),
+        *(([target], {"run", "dev"}) for target in ("test", "lint", "install")),
+    ],
+)
+def test_only_the_targets_for_development_install_its_tools(words, locks):
+    command = ["make", "--dry-run", "--always-make", *words]
+    plan = subprocess.run(command, cwd=CHECKOUT, text=True, check=True, **PIPES).stdout
+    assert {lock for lock in ("run", "dev") if f"requirements/{lock}.txt" in plan} == locks
 
 
 def test_preprocess_without_a_dataset_prints_its_usage(make):

@@ -9,7 +9,8 @@ from tests.support.stores import GSM8K
 
 
 def test_a_changed_suffix_in_an_imported_helper_gives_a_new_version(rlprep, gsm8k_copy, tmp_path):
-    code = shutil.copytree(CHECKOUT / "pipelines", tmp_path / "code" / "pipelines")
+    package = shutil.copytree(CHECKOUT / "src" / "rlprep", tmp_path / "code" / "rlprep")
+    code = package / "pipelines"
     with (code / "sources" / "gsm8k.py").open("a") as source:
         source.write(
             "from dataclasses import replace\n"
@@ -19,7 +20,7 @@ def test_a_changed_suffix_in_an_imported_helper_gives_a_new_version(rlprep, gsm8
 
     def build_with(suffix):
         (code / "wording.py").write_text(f"SUFFIX = {suffix!r}\n")
-        env = {"PYTHONPATH": str(code.parent)}
+        env = {"PYTHONPATH": str(package.parent)}
         built = rlprep("build", GSM8K, "--from", gsm8k_copy, "--json", env=env).json
         prompt = pq.read_table(built["train_files"])["prompt"][0].as_py()
         assert (built["status"], prompt[0]["content"]) == (
