@@ -129,7 +129,7 @@ def test_the_sdist_gives_the_same_wheels(wheels, repository, tmp_path):
         assert files_of(build(project, tmp_path / name)) == files_of(wheels[name])
 
 
-@pytest.mark.parametrize("order", permutations(["rlprep", "rlprep-verl"]), ids=" then ".join)
+@pytest.mark.parametrize("order", [*permutations(["rlprep", "rlprep-verl"])], ids=" then ".join)
 @pytest.mark.parametrize("removed", ["rlprep", "rlprep-verl"])
 def test_removing_one_wheel_leaves_the_other_whole(order, removed, wheels, site):
     for name in order:
