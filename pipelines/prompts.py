@@ -19,7 +19,7 @@ CHOOSE = (
 )
 
 DAPO_OPENING = r"^Solve the following math problem step by step\.[^\n]*\n\n"
-"""A pattern."""
+"""A regular expression for the paragraph that opens each of DAPO's prompts."""
 DAPO_CLOSING = '\n\nRemember to put your answer on its own line after "Answer:".'
 
 _MARKERS: dict[str, AnswerFormat] = {

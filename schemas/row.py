@@ -39,15 +39,15 @@ ROW = pa.schema(
 IMAGES = pa.list_(pa.struct([("bytes", pa.binary()), ("path", pa.string())]))
 
 
-def row_schema(features: Collection[str]) -> pa.Schema:
+def row_schema(optional_columns: Collection[str]) -> pa.Schema:
     """`ROW`, with the optional groups `images` and `tools`."""
     schema = ROW
-    if "tools" in features:
+    if "tools" in optional_columns:
         # JSON, because one struct can't hold different tools' arguments, nor an empty set of them.
         tools = [pa.field("need_tools_kwargs", pa.bool_()), pa.field("tools_kwargs", pa.json_())]
         info = pa.field("extra_info", pa.struct([*EXTRA_INFO, *tools]))
         schema = schema.set(len(ROW) - 1, info).append(pa.field("agent_name", pa.string()))
-    return schema.append(pa.field("images", IMAGES)) if "images" in features else schema
+    return schema.append(pa.field("images", IMAGES)) if "images" in optional_columns else schema
 
 
 _REJECTED_COLUMNS: dict[str, pa.DataType] = {

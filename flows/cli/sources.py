@@ -2,9 +2,9 @@
 
 from rlprep.flows.cli.options import JsonOption
 from rlprep.flows.terminal import say_json, say_table
+from rlprep.pipelines.kinds import kind_for
 from rlprep.pipelines.source import Source
 from rlprep.pipelines.sources import all_sources
-from rlprep_verl.registry import MODEL
 from rlprep_verl.stock import stock_verl_scores
 
 
@@ -37,4 +37,4 @@ def _stock_verl_scores(source: Source) -> bool:
     """Whether it scores every row. Where `data_source` varies, it has no key for some."""
     varies = getattr(source.transform, "data_source", None) is not None
     is_known = stock_verl_scores(source.data_source or source.name)
-    return is_known and not varies and source.scorer != MODEL
+    return is_known and not varies and not kind_for(source.scorer).needs_reward_model

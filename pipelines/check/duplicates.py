@@ -29,7 +29,7 @@ _KINDS = {
 
 
 def digests(row: Record) -> bytes:
-    """Of the problem, and of its answer. Zeros for a row without a prompt."""
+    """The digests of the problem and of its answer, or zeros for a row without a prompt."""
     if not row.get("prompt"):
         return bytes(16)
     problem = [row["prompt"], row.get("images") or None]
@@ -58,7 +58,7 @@ def _pieces(value: object) -> Iterator[bytes]:
 
 
 def repeats(files: Mapping[str, bytearray]) -> Iterator[FaultReport]:
-    """From each file's `digests`, in the order of its rows."""
+    """Finds repeats in each file's `digests`, which stand in the order of its rows."""
     if not files:
         return
     names = list(files)

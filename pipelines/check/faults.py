@@ -15,7 +15,7 @@ REBUILD = "Convert the file with rlprep: `rlprep new dataset FILE` writes the re
 class Fault:
     code: str
     breaks: Stage | None
-    """None for what is only unusual."""
+    """None if the row or file is only unusual, and training still runs."""
     column: str | None
     message: str
     remedy: str

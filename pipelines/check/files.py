@@ -54,7 +54,7 @@ class Examined:
 class Report:
     files: list[Examined]
     findings: list[FaultReport]
-    """Those that break training come first."""
+    """The findings that break training come first."""
 
     @property
     def breaking(self) -> int:
@@ -72,7 +72,7 @@ class Report:
 def check_files(
     places: Sequence[str], reward: Reward = "rlprep_verl", own: Collection[str] = ()
 ) -> Report:
-    """As if they were one list, such as `data.train_files`."""
+    """Checks the files as if they were one list, such as `data.train_files`."""
     listed = Counter(file for place in places for file in expand(place))
     files = [_examine(file, reward, own) for file in listed]
     for each in files:
@@ -124,11 +124,9 @@ def _read_rows(
         for batch in parquet.records(file, Span(number, number + 1, group.num_rows)):
             # The footer's size leaves out repeats of a value, which take room once loaded.
             size += _size(batch)
-            for row in batch:
-                assert isinstance(row, dict)
-                look(row)
-        is_news = all(finding.fault.code != "huge_row_group" for finding in result.findings)
-        if (size := max(size, group.total_byte_size)) > MAX_GROUP_BYTES and is_news:
+            look([row for row in batch if isinstance(row, dict)])
+        is_first = all(finding.fault.code != "huge_row_group" for finding in result.findings)
+        if (size := max(size, group.total_byte_size)) > MAX_GROUP_BYTES and is_first:
             message = (
                 f"Row group {number} is {size / 2**30:.1f} GiB uncompressed, and over 2 fails."
             )
@@ -143,7 +141,7 @@ class _RowCheck:
     def __init__(self, result: Examined, reward: Reward, own: Collection[str]) -> None:
         self._own = own
         self._result, self._reward, self._number = result, reward, 0
-        self._tally = FaultCounts(result.file)
+        self._counts = FaultCounts(result.file)
         self._by_route: dict[Route, tuple[list[Fault], FaultCounts]] = {}
         features = result.features or {}
         # A column of the wrong type has its finding, and needs none for each row.
@@ -153,37 +151,48 @@ class _RowCheck:
         self._has_json = any(kind == JSON for _, kind in kinds)
         self._decodes_images = ("images", IMAGE) in kinds
 
-    def __call__(self, stored: Record) -> None:
+    def __call__(self, batch: Sequence[Record]) -> None:
+        decoded_rows = list(map(self._decoded, batch))
+        rows = [row or {} for row in decoded_rows]
+        faults = row_faults(rows, decodes_images=self._decodes_images)
+        for place, row in enumerate(rows):
+            if decoded_rows[place] is None:
+                message = "A value of the JSON type isn't JSON."
+                self._add(Fault("bad_json", "read", None, message, DROP))
+            for fault in faults.get(place, ()):
+                self._add(fault)
+            if route := route_of(row):
+                self._follow(route, row)
+            self._result.has_tools |= uses_tools(row)
+            self._result.digests += digests(row)
+            self._number += 1
+
+    def _decoded(self, stored: Record) -> Record | None:
         row = {name: stored[name] for name in self._columns}
         try:
-            row = decoded(row, self._columns) if self._has_json else row
+            return decoded(row, self._columns) if self._has_json else row
         except (ValueError, RecursionError):
-            self._add(Fault("bad_json", "read", None, "A value of the JSON type isn't JSON.", DROP))
-            row = {}
-        for fault in row_faults(row, decodes_images=self._decodes_images):
-            self._add(fault)
-        if route := route_of(row):
-            self._follow(route, row)
-        self._result.has_tools |= uses_tools(row)
-        self._result.digests += digests(row)
-        self._number += 1
+            return None
 
     def _add(self, fault: Fault) -> None:
-        self._tally.add(fault, self._number)
+        self._counts.add(fault, self._number)
 
     def _follow(self, route: Route, row: Record) -> None:
         self._result.routes[route] += 1
         if route not in self._by_route:
             faults = list(route_faults(route, self._reward, self._own))
             self._by_route[route] = faults, FaultCounts(self._result.file)
-        faults, tally = self._by_route[route]
+        faults, counts = self._by_route[route]
         for fault in faults:
-            tally.add(fault, self._number)
+            counts.add(fault, self._number)
         for fault in refusals(row, route, self._reward):
             self._add(fault)
 
     def findings(self) -> list[FaultReport]:
-        return [*self._tally, *(found for _, tally in self._by_route.values() for found in tally)]
+        return [
+            *self._counts,
+            *(found for _, counts in self._by_route.values() for found in counts),
+        ]
 
 
 def _size(value: object) -> int:

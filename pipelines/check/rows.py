@@ -1,17 +1,71 @@
-"""What is wrong with one row, as verl would be given it."""
+"""What is wrong with a file's rows, as verl would be given them.
+
+The row rules decide which rows are at fault, as they do in a build. This module brings anyone's
+rows into the shape that the rules read, and says what each broken rule means for a run.
+"""
 
 import io
-from collections.abc import Iterator
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
+import polars as pl
+
 from rlprep.pipelines.check.faults import Fault, Stage
-from rlprep.pipelines.rows.optional_columns import PLAIN_AGENT
+from rlprep.pipelines.rows.optional_columns import PLAIN_AGENT, image_defect
 from rlprep.pipelines.source import Record
+from rlprep.schemas.row import ROW
+from rlprep.schemas.row_rules import (
+    MEDIA_TAGS,
+    NO_BYTES,
+    ROLES,
+    TRUTH_RULES,
+    UNDECODABLE,
+    VERL_RULES,
+    Rule,
+)
 
 DROP = "Mend or drop these rows. An rlprep build sets them aside."
 
-_ROLES = ("system", "developer", "user", "assistant", "tool")
-_TAGS = {"images": "<image>", "videos": "<video>", "audios": "<audio>"}
+# This stands in for a value that no rule should find fault with.
+_SOUND = "sound"
+_FAULTS: dict[str, tuple[str, Stage | None, str, str]] = {
+    "prompt_is_present": ("null_prompt", "read", "It is null.", DROP),
+    "prompt_has_messages": ("empty_prompt", "rollout", "It holds no messages.", DROP),
+    "content_has_text": ("blank_prompt", None, "A message's text is blank.", DROP),
+    "user_speaks": ("no_user_message", None, "It has no user message.", DROP),
+    "assistant_is_not_last": (
+        "answered_prompt",
+        None,
+        "It ends with the assistant's own message.",
+        "verl opens a new turn after it, and won't continue it. Remove it, unless that is meant.",
+    ),
+    "source_is_present": ("null_source", "reward", "It is null.", DROP),
+    "truth_is_present": ("null_truth", "reward", "It is null.", DROP),
+    "truth_has_text": ("empty_truth", None, "It is empty, so no response is right.", DROP),
+    "images_have_bytes": (
+        "image_path",
+        None,
+        "An image is only a path or URL, which was not opened.",
+        "See that every node can reach it.",
+    ),
+    "images_fit": ("large_image", None, "An image has more pixels than Pillow trusts.", DROP),
+    "agent_is_named": (
+        "null_agent",
+        "rollout",
+        "It is null.",
+        f"Set it on every row: {PLAIN_AGENT!r} for one without tools.",
+    ),
+    "tools_have_arguments": (
+        "null_tool",
+        "rollout",
+        "It is null for a tool. A call of that tool gives the model an error text, and the "
+        "rollout is scored all the same.",
+        "Give every row arguments for every tool, or convert the file with rlprep.",
+    ),
+}
 
 
 def part(row: Record, column: str) -> Record:
@@ -20,26 +74,20 @@ def part(row: Record, column: str) -> Record:
     return value if isinstance(value, dict) else {}
 
 
-def row_faults(row: Record, *, decodes_images: bool) -> Iterator[Fault]:
-    """A missing column is the schema's fault, and passed over here.
+def row_faults(rows: Sequence[Record], *, decodes_images: bool) -> dict[int, list[Fault]]:
+    """The faults by each row's place. A missing column is the schema's fault, and is skipped.
 
     `decodes_images` says that the images are of Hugging Face's type, which can open a path.
     """
-    if "prompt" in row:
-        yield from _prompt_faults(row["prompt"])
-    if isinstance(row.get("prompt"), list) and any(row.get(column) for column in _TAGS):
-        yield from _tag_faults(row)
-    for image in row.get("images") or ():
-        yield from _image_faults(image, decodes_images)
-    if row.get("data_source", "") is None:
-        yield Fault("null_source", "reward", "data_source", "It is null.", DROP)
-    if "reward_model" in row:
-        yield from _truth_faults(row)
-    if row.get("agent_name", "") is None:
-        remedy = f"Set it on every row: {PLAIN_AGENT!r} for one without tools."
-        yield Fault("null_agent", "rollout", "agent_name", "It is null.", remedy)
-    if uses_tools(row):
-        yield from _tool_faults(part(row, "extra_info"))
+    from rlprep.schemas.contract import OPTIONAL_COLUMNS, broken_rules  # Pandera is slow to import.
+
+    shaped = [_for_rules(row, decodes_images) for row in rows]
+    frame = pl.DataFrame(shaped, schema=pl.Schema(ROW) | OPTIONAL_COLUMNS)
+    faults = defaultdict(list)
+    for rule, places in broken_rules(frame, (*VERL_RULES, *TRUTH_RULES)).items():
+        for place in places:
+            faults[place].append(_fault(rule, rows[place], shaped[place], decodes_images))
+    return faults
 
 
 def uses_tools(row: Record) -> bool:
@@ -49,77 +97,78 @@ def uses_tools(row: Record) -> bool:
     return bool(info.get("need_tools_kwargs") or any(part(info, "tools_kwargs").values()))
 
 
-def _prompt_faults(prompt: Any) -> Iterator[Fault]:
-    def fault(code: str, stage: Stage | None, message: str) -> Fault:
-        return Fault(code, stage, "prompt", message, DROP)
-
-    if prompt is None:
-        yield fault("null_prompt", "read", "It is null.")
-        return
-    if not prompt or not isinstance(prompt, list):
-        yield fault("empty_prompt", "rollout", "It holds no messages.")
-        return
-    for place, message in enumerate(prompt):
-        fields = message if isinstance(message, dict) else {}
-        if lacking := [key for key in ("role", "content") if fields.get(key) is None]:
-            if not fields.get("tool_calls"):
-                yield fault("null_message", "rollout", f"prompt[{place}] has no {lacking[0]}.")
-                return
-        elif fields["role"] not in _ROLES:
-            role = str(fields["role"])[:40]
-            yield fault("odd_role", None, f"Chat templates may drop or refuse the role {role!r}.")
-    if not any(str(message.get("content") or "").strip() for message in prompt):
-        yield fault("blank_prompt", None, "Its text is blank.")
-    elif prompt[-1].get("role") == "assistant":
-        yield fault("answered_prompt", None, "It ends with the assistant's own message.")
+def _for_rules(row: Record, opens_paths: bool) -> Record:
+    prompt = row.get("prompt", [{"role": "user", "content": _SOUND}])
+    if prompt is not None:
+        prompt = list(map(_message, prompt)) if isinstance(prompt, list) else []
+    reward = part(row, "reward_model") if "reward_model" in row else {"ground_truth": _SOUND}
+    tools = part(row, "extra_info").get("tools_kwargs", {}) if uses_tools(row) else {}
+    if tools is not None:
+        tools = (
+            {n: v if v is None else {} for n, v in tools.items()} if isinstance(tools, dict) else {}
+        )
+    media = {column: row.get(column) or () if "prompt" in row else () for column in MEDIA_TAGS}
+    return {
+        "data_source": _text(row.get("data_source", _SOUND)),
+        "prompt": prompt,
+        "reward_model": {key: _text(reward.get(key)) for key in ("style", "ground_truth")},
+        "images": [_image_defect(image, opens_paths) for image in media["images"]],
+        "videos": [None] * len(media["videos"]),
+        "audios": [None] * len(media["audios"]),
+        "agent_name": _text(row.get("agent_name", _SOUND)),
+        "tools_kwargs": json.dumps(tools),
+    }
 
 
-def _tag_faults(row: Record) -> Iterator[Fault]:
-    texts = [m.get("content") for m in row["prompt"] if isinstance(m, dict)]
-    for column, tag in _TAGS.items():
-        tags = sum(text.count(tag) for text in texts if isinstance(text, str))
-        if tags != (count := len(row.get(column) or ())):
-            message = f"The prompt has {tags} {tag} tags, and the row {count} {column}."
-            yield Fault("tag_count", "read", column, message, f"Give each one tag. Or: {DROP}")
+def _message(message: Any) -> Record:
+    fields = message if isinstance(message, dict) else {}
+    role, content = _text(fields.get("role")), fields.get("content")
+    if fields.get("tool_calls"):  # Such a message needs no text.
+        return {"role": role or "assistant", "content": _text(content or _SOUND)}
+    return {"role": role, "content": "" if content == [] else _text(content)}
 
 
-def _image_faults(image: Any, opens_paths: bool) -> Iterator[Fault]:
+def _text(value: object) -> str | None:
+    """Decoded JSON may hold a lone surrogate, which polars refuses."""
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    return None if value is None else _SOUND
+
+
+def _image_defect(image: Any, opens_paths: bool) -> str | None:
+    if not isinstance(image, str | dict):
+        return UNDECODABLE
+    if isinstance(image, str) or "bytes" not in image or (opens_paths and not image["bytes"]):
+        return NO_BYTES
+    return image_defect(image["bytes"]) if image["bytes"] else UNDECODABLE
+
+
+def _fault(rule: Rule, row: Record, shaped: Record, opens_paths: bool) -> Fault:
+    if rule.name in _FAULTS:
+        code, stage, message, remedy = _FAULTS[rule.name]
+        return Fault(code, stage, rule.field, message, remedy)
+    prompt, subject = shaped["prompt"], rule.name.partition("_")[0]
+    if rule.name == "images_decode":
+        return _bad_image(row["images"][shaped["images"].index(UNDECODABLE)], opens_paths)
+    if rule.name == "role_is_known":
+        role = next(m["role"] for m in prompt if m["role"] not in (*ROLES, None))
+        message = f"Chat templates may drop or refuse the role {role[:40]!r}."
+        return Fault("odd_role", None, "prompt", message, DROP)
+    if tag := MEDIA_TAGS.get(subject):
+        tags = sum((m["content"] or "").count(tag) for m in prompt)
+        message = f"The prompt has {tags} {tag} tags, and the row {len(shaped[subject])} {subject}."
+        return Fault("tag_count", "read", subject, message, f"Give each one tag. Or: {DROP}")
+    place = [m[subject] for m in prompt].index(None)
+    return Fault("null_message", "rollout", "prompt", f"prompt[{place}] has no {subject}.", DROP)
+
+
+def _bad_image(image: Any, opens_paths: bool) -> Fault:
     from PIL import Image  # Slow to import, and most files have no images.
 
-    if not isinstance(image, str | dict):
-        yield Fault("bad_image", "read", "images", "An image is no struct and no path.", DROP)
-    elif isinstance(image, str) or "bytes" not in image or (opens_paths and not image["bytes"]):
-        message = "An image is only a path or URL, which was not opened."
-        yield Fault("image_path", None, "images", message, "See that every node can reach it.")
-    else:
-        stage: Stage = "read"
-        try:
-            with Image.open(io.BytesIO(image["bytes"])) as opened:
-                # For a plain struct, verl reads only the header until the rollout.
-                stage = "read" if opens_paths else "rollout"
-                opened.load()
-        except Exception:  # Each image format's decoder has its own exceptions.
-            yield Fault("bad_image", stage, "images", "An image's bytes don't decode.", DROP)
-
-
-def _truth_faults(row: Record) -> Iterator[Fault]:
-    reward, column = part(row, "reward_model"), "reward_model.ground_truth"
-    if reward.get("style") == "model":
-        return
-    if (truth := reward.get("ground_truth")) is None:
-        yield Fault("null_truth", "reward", column, "It is null.", DROP)
-    elif isinstance(truth, str) and not truth.strip():
-        yield Fault("empty_truth", None, column, "It is empty, so no response is right.", DROP)
-
-
-def _tool_faults(info: Record) -> Iterator[Fault]:
-    tools = info.get("tools_kwargs", {})
-    if tools is None or (isinstance(tools, dict) and None in tools.values()):
-        yield Fault(
-            "null_tool",
-            "rollout",
-            "extra_info.tools_kwargs",
-            "It is null for a tool. A call of that tool gives the model an error text, and the "
-            "rollout is scored all the same.",
-            "Give every row arguments for every tool, or convert the file with rlprep.",
-        )
+    if not isinstance(image, dict):
+        return Fault("bad_image", "read", "images", "An image is no struct and no path.", DROP)
+    stage: Stage = "read"
+    # For a plain struct, verl reads only the header until the rollout.
+    with suppress(Exception), Image.open(io.BytesIO(image["bytes"])):
+        stage = "read" if opens_paths else "rollout"
+    return Fault("bad_image", stage, "images", "An image's bytes don't decode.", DROP)

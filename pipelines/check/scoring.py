@@ -5,10 +5,10 @@ from typing import Literal, NamedTuple
 
 from rlprep.pipelines.check.faults import Fault, Stage
 from rlprep.pipelines.check.rows import DROP, part
-from rlprep.pipelines.rows.scorers import is_installed
+from rlprep.pipelines.kinds import is_installed, kind_for, scorer_names
 from rlprep.pipelines.source import Record
 from rlprep_verl import ScorerError, compute_score
-from rlprep_verl.registry import BUILT_IN, MODEL, STOCK, is_path, scorer_for
+from rlprep_verl.registry import is_path, scorer_for
 from rlprep_verl.stock import CODE_SOURCES, SEARCH_SOURCES, stock_verl_scores
 
 Reward = Literal["rlprep_verl", "stock", "custom"]
@@ -25,7 +25,7 @@ class Route(NamedTuple):
     scored_by: Literal["stock", "rlprep_verl", "reward_model", "none"]
     """`stock` is verl as it comes. `rlprep_verl` means that nothing else can."""
     scorer: str
-    """The one that rlprep_verl would choose."""
+    """The scorer that rlprep_verl would choose."""
 
 
 def route_of(row: Record) -> Route | None:
@@ -34,15 +34,17 @@ def route_of(row: Record) -> Route | None:
     if not isinstance(source, str):
         return None
     scorer = str(part(row, "extra_info").get("scorer") or scorer_for(source))
-    truth = reward.get("ground_truth")
-    if scorer == MODEL or (reward.get("style") == "model" and not _stock_takes(source, truth)):
-        return Route(source, "reward_model", MODEL)
+    kind, truth = kind_for(scorer), reward.get("ground_truth")
+    if kind.needs_reward_model or (
+        reward.get("style") == "model" and not _stock_takes(source, truth)
+    ):
+        return Route(source, "reward_model", scorer_names(lambda k: k.needs_reward_model)[0])
     if truth is None:
         return None
     if _stock_takes(source, truth):
         return Route(source, "stock", scorer)
-    is_readable = scorer not in BUILT_IN or scorer == "qa" or not isinstance(truth, dict | list)
-    return Route(source, "rlprep_verl" if scorer != STOCK and is_readable else "none", scorer)
+    is_readable = kind.is_own or kind.reads_structures or not isinstance(truth, dict | list)
+    return Route(source, "rlprep_verl" if is_readable and not kind.is_stock else "none", scorer)
 
 
 def _stock_takes(source: str, truth: object) -> bool:
@@ -90,7 +92,13 @@ def route_faults(route: Route, reward: Reward, own: Collection[str]) -> Iterator
 
 def refusals(row: Record, route: Route, reward: Reward) -> Iterator[Fault]:
     """A reference that our scorer raises on, such as a letter that no option has."""
-    if reward != "rlprep_verl" or route.scorer not in BUILT_IN or route.scored_by == "none":
+    kind = kind_for(route.scorer)
+    if (
+        reward != "rlprep_verl"
+        or not kind.is_built_in
+        or kind.runs_code
+        or route.scored_by == "none"
+    ):
         return
     truth = row["reward_model"]["ground_truth"]
     try:

@@ -5,21 +5,14 @@ from string import Formatter
 
 import polars as pl
 
-from rlprep.pipelines.dataset.mapped_answers import (
-    Answer,
-    accepted_answers,
-    chosen_letter,
-    found_in,
-    unquoted,
-)
 from rlprep.pipelines.errors import UsageError
-from rlprep.pipelines.extract import given_options, without_labels
-from rlprep.pipelines.prompts import CHOOSE, INSTRUCTIONS
+from rlprep.pipelines.extract import given_options, last_box, without_labels
+from rlprep.pipelines.kinds import all_kinds, choices, kind_for
+from rlprep.pipelines.kinds.base import Answer, AnswerColumn, Kind
+from rlprep.pipelines.prompts import INSTRUCTIONS
 from rlprep.pipelines.read.formats.columns import RecipeColumns
-from rlprep.pipelines.read.formats.labels import LABEL, OPTION
 from rlprep.pipelines.source import ANY, IMAGES, ColumnType, Source, Transform
 from rlprep.schemas.recipe import DatasetSpec
-from rlprep_verl.registry import BUILT_IN, MODEL
 
 _IMAGE_TAG = "<image>"
 _RESERVED = ("options", "answer_format")
@@ -42,7 +35,7 @@ class _Columns(RecipeColumns):
 
 
 def mapped_source(data: DatasetSpec, name: str) -> Source:
-    scorer = _scorer(data)
+    kind = _kind(data)
     if taken := sorted(set(data.meta) & set(_RESERVED)):
         raise UsageError(f"meta: {taken[0]!r} is a key that scorers read, so no column may set it.")
 
@@ -50,7 +43,7 @@ def mapped_source(data: DatasetSpec, name: str) -> Source:
     question = _question(str(data.question), columns)
     options = _options(data, columns)
     solution = _solution(data, columns)
-    answer = _answer(data, scorer, options, columns)
+    answer = _answer(data, kind, options, columns)
     images, faults = None, [] if answer.fault is None else [answer.fault]
     if data.images:
         images = columns.use("images", data.images, IMAGES)
@@ -69,31 +62,29 @@ def mapped_source(data: DatasetSpec, name: str) -> Source:
         name=name,
         columns=columns,
         transform=transform,
-        instruction=_instruction(data, scorer),
-        scorer=scorer,
+        instruction=INSTRUCTIONS[data.answer_format] if data.answer_format else kind.instruction,
+        scorer=kind.name,
     )
 
 
-def _scorer(data: DatasetSpec) -> str:
-    scorer = data.scorer or ("choice" if data.options else None)
-    if scorer is None:
-        raise UsageError("The key 'scorer' is missing. Choose choice, number, math or qa.")
-    if scorer == "choice" and not data.options:
-        raise UsageError("The scorer `choice` needs the key 'options'.")
-    if data.options and scorer in BUILT_IN and scorer != "choice":
-        raise UsageError(f"The key 'options' goes with the scorer `choice`, not `{scorer}`.")
-    if not data.answer and scorer != MODEL:
+def _kind(data: DatasetSpec) -> Kind:
+    if not (data.scorer or data.options):
+        raise UsageError(f"The key 'scorer' is missing. Choose {choices()}.")
+    kind = kind_for(data.scorer) if data.scorer else _kind_with_options()
+    if kind.has_options and not data.options:
+        raise UsageError(f"The scorer `{kind.name}` needs the key 'options'.")
+    if data.options and kind.is_built_in and not kind.has_options:
+        raise UsageError(
+            f"The key 'options' goes with the scorer `{_kind_with_options().name}`, "
+            f"not `{kind.name}`."
+        )
+    if not data.answer and not kind.needs_reward_model:
         raise UsageError("The key 'answer' is missing. Name the column that holds the answer.")
-    return scorer
+    return kind
 
 
-def _instruction(data: DatasetSpec, scorer: str) -> str | None:
-    if data.answer_format:
-        return INSTRUCTIONS[data.answer_format]
-    if scorer == "choice":
-        return CHOOSE
-    usual = BUILT_IN[scorer].answer_format if scorer in BUILT_IN else None
-    return next((text for asked, text in INSTRUCTIONS.items() if asked == usual), None)
+def _kind_with_options() -> Kind:
+    return next(kind for kind in all_kinds() if kind.has_options)
 
 
 def _question(template: str, columns: _Columns) -> pl.Expr:
@@ -160,18 +151,34 @@ def _solution(data: DatasetSpec, columns: _Columns) -> pl.Expr | None:
     return columns.text("answer", data.answer) if data.answer and _is_worked(data) else None
 
 
-def _answer(data: DatasetSpec, scorer: str, options: pl.Expr | None, columns: _Columns) -> Answer:
-    if not data.answer:
+def _answer(data: DatasetSpec, kind: Kind, options: pl.Expr | None, columns: _Columns) -> Answer:
+    if not (name := data.answer):
         return Answer(pl.lit(""))
-    is_text = options is not None or scorer in ("number", "math") or _is_worked(data)
-    if not is_text and data.answer not in columns:
-        value = columns.use("answer", data.answer, ANY)
-        return accepted_answers(value) if scorer == "qa" else Answer(unquoted(value))
-    dtype: ColumnType = LABEL
-    if data.answer_is == "index":
-        dtype = pl.String  # A class label is an index already, whatever its name.
-    elif options is not None and data.answer_is in (None, "letter"):
-        dtype = OPTION
-    text = columns.text("answer", data.answer, dtype)
-    text = found_in(text, data) if _is_worked(data) else text
-    return Answer(text) if options is None else chosen_letter(text, options, data.answer_is)
+
+    def text(dtype: ColumnType) -> pl.Expr:
+        # A class label is an index already, whatever its name.
+        cell = columns.text("answer", name, pl.String if data.answer_is == "index" else dtype)
+        return _found_in(cell, data) if _is_worked(data) else cell
+
+    is_text = _is_worked(data) or name in columns
+    json = None if is_text else lambda: columns.use("answer", name, ANY)
+    # A user's own scorer may have options too, and then gets the letter as its ground truth.
+    reader = kind if options is None or kind.has_options else _kind_with_options()
+    return reader.answer(AnswerColumn(text, json, options, data.answer_is))
+
+
+def _found_in(text: pl.Expr, data: DatasetSpec) -> pl.Expr:
+    """The answer inside a worked one: in its last box, after a marker, or by a pattern."""
+    if data.answer_in_box:
+        return last_box(text)
+    if data.answer_after:
+        tail = text.str.split(data.answer_after).list.slice(1).list.last()
+        return tail.str.extract(r"^\s*([^\n]*)").str.strip_chars()
+    pattern = str(data.answer_pattern)
+    try:
+        groups = pl.Series([""]).str.extract_groups(pattern).struct.fields
+    except pl.exceptions.PolarsError as error:
+        cause = str(error).rpartition("error: ")[2].partition("\n")[0]
+        raise UsageError(f"answer_pattern is no usable pattern: {cause}.") from None
+    last = text.str.extract_all(pattern).list.last()
+    return last.str.extract(pattern, 1 if groups else 0).str.strip_chars()

@@ -12,25 +12,19 @@ import polars as pl
 
 from rlprep.pipelines.dataset.bare_problem import bare_question, split_options
 from rlprep.pipelines.errors import DataError, first_line
+from rlprep.pipelines.kinds import kind_for, scorer_names
+from rlprep.pipelines.kinds.base import Kind, listed
 from rlprep.pipelines.prompts import asked_format
 from rlprep.pipelines.read.formats.values import as_json, as_text, conformed, spelled
-from rlprep.pipelines.rows.draft import DRAFT, OPTIONAL, TOOL_AGENT, unusual_format, usual_ability
+from rlprep.pipelines.rows.draft import DRAFT, OPTIONAL, TOOL_AGENT, unusual_format
 from rlprep.pipelines.rows.optional_columns import PLAIN_AGENT
 from rlprep.pipelines.source import IMAGES, MESSAGES, Record, RowFunction, Source
-from rlprep_verl.registry import (
-    BUILT_IN,
-    MODEL,
-    STOCK,
-    answer_format,
-    is_path,
-    path_in_row,
-    scorer_for,
-)
+from rlprep.schemas.row_rules import TRUTH
+from rlprep_verl.registry import answer_format, is_path, path_in_row, scorer_for
 
-# What describes a row's place in the file that it came from, or is worked out again.
+# These fields describe the file that a row came from, or are worked out again.
 _OUTDATED = ("split", "dataset_version", "need_tools_kwargs")
 _READ_BY_SCORERS = ("options", "answer_format")
-_TRUTH = "reward_model.ground_truth"
 
 
 def passthrough(record: Record, index: int, split: str) -> Record:
@@ -77,15 +71,17 @@ def _draft(source: Source, given: object) -> Record:
     scorer = named or _implied_scorer(own_style, own_source, data_source)
     if is_path(scorer):
         raise ValueError(path_in_row(scorer))
+    kind = kind_for(scorer)
     ability = source.ability or as_text(row.pop("ability", None), "ability")
     prompt = _prompt(source, row.pop("prompt", None))
+    rule_style = "rule" if own_style == "model" else own_style
     draft = {
         "data_source": data_source,
-        "ability": ability or usual_ability(scorer),
-        "style": "model" if scorer == MODEL else "rule" if own_style == "model" else own_style,
+        "ability": ability or kind.ability,
+        "style": "model" if kind.needs_reward_model else rule_style,
         "scorer": scorer,
         "prompt": prompt,
-        "ground_truth": _ground_truth(reward, scorer, is_named=bool(named)),
+        "ground_truth": _ground_truth(reward, kind, is_named=bool(named)),
         "solution": _solution(info),
         **_agent(row, info),
         **_images(row.pop("images", None)),
@@ -94,10 +90,10 @@ def _draft(source: Source, given: object) -> Record:
     if all(isinstance(info.get(key), str) for key in ("row_id", "origin", "meta")):
         draft["question"], draft["origin"], meta = _published_problem(info)
         # Under another `data_source` or scorer, the prompt still asks for what it did.
-        is_implied = own_scorer in BUILT_IN and "answer_format" not in meta
+        is_implied = kind_for(own_scorer).is_built_in and "answer_format" not in meta
         asked = answer_format(own_source, str(own_scorer)) if is_implied else None
     else:
-        draft["question"], meta = _found_problem(prompt, info, scorer)
+        draft["question"], meta = _found_problem(prompt, info, kind)
         # An instruction that we don't know is still part of the question.
         said = _said(prompt)
         asked = asked_format(said.replace(draft["question"], "")) or asked_format(said)
@@ -105,7 +101,7 @@ def _draft(source: Source, given: object) -> Record:
         meta.pop("answer_format", None)
     if unusual := unusual_format(source.answer_format or asked, data_source, scorer):
         meta["answer_format"] = unusual
-    if scorer == "choice":
+    if kind.has_options:
         draft["options"] = conformed(meta.get("options"), "options", pl.List(pl.String))
 
     info = {key: value for key, value in info.items() if key not in _OUTDATED}
@@ -128,18 +124,12 @@ def _decoded(text: str, name: str) -> object:
         raise ValueError(f"{name} is text that is not JSON") from None
 
 
-def _listed(value: Any) -> Any:
-    """A NumPy array or a tuple, as a user's function may give, as a list."""
-    value = value.tolist() if hasattr(value, "tolist") else value
-    return list(value) if isinstance(value, tuple) else value
-
-
 def _implied_scorer(style: str, own_source: str, data_source: str) -> str:
     if style == "model":
-        return MODEL
+        return scorer_names(lambda kind: kind.needs_reward_model)[0]
     # A new `data_source` only regroups the metrics, unless the old one meant nothing to us.
     usual = scorer_for(own_source)
-    return scorer_for(data_source) if usual == STOCK else usual
+    return scorer_for(data_source) if kind_for(usual).is_stock else usual
 
 
 def _prompt(source: Source, given: object) -> list[Any]:
@@ -148,7 +138,7 @@ def _prompt(source: Source, given: object) -> list[Any]:
     messages = conformed(given, "prompt", MESSAGES)
     if not isinstance(messages, list):
         raise ValueError("prompt is missing")
-    for message in _listed(given):
+    for message in listed(given):
         fields = message.items() if isinstance(message, Mapping) else ()
         if lost := [key for key, value in fields if key not in ("role", "content") and value]:
             raise ValueError(
@@ -184,12 +174,12 @@ def _published_problem(info: Record) -> tuple[str | None, str | None, Record]:
     )
 
 
-def _found_problem(prompt: list[Any], info: Record, scorer: str) -> tuple[str, Record]:
+def _found_problem(prompt: list[Any], info: Record, kind: Kind) -> tuple[str, Record]:
     """The question of anyone else's row, and the meta that holds a choice's options."""
     text, meta = _said([message for message in prompt if not _is_system(message)]), {}
-    if scorer == "choice":
+    if kind.has_options:
         text, options = split_options(text)
-        stated = _listed(info.get("options"))
+        stated = listed(info.get("options"))
         meta["options"] = options or stated
         if stated == meta["options"]:
             info.pop("options", None)
@@ -199,33 +189,21 @@ def _found_problem(prompt: list[Any], info: Record, scorer: str) -> tuple[str, R
     return question, meta
 
 
-def _ground_truth(reward: Record, scorer: str, *, is_named: bool) -> str | None:
-    truth = _listed(reward.pop("ground_truth", None))
+def _ground_truth(reward: Record, kind: Kind, *, is_named: bool) -> str | None:
+    truth = listed(reward.pop("ground_truth", None))
     if not isinstance(truth, Mapping | list):
-        return as_text(truth, _TRUTH) or ("" if scorer == MODEL else None)
-    if not is_named and scorer not in ("qa", MODEL):
+        return as_text(truth, TRUTH) or ("" if kind.needs_reward_model else None)
+    if not is_named and not kind.reads_structures:
         raise DataError(
-            f"its {_TRUTH} is structured, and will be published as JSON text, which a stock "
+            f"its {TRUTH} is structured, and will be published as JSON text, which a stock "
             "scorer may misread. Name the scorer that grades it, with --scorer or `scorer: NAME`"
         )
-    if scorer not in BUILT_IN:
-        return as_json(truth, _TRUTH)
-    target = truth
-    if isinstance(truth, Mapping):
-        target = _listed(truth.get("target"))
-        reward["ground_truth"] = {k: v for k, v in truth.items() if k != "target"} or None
-    answers = target if isinstance(target, list) else [target]
-    if not answers or any(each is None or isinstance(each, Mapping | list) for each in answers):
-        raise ValueError(f"{_TRUTH} has no `target` that the {scorer} scorer can read")
-    if scorer == "qa":
-        return as_json({"target": [as_text(each, _TRUTH) for each in answers]}, _TRUTH)
-    if len(answers) > 1:
-        raise ValueError(f"{_TRUTH} has several answers, and the {scorer} scorer takes one")
-    return as_text(answers[0], _TRUTH)
+    truth, reward["ground_truth"] = kind.from_structure(truth)
+    return truth if truth is None or isinstance(truth, str) else as_json(truth, TRUTH)
 
 
 def _images(given: Any) -> Record:
-    if (given := _listed(given)) is None:
+    if (given := listed(given)) is None:
         return {}
     if not (isinstance(given, str) and given.lstrip().startswith("[")):
         given = [_image(each) for each in (given if isinstance(given, list) else [given])]
@@ -240,7 +218,7 @@ def _image(image: Any) -> object:
     if not hasattr(image, "getbands"):
         return image
     encoded = io.BytesIO()
-    image.convert("RGB").save(encoded, "PNG")  # verl converts it likewise.
+    image.convert("RGB").save(encoded, "PNG")  # verl converts to RGB too.
     return {"bytes": encoded.getvalue()}
 
 

@@ -37,7 +37,7 @@ def pin_flag(text: str) -> OwnScorer:
 
 
 def checksum(path: Path) -> str | None:
-    """Of the file and the modules beside it that it imports. None if it can't be read."""
+    """A digest of the file and the modules beside it that it imports, or None if unreadable."""
     try:
         if not path.is_file():
             return None
@@ -50,7 +50,7 @@ def checksum(path: Path) -> str | None:
 
 
 def distinct(scorers: Iterable[OwnScorer], remedy: str) -> tuple[OwnScorer, ...]:
-    """One for each name. Equal code in two folders may read other data, so it is not merged."""
+    """One scorer for each name. Equal code in two folders may read other data, so it is refused."""
     by_name: dict[str, OwnScorer] = {}
     for scorer in scorers:
         first = by_name.setdefault(scorer.name, scorer)
@@ -71,5 +71,5 @@ def _place(scorer: OwnScorer) -> tuple[Path | None, str | None]:
 
 
 def as_option(scorers: Iterable[OwnScorer]) -> list[dict[str, Any]]:
-    """As `compute_score` takes them in `own_scorers`. It runs their files."""
+    """The value for `compute_score`'s `own_scorers`, which makes it run these files."""
     return [scorer.model_dump(mode="json", exclude_none=True) for scorer in scorers]

@@ -12,7 +12,7 @@ _FLAG = "--scorer-file"
 
 
 def recorded(release: Release) -> list[OwnScorer]:
-    """Those that its rows name."""
+    """The recorded scorers that the release's rows name."""
     names = release.manifest.scorer_names
     return [scorer for scorer in release.findings.own_scorers if scorer.name in names]
 
@@ -52,11 +52,11 @@ def for_run(
             f"The run will execute {scorer.file}:{scorer.function} as the scorer {scorer.name}. "
             "Every node needs that file at that path, with what it imports."
         )
-        notes += _doubts(scorer, is_moved=scorer.name in moved)
+        notes += _warnings(scorer, is_moved=scorer.name in moved)
     return tuple(scorer for scorer in scorers if scorer.file or scorer.score_range), notes
 
 
-def _doubts(scorer: OwnScorer, *, is_moved: bool) -> list[str]:
+def _warnings(scorer: OwnScorer, *, is_moved: bool) -> list[str]:
     now = checksum(Path(str(scorer.file)))
     if now is None and not is_moved:
         raise DataError(

@@ -3,9 +3,9 @@
 from pydantic import BaseModel
 
 from rlprep.pipelines.export.verl.overrides import path_warnings
+from rlprep.pipelines.kinds import kind_for
 from rlprep.pipelines.store.release import Outcome, Status
 from rlprep.schemas.manifest import Findings, Input, Manifest, Reason, Role
-from rlprep_verl.registry import MODEL, STOCK
 from rlprep_verl.stock import stock_verl_scores_together
 
 
@@ -46,13 +46,15 @@ class Summary(BaseModel):
     @property
     def scoring(self) -> str:
         command = f"`rlprep verl-args {self.name}@{self.version}`"
-        if MODEL in self.scorers and len(self.scorers) > 1:
+        kinds = list(map(kind_for, self.scorers))
+        needs_model = any(kind.needs_reward_model for kind in kinds)
+        if needs_model and len(self.scorers) > 1:
             return (
                 "Only some rows are for a reward model, so the run needs its own reward function."
             )
-        if STOCK in self.scorers and not self.stock_verl_scores:
+        if any(kind.is_stock for kind in kinds) and not self.stock_verl_scores:
             return "Some rows go to verl's own scorers. Check that they read your prompt's format."
-        if MODEL in self.scorers:
+        if needs_model:
             return f"These rows need a reward model. {command} switches it on."
         if self.stock_verl_scores:
             return f"Stock verl can score these rows. {command} adds our scorers."
@@ -68,7 +70,8 @@ def _stock_verl_scores(manifest: Manifest) -> bool:
         for key in ("instruction", "answer_format")
     )
     has_keys = stock_verl_scores_together(manifest.scorers)
-    return has_keys and MODEL not in manifest.scorer_names and not is_reworded
+    needs_model = any(kind_for(name).needs_reward_model for name in manifest.scorer_names)
+    return has_keys and not needs_model and not is_reworded
 
 
 def summarise(outcome: Outcome) -> Summary:

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from rlprep.pipelines.dataset.member import Member, own_scorers
 from rlprep.pipelines.errors import DataError, excerpt
+from rlprep.pipelines.kinds import kind_for, scorer_names
 from rlprep.pipelines.own_scorers.pin import as_option
 from rlprep.pipelines.rollouts.dumps import Dump
 from rlprep.pipelines.rollouts.prompt_index import Match
 from rlprep.pipelines.rollouts.read import PASS_MARK, Rollout, Unreadable, read_rollouts
 from rlprep.pipelines.rollouts.staged_rows import StagedRows
 from rlprep_verl import ScorerError, compute_score
-from rlprep_verl.registry import BUILT_IN, MODEL
 
 Fate = Literal["matched", "validation", "unmatched", "ambiguous", "unscored", "unreadable"]
 
@@ -67,11 +67,13 @@ class _Counter:
             position: _pass_mark(*scorer.score_range)
             for scorer in own_scorers(members)
             if scorer.score_range
-            for position in rows.positions_scored_by(scorer.name)
+            for position in rows.positions_scored_by([scorer.name])
         }
         self._is_trained = np.zeros(len(rows.problems), np.bool_)
         self._is_trained[rows.problems[is_training]] = True
-        self._for_reward_models = rows.positions_scored_by(MODEL)
+        self._for_reward_models = rows.positions_scored_by(
+            scorer_names(lambda kind: kind.needs_reward_model)
+        )
         # By problem, by whether they come from validation, and by whether they passed.
         self._counts = np.zeros((len(rows.problems), 2, 2), np.int64)
         self._fates: dict[Fate, int] = dict.fromkeys(get_args(Fate), 0)
@@ -136,7 +138,8 @@ class _Counter:
         info, truth = row["extra_info"], row["reward_model"]["ground_truth"]
         # Other scorers may run the response as code, so only a file that the recipe names is used.
         own = self._files.get(info["scorer"])
-        if not own and info["scorer"] not in BUILT_IN:
+        kind = kind_for(info["scorer"])
+        if not own and (kind.runs_code or not kind.is_built_in):
             return None
         files = as_option([own] if own else [])
         try:

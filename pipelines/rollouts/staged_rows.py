@@ -32,8 +32,8 @@ class StagedRows:
             return None
         return Match((int(self._firsts[place]),), None)
 
-    def positions_scored_by(self, scorer: str) -> set[int]:
-        return {n for n, (own,) in enumerate(self._all("extra_info.scorer")) if own == scorer}
+    def positions_scored_by(self, scorers: list[str]) -> set[int]:
+        return {n for n, (own,) in enumerate(self._all("extra_info.scorer")) if own in scorers}
 
     def _by_prompt(self, prompt: str, ground_truth: str) -> Match | None:
         if (match := self._index.find(prompt, ground_truth)) is None:

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from pydantic import BaseModel
 
 from rlprep.pipelines.errors import DataError, UsageError
+from rlprep.pipelines.kinds import kind_for
 from rlprep.pipelines.own_scorers.pin import as_option
 from rlprep.pipelines.own_scorers.recorded import for_scoring, recorded
 from rlprep.pipelines.rollouts.calls import Call
@@ -19,7 +20,6 @@ from rlprep.pipelines.store.release import Release, open_release
 from rlprep.schemas.manifest import Input, OwnScorer
 from rlprep.schemas.names import split_release
 from rlprep_verl import ScorerError, compute_score
-from rlprep_verl.registry import MODEL, STOCK
 
 Row = dict[str, Any]
 
@@ -48,14 +48,14 @@ class TracedRollout(BaseModel):
 class Tracer:
     store: str | None
     given: Release | None
-    """For calls that don't name their own release."""
+    """The release for calls that don't name their own release."""
     strict: bool = False
     opens_think: bool = False
     scorers: Sequence[OwnScorer] = ()
     """The files that the user named. One that only the store names is not run."""
 
     def trace(self, calls: Sequence[Call]) -> list[TracedRollout]:
-        """In the order of the calls. Each release is read once."""
+        """The results keep the order of the calls. Each release is read once."""
         if self.given is None and not any(map(_own_release, calls)) and calls:
             raise UsageError("Name the release: these calls don't say which one they came from.")
         groups: dict[str | None, list[Call]] = defaultdict(list)
@@ -99,7 +99,7 @@ class Tracer:
 
     def _finding(self, release: Release, call: Call, row: Row) -> TracedRollout:
         info, reward, note = row["extra_info"], None, None
-        if call.response is not None and info["scorer"] in (STOCK, MODEL):
+        if call.response is not None and kind_for(info["scorer"]).left_to:
             note = "Not scored here: only verl can score this row."
         elif call.response is not None and self._lacks_file(release, info["scorer"]):
             note = (

@@ -7,10 +7,11 @@ import json
 
 import polars as pl
 
+from rlprep.pipelines.kinds import kind_for
 from rlprep.pipelines.prompts import asked_format, with_options
 from rlprep.pipelines.read.formats.columns import dtype_of
 from rlprep.pipelines.source import ANY, IMAGES, MESSAGES, ColumnType, Source, Transform
-from rlprep_verl.registry import BUILT_IN, MODEL, answer_format
+from rlprep_verl.registry import answer_format
 
 TOOL_AGENT = "tool_agent"
 
@@ -33,10 +34,11 @@ OPTIONAL: dict[str, ColumnType] = {
 
 
 def draft(source: Source, transform: Transform, upstream: pl.DataFrame) -> pl.DataFrame:
+    kind = kind_for(source.scorer)
     columns = {
         "data_source": _or(transform.data_source, source.data_source or source.name),
-        "ability": pl.lit(source.ability or usual_ability(source.scorer)),
-        "style": pl.lit("model") if source.scorer == MODEL else _or(transform.style, "rule"),
+        "ability": pl.lit(source.ability or kind.ability),
+        "style": pl.lit("model") if kind.needs_reward_model else _or(transform.style, "rule"),
         "scorer": pl.lit(source.scorer),
         "question": transform.question.cast(pl.String),
         "ground_truth": transform.ground_truth.cast(pl.String),
@@ -52,13 +54,9 @@ def draft(source: Source, transform: Transform, upstream: pl.DataFrame) -> pl.Da
     return upstream.with_columns(**columns).select(list(columns))
 
 
-def usual_ability(scorer: str | None) -> str:
-    return "math" if scorer in ("number", "math") else "general"
-
-
 def unusual_format(asked: str | None, data_source: str, scorer: str | None) -> str | None:
     """The format that `meta` must record, because the scorer would assume another."""
-    if scorer not in BUILT_IN or asked == answer_format(data_source, str(scorer)):
+    if not kind_for(scorer).is_built_in or asked == answer_format(data_source, str(scorer)):
         return None
     return asked
 
@@ -77,7 +75,7 @@ def _prompt(source: Source, transform: Transform) -> pl.Expr:
         messages = pl.concat_list(pl.struct(role=pl.lit("user"), content=shown))
     else:
         role, content = pl.element().struct["role"], pl.element().struct["content"]
-        messages = messages.list.eval(pl.struct(role, content))  # In our order, whatever theirs.
+        messages = messages.list.eval(pl.struct(role, content))  # This fixes the fields' order.
         if source.system is not None:
             messages = messages.list.filter(role.ne_missing("system"))
     if not source.system:
@@ -93,7 +91,7 @@ def _meta(source: Source, transform: Transform) -> pl.Expr:
     # The format that a scorer assumes depends on `data_source`, which may vary from row to row.
     varies = transform.data_source is not None and bool(transform.data_source.meta.root_names())
     is_unusual = unusual_format(asked, source.data_source or source.name, source.scorer)
-    if is_unusual or (varies and source.scorer in BUILT_IN):
+    if is_unusual or (varies and kind_for(source.scorer).is_built_in):
         fields["answer_format"] = pl.lit(asked)
     return _object([_member(source, key, value) for key, value in fields.items()])
 

@@ -9,13 +9,14 @@ import polars as pl
 from polars_hash import NonCryptographicHashingNameSpace as Hash
 
 from rlprep.pipelines.columnar.text import rewritten, without_ascii_spaces
+from rlprep.pipelines.kinds import kind_for
 from rlprep.schemas.choice import option_under
 
-# ASCII's separators, which are not whitespace and so survive `squeezed`.
+# ASCII's separators, which are not whitespace and so survive `without_whitespace`.
 _OPTION, _ANSWER, _IMAGE, _KEPT_GAP = "\x1f", "\x1e", "\x1d", "\x1c"
 
 MAY_COMPOSE = r"[^\x00-\u02ff\u2002-\u206f\u3001-\u3029\u4e00-\u9fff\uff00-\uffef]"
-"""A text without these, as most Latin and Chinese is, is in NFC already. Normalising is slow."""
+"""Normalising is slow, and a text without these characters is in NFC already."""
 
 _OTHER_SPACES = r"[\s--[:ascii:]]+"
 
@@ -53,10 +54,10 @@ def _with_gaps_marked(text: pl.Expr) -> pl.Expr:
 
 def without_whitespace(text: pl.Expr) -> pl.Expr:
     """The text in NFC and without whitespace, but for a mark where that parts two numbers."""
-    return text.map_batches(_squeezed, pl.String, is_elementwise=True)
+    return text.map_batches(_without_whitespace, pl.String, is_elementwise=True)
 
 
-def _squeezed(texts: pl.Series) -> pl.Series:
+def _without_whitespace(texts: pl.Series) -> pl.Series:
     is_beyond_ascii = texts.str.len_bytes() != texts.str.len_chars()
     may_compose = texts.set(~is_beyond_ascii, None).str.contains(MAY_COMPOSE)
     texts = _where(may_compose, lambda rare: rare.str.normalize("NFC"), texts)
@@ -80,13 +81,14 @@ def canonical_answers(answers: pl.Series) -> pl.Series:
 
 
 def identify_without_options(drafts: pl.DataFrame) -> pl.DataFrame:
-    return identify(drafts.select("question", "ground_truth", pl.selectors.matches("^images$")))
+    return identify(drafts.drop("options", strict=False))
 
 
 def identify(drafts: pl.DataFrame) -> pl.DataFrame:
     """`row_id`, and the keys by which rows are compared: `problem`, `answer` and `leak`.
 
-    `drafts` has `question` and `ground_truth`, and may have `options`, `images` and `scorer`.
+    `drafts` needs `question` and `ground_truth`. `options`, `images`, `scorer` and `meta` count
+    where it has them.
     """
     question, answer, options = pl.col("question"), pl.col("answer"), pl.col("options")
     forms = drafts.select(without_whitespace(question).alias("question"))
@@ -95,9 +97,8 @@ def identify(drafts: pl.DataFrame) -> pl.DataFrame:
         image = _IMAGE + _hex_digest(pl.element().struct["bytes"])
         images = drafts.select(pl.col("images").list.eval(image).list.join("").fill_null(""))
         forms = forms.with_columns(question + images.to_series())
-    if "scorer" in drafts.columns and (is_free := drafts["scorer"].eq_missing("model")).any():
-        # A reward model has no right answer, so two of them are no conflict.
-        forms = forms.with_columns(answer=pl.when(is_free).then(pl.lit("")).otherwise(answer))
+    if "scorer" in drafts.columns:
+        forms = _by_kind(forms, drafts)
     problem = leak = question
     if "options" in drafts.columns:
         # The right option's text is the answer: it may stand under several letters.
@@ -113,6 +114,19 @@ def identify(drafts: pl.DataFrame) -> pl.DataFrame:
         answer=Hash(answer).xxh3_64(),
         leak=Hash(leak).xxh3_64(),
     )
+
+
+def _by_kind(forms: pl.DataFrame, drafts: pl.DataFrame) -> pl.DataFrame:
+    """The forms of question and answer, as each row's kind defines them."""
+    forms = forms.hstack(drafts.select(pl.selectors.matches("^(scorer|ground_truth|meta)$")))
+    for scorer in drafts["scorer"].drop_nulls().unique():
+        applies = pl.col("scorer").eq_missing(scorer)
+        question, answer = kind_for(scorer).identity(pl.col("question"), pl.col("answer"))
+        forms = forms.with_columns(
+            question=pl.when(applies).then(question).otherwise("question"),
+            answer=pl.when(applies).then(answer).otherwise("answer"),
+        )
+    return forms
 
 
 def _hex_digest(value: pl.Expr) -> pl.Expr:

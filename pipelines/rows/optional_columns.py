@@ -12,6 +12,7 @@ import polars as pl
 import pyarrow as pa
 
 from rlprep.schemas.row import IMAGES, row_schema
+from rlprep.schemas.row_rules import NO_BYTES, OVERSIZED, UNDECODABLE
 
 PLAIN_AGENT = "single_turn_agent"
 
@@ -38,41 +39,36 @@ def to_stage(drafts: pl.DataFrame) -> list[pl.Series]:
     return [drafts[column] for column in STAGED if column in drafts.columns]
 
 
-def image_faults(drafts: pl.DataFrame) -> pl.Series:
-    """Why verl would fail on a row's images, or null. Without images, `<image>` is plain text."""
-    text = pl.col("prompt").list.eval(pl.element().struct["content"]).list.join("\n")
-    count, tags = pl.col("images").list.len(), text.str.count_matches("<image>", literal=True)
-    mismatch = pl.format("images: {} of them, but the prompt has {} <image> tags", count, tags)
-    faults = drafts.select(
-        pl.when(count.fill_null(0) == 0)
-        .then(None)
-        .when(tags != count)
-        .then(mismatch)
-        .when(text.str.contains("<video>|<audio>"))
-        .then(pl.lit("prompt has <video> or <audio> beside images, which verl takes for a tag"))
-    ).to_series()
-    undecodable = [_undecodable(images or []) for images in drafts["images"].to_list()]
-    return faults.fill_null(pl.Series(undecodable, dtype=pl.String))
+def for_rules(drafts: pl.DataFrame) -> list[pl.Series]:
+    """The groups' columns as the row rules read them, with the defaults that a release fills in."""
+    columns = []
+    if "images" in drafts.columns:
+        rows = drafts["images"].to_list()
+        defects = [[image_defect((i or {}).get("bytes")) for i in row or ()] for row in rows]
+        images = pl.Series("images", defects, pl.List(pl.String))
+        columns += [images, *(images.clear(len(rows)).alias(n) for n in ("videos", "audios"))]
+    if "agent_name" in drafts.columns:
+        columns += [drafts["agent_name"].fill_null(PLAIN_AGENT), drafts["tools_kwargs"]]
+    return columns
 
 
-def _undecodable(images: list[dict[str, bytes | None] | None]) -> str | None:
+def image_defect(data: bytes | None) -> str | None:
     from PIL import Image  # Slow to import, and most datasets have no images.
 
-    for place, image in enumerate(images):
-        if not image or not image["bytes"]:
-            return f"images[{place}] has no bytes; a path alone would not reach the trainer"
-        try:
-            with Image.open(io.BytesIO(image["bytes"])) as opened:
-                if opened.width * opened.height > cast(int, Image.MAX_IMAGE_PIXELS):
-                    return f"images[{place}] is too large: {opened.width} by {opened.height} pixels"
-                opened.load()
-        except Exception:  # Each image format's decoder has its own exceptions.
-            return f"images[{place}] can't be decoded as an image"
+    if not data:
+        return NO_BYTES
+    try:
+        with Image.open(io.BytesIO(data)) as opened:
+            if opened.width * opened.height > cast(int, Image.MAX_IMAGE_PIXELS):
+                return f"{OVERSIZED}: {opened.width} by {opened.height} pixels"
+            opened.load()
+    except Exception:  # Each image format's decoder has its own exceptions.
+        return UNDECODABLE
     return None
 
 
 def published(
-    staged: pa.RecordBatch, features: Collection[str], late: Mapping[str, Any]
+    staged: pa.RecordBatch, groups: Collection[str], late: Mapping[str, Any]
 ) -> pa.RecordBatch:
     """Staged rows in the release's schema, with `late` in place of those fields of `extra_info`."""
     columns = dict(zip(staged.schema.names, staged.columns, strict=True))
@@ -83,13 +79,13 @@ def published(
         defaults = pa.array([default] * len(staged), STAGED[name])
         return columns[name].fill_null(defaults) if name in columns else defaults
 
-    if "images" in features:
+    if "images" in groups:
         columns["images"] = filled("images", [])
-    if "tools" in features:
+    if "tools" in groups:
         columns["agent_name"] = filled("agent_name", PLAIN_AGENT)
         kwargs = filled("tools_kwargs", "{}")
         fields["need_tools_kwargs"] = (pl.Series(kwargs) != "{}").to_arrow()
         fields["tools_kwargs"] = kwargs.cast(pa.json_())
     columns["extra_info"] = pa.StructArray.from_arrays(list(fields.values()), list(fields))
-    schema = row_schema(features)
+    schema = row_schema(groups)
     return pa.RecordBatch.from_arrays([columns[name] for name in schema.names], schema=schema)

@@ -22,7 +22,7 @@ class Look:
     """The Hub id, or one word made from the file's name."""
     splits: tuple[str, ...]
     rows: list[Record]
-    """The first of one split."""
+    """The first rows of one split."""
 
     @property
     def columns(self) -> list[str]:

@@ -7,8 +7,10 @@ from pathlib import Path
 import yaml
 
 from rlprep.pipelines.errors import excerpt
+from rlprep.pipelines.kinds import scorer_names
+from rlprep.pipelines.kinds.sample import Guess
 from rlprep.pipelines.read.repos.files import local_path
-from rlprep.pipelines.scaffold.guess import Guess, values
+from rlprep.pipelines.scaffold.guess import values
 from rlprep.pipelines.scaffold.look import Look
 
 _LISTED = 40
@@ -21,7 +23,7 @@ _ABOUT = {
     "answer_after": "The answer is what follows the last such marker.",
     "answer_in_box": "The answer is in the last \\boxed{}.",
     "solution": "A worked answer, kept in extra_info.answer.",
-    "scorer": "choice, number, math, qa, or one of your own.",
+    "scorer": f"{', '.join(scorer_names(lambda kind: kind.is_built_in))}, or one of your own.",
     "meta": "Columns to keep in extra_info.meta.",
 }
 

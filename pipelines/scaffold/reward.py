@@ -4,7 +4,7 @@ import re
 from string import Template
 
 from rlprep.pipelines.errors import UsageError
-from rlprep.pipelines.rows.scorers import SCORERS
+from rlprep.pipelines.kinds import kind_for
 
 _PROJECT = """\
 # Optional. After `pip install` of this folder on every node, a recipe can say `scorer: $name`.
@@ -85,7 +85,7 @@ def reward_files(name: str) -> dict[str, str]:
         raise UsageError(
             f"{name!r} can't name a scorer: use a letter, then letters, digits, _ or -."
         )
-    if name in SCORERS:
+    if not kind_for(name).is_own:
         raise UsageError(f"The scorer {name!r} is built in, and can't be replaced. Choose another.")
     module = module_name(name)
     texts = {"pyproject.toml": _PROJECT, f"{module}.py": _SCORER, f"test_{module}.py": _TEST}

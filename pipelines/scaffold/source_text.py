@@ -2,17 +2,14 @@
 
 from string import Formatter
 
-from rlprep.pipelines.scaffold.guess import Guess
+from rlprep.pipelines.kinds import kind_for
+from rlprep.pipelines.kinds.sample import Guess
+from rlprep.pipelines.prompts import CHOOSE, INSTRUCTIONS
 from rlprep.pipelines.scaffold.look import Look
 from rlprep.pipelines.scaffold.recipe_text import column_comments
 
 _OPEN = "FILL_IN"
-_INSTRUCTIONS = {
-    "choice": "CHOOSE",
-    "number": 'INSTRUCTIONS["hashes"]',
-    "math": 'INSTRUCTIONS["boxed"]',
-    "qa": 'INSTRUCTIONS["answer_tags"]',
-}
+_CONSTANTS = {CHOOSE: "CHOOSE"} | {text: f'INSTRUCTIONS["{n}"]' for n, text in INSTRUCTIONS.items()}
 _ROW_FUNCTION = '''
 def process_fn(example, idx):
     """The rows are in verl's format already. An exception rejects one row."""
@@ -57,14 +54,15 @@ def _declaration(look: Look, guess: Guess) -> str:
     code, keys = _Code(), guess.keys
     transform = _transform(code, guess)
     scorer = keys.get("scorer")
-    instruction = _INSTRUCTIONS.get(scorer or "math", _OPEN)
-    code.name("prompts", instruction.partition("[")[0])
+    text = kind_for(scorer).instruction if scorer else INSTRUCTIONS["boxed"]
+    if instruction := _CONSTANTS.get(text or ""):
+        code.name("prompts", instruction.partition("[")[0])
     source = {
         "name": repr(look.name),
         **({"config": repr(look.data.config)} if look.data.config else {}),
         "columns": _mapping(code.columns),
         "transform": "TRANSFORM",
-        "instruction": instruction,
+        "instruction": instruction or repr(text),
         "scorer": repr(scorer) if scorer else _OPEN,
     }
     imports = (

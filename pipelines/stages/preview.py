@@ -6,10 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from rlprep.pipelines.dataset.member import Drafted, Member
+from rlprep.pipelines.dataset.member import Member
+from rlprep.pipelines.dataset.row_filter import Drafted
+from rlprep.pipelines.kinds import is_installed, kind_for
 from rlprep.pipelines.own_scorers.pin import as_option
 from rlprep.pipelines.read.chunks import number
-from rlprep.pipelines.rows.scorers import is_installed
 from rlprep.pipelines.source import Record
 from rlprep.pipelines.stages.resolve import destination, open_members
 from rlprep.pipelines.stages.validate import finish
@@ -17,7 +18,6 @@ from rlprep.pipelines.staging import scratch_folder
 from rlprep.schemas.manifest import OwnScorer
 from rlprep.schemas.recipe import Recipe
 from rlprep_verl import ScorerError, compute_score
-from rlprep_verl.registry import BUILT_IN, MODEL, STOCK
 
 Status = Literal["scores", "not_scored", "invalid", "unscorable"]
 
@@ -62,7 +62,7 @@ def preview(recipe: Recipe, count: int) -> Preview:
 
 
 def _first_drafts(member: Member, split: str, count: int, scratch: Path) -> Iterator[Drafted]:
-    """File by file, because a chunk of several small files would download them all."""
+    """Reads file by file, because a chunk of several small files would download them all."""
     seen = 0
     for file in (file for file in member.input.files if file.split == split):
         for chunk in number([member.fetch(scratch, file)]):
@@ -84,17 +84,20 @@ def _finished(member: Member, batch: Drafted, split: str, published_as: str) -> 
         if fault:
             yield Shown(place, "invalid" if is_invalid else "unscorable", fault, row)
         else:
-            yield Shown(place, *_scoring(row, member.own_scorer), row)
+            status, detail = _scoring(row, member.own_scorer)
+            warnings = (w for w, where in finished.warnings.items() if place - batch.first in where)
+            yield Shown(place, status, "; but the ".join([detail, *warnings]), row)
 
 
 def _scoring(row: Record, own: OwnScorer | None) -> tuple[Status, str]:
-    """Of a row that a build would keep."""
+    """Says how a row that a build would keep is scored."""
     info, truth = row["extra_info"], row["reward_model"]["ground_truth"]
     scorer = info["scorer"]
-    if scorer in BUILT_IN:
+    kind = kind_for(scorer)
+    if kind.is_built_in:
         return "scores", f"the {scorer} scorer gives its answer 1, and an empty response 0"
-    if scorer in (STOCK, MODEL):
-        return "not_scored", "left to " + ("verl's scorer" if scorer == STOCK else "a reward model")
+    if kind.left_to:
+        return "not_scored", f"left to {kind.left_to}"
     if not (own and own.file) and not is_installed(scorer):
         return "not_scored", f"the scorer {scorer!r} is not installed here"
     # Only its author knows what a right response looks like, so these are shown and not judged.

@@ -7,11 +7,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rlprep.pipelines.columnar.digest import measure
-from rlprep.pipelines.dataset.member import HELD_OUT, Drafted, Member, held_out
+from rlprep.pipelines.dataset.member import HELD_OUT, Member, held_out
+from rlprep.pipelines.dataset.row_filter import Drafted
 from rlprep.pipelines.read.formats.batch import MAX_ROW_BYTES, TOO_LARGE
 from rlprep.pipelines.rows.draft import assemble, columns_behind
 from rlprep.pipelines.rows.identity import identify
-from rlprep.pipelines.rows.optional_columns import image_faults, in_use, to_stage
+from rlprep.pipelines.rows.optional_columns import for_rules, in_use, to_stage
+from rlprep.pipelines.rows.rules import release_rules
 from rlprep.pipelines.rows.scorability import unscorable
 
 _GROUPS = {"images": ("images",), "tools": ("agent_name", "tools_kwargs")}
@@ -24,7 +26,10 @@ class Finished:
     keys: pl.DataFrame
     """`problem`, `answer`, `leak`, `content`, `bytes`, `is_held_out`, `is_invalid`, and `fault`,
     which says why a row is invalid or unscorable, or else is null."""
-    features: frozenset[str]
+    optional_columns: frozenset[str]
+    """The optional groups that any sound row uses."""
+    warnings: dict[str, pl.Series]
+    """For each warning, the places in the batch of the rows that it concerns."""
 
 
 def finish(member: Member, batch: Drafted, split: str, destination: str) -> Finished:
@@ -40,7 +45,13 @@ def finish(member: Member, batch: Drafted, split: str, destination: str) -> Fini
     )
     uses = in_use(drafts)
     content, size = _measured(rows, drafts, uses)
-    faults = _why_invalid(member, batch, rows, size)
+    faults, warnings = _apply_rules(member, batch, rows)
+    if "fault" in drafts.columns:
+        # A reader's or a source's own words come first, for they are nearest to the cause.
+        faults = drafts["fault"].fill_null(faults)
+    faults = faults.set(
+        faults.is_null() & pl.Series(size > MAX_ROW_BYTES), f"the row is {TOO_LARGE}"
+    )
     keys = identity.select(
         pl.exclude("row_id"),
         content=content,
@@ -49,10 +60,10 @@ def finish(member: Member, batch: Drafted, split: str, destination: str) -> Fini
         is_invalid=faults.is_not_null(),
         fault=faults.fill_null(unscorable(rows, faults.is_null())),
     )
-    features = frozenset(
+    groups = frozenset(
         group for group, used in uses.items() if (used & keys["fault"].is_null()).any()
     )
-    return Finished(rows.hstack(to_stage(drafts)), keys, features)
+    return Finished(rows.hstack(to_stage(drafts)), keys, groups, warnings)
 
 
 def _measured(
@@ -67,39 +78,30 @@ def _measured(
     return content, size
 
 
-def _why_invalid(
-    member: Member, batch: Drafted, rows: pl.DataFrame, size: NDArray[np.int64]
-) -> pl.Series:
-    """A reader's or a source's own words come first, for they are nearest to the cause."""
-    drafts, faults = batch.drafts, _contract_faults(member, batch.upstream, rows)
-    if "fault" in drafts.columns:
-        faults = drafts["fault"].fill_null(faults)
-    if "images" in drafts.columns:
-        faults = faults.fill_null(image_faults(drafts))
-    is_too_large = faults.is_null() & pl.Series(size > MAX_ROW_BYTES)
-    return faults.set(is_too_large, f"the row is {TOO_LARGE}")
+def _apply_rules(
+    member: Member, batch: Drafted, rows: pl.DataFrame
+) -> tuple[pl.Series, dict[str, pl.Series]]:
+    """The first rule that each row breaks, with the upstream values behind it; and the warnings."""
+    # Pandera is slow to import, and an unchanged build never gets here.
+    from rlprep.schemas.contract import broken_rules
 
-
-def _contract_faults(member: Member, upstream: pl.DataFrame, rows: pl.DataFrame) -> pl.Series:
-    """The rule that each row breaks, quoting the upstream values that its field was made from."""
-    from rlprep.schemas.contract import (  # Slow to import; an unchanged build skips it.
-        RULES,
-        broken_rules,
-    )
-
-    broken = broken_rules(rows)
+    rows = rows.hstack(for_rules(batch.drafts))
+    broken = broken_rules(rows, release_rules())
     faults = pl.repeat(None, rows.height, dtype=pl.String, eager=True)
-    for place in broken.drop_nulls().unique():
-        rule, where = RULES[place], (broken == place).arg_true()
+    for rule, where in reversed(broken.items()):
+        if not rule.rejects:
+            continue
         details = [str(rule)] * len(where)
+        if rule.detail is not None:
+            details = rows[where].select(rule.detail).to_series().to_list()
         for column in columns_behind(member.source, rule.field):
-            values = upstream.get_column(column).gather(where).to_list()
+            values = batch.upstream.get_column(column).gather(where).to_list()
             details = [
                 f"{detail}; upstream's {column} is {_quoted(value)}"
                 for detail, value in zip(details, values, strict=True)
             ]
         faults = faults.scatter(where, details)
-    return faults
+    return faults, {str(rule): where for rule, where in broken.items() if not rule.rejects}
 
 
 def _quoted(value: object) -> str:

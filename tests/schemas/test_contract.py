@@ -6,7 +6,8 @@ import pandera.errors
 import polars as pl
 import pytest
 
-from rlprep.schemas.contract import RULES, broken_rules
+from rlprep.pipelines.rows.rules import release_rules
+from rlprep.schemas.contract import broken_rules, contract
 from rlprep.schemas.row import EXTRA_INFO, ROW
 from tests.support.parts import CHECKOUT
 
@@ -37,8 +38,9 @@ def frame(*rows):
     return pl.DataFrame(rows, schema=pl.Schema(ROW))
 
 
-def complaints(*rows):
-    return [None if at is None else str(RULES[at]) for at in broken_rules(frame(*rows))]
+def errors(*rows):
+    broken = broken_rules(frame(*rows), release_rules()).items()
+    return [next((str(r) for r, at in broken if n in at), None) for n in range(len(rows))]
 
 
 BREACHES = [
@@ -76,32 +78,36 @@ BREACHES = [
 ]
 
 
-@pytest.mark.parametrize(("changes", "complaint"), BREACHES, ids=str)
-def test_a_row_that_breaks_a_rule_is_named_with_its_field(changes, complaint):
-    assert complaints(row(), row(**changes), row()) == [None, complaint, None]
+@pytest.mark.parametrize(("changes", "error"), BREACHES, ids=str)
+def test_a_row_that_breaks_a_rule_is_named_with_its_field(changes, error):
+    assert errors(row(), row(**changes), row()) == [None, error, None]
 
 
-def test_every_bad_row_of_a_batch_gets_its_own_complaint():
+def test_every_bad_row_of_a_batch_gets_its_own_error():
     rows = [row(**changes) for changes, _ in BREACHES]
-    assert complaints(*rows * 2) == [complaint for _, complaint in BREACHES] * 2
+    assert errors(*rows * 2) == [error for _, error in BREACHES] * 2
+
+
+def test_every_rule_is_a_pandera_check_under_a_name_of_its_own():
+    names = [check.name for check in contract(release_rules()).checks]
+    assert len(set(names)) == len(release_rules())
+    assert {"letter_names_an_option", "images_decode", "tools_have_arguments"} <= set(names)
 
 
 def test_a_cause_is_named_before_its_effect():
-    assert complaints(row(question=None, prompt=None)) == [
-        "extra_info.question is missing or empty"
-    ]
+    assert errors(row(question=None, prompt=None)) == ["extra_info.question is missing or empty"]
 
 
 def test_a_reward_models_row_needs_no_answer():
-    assert complaints(row(scorer="model", style="model", ground_truth="")) == [None]
+    assert errors(row(scorer="model", style="model", ground_truth="")) == [None]
 
 
 def test_upstreams_own_name_for_a_rule_is_kept():
-    assert complaints(row(style="rule-lighteval/MATH_v2")) == [None]
+    assert errors(row(style="rule-lighteval/MATH_v2")) == [None]
 
 
 def test_only_a_choice_needs_options():
-    assert complaints(row(scorer="number", meta="{}", ground_truth="7")) == [None]
+    assert errors(row(scorer="number", meta="{}", ground_truth="7")) == [None]
 
 
 @pytest.mark.parametrize(
@@ -109,15 +115,15 @@ def test_only_a_choice_needs_options():
 )
 def test_a_wrong_column_is_a_fault_of_the_code(change):
     with pytest.raises(pandera.errors.SchemaErrors):
-        broken_rules(frame(row()).with_columns(change))
+        broken_rules(frame(row()).with_columns(change), release_rules())
 
 
 def test_the_environment_cannot_switch_validation_off_on_any_thread():
     script = """
 from concurrent.futures import ThreadPoolExecutor
-from tests.schemas.test_contract import complaints, row
+from tests.schemas.test_contract import errors, row
 with ThreadPoolExecutor(4) as pool:
-    print(*set(pool.map(lambda _: complaints(row(ground_truth="C"))[0], range(24))))
+    print(*set(pool.map(lambda _: errors(row(ground_truth="C"))[0], range(24))))
 """
     off = {"PANDERA_VALIDATION_ENABLED": "False", "PANDERA_VALIDATION_DEPTH": "SCHEMA_ONLY"}
     command = [sys.executable, "-c", script]

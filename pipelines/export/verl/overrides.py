@@ -8,11 +8,11 @@ from typing import Literal
 from rlprep.pipelines.errors import DataError, UsageError
 from rlprep.pipelines.export.verl.hydra import literal, quoted
 from rlprep.pipelines.export.verl.prompt_length import length_overrides
+from rlprep.pipelines.kinds import kind_for, scorer_names
 from rlprep.pipelines.own_scorers.pin import as_option
 from rlprep.pipelines.own_scorers.recorded import for_run
-from rlprep.pipelines.rows.scorers import SCORERS
 from rlprep.pipelines.store.release import Release
-from rlprep_verl.registry import MODEL, STOCK, is_path, path_in_row
+from rlprep_verl.registry import is_path, path_in_row
 
 Backend = Literal["weave", "mlflow"]
 
@@ -142,15 +142,15 @@ def _set_reward(
     launch: Launch, releases: Sequence[Release], *, strict: bool, opens_think: bool
 ) -> None:
     scorers = {name: r.label for r in releases for name in r.manifest.scorer_names}
-    if MODEL in scorers:
-        if others := [label for name, label in scorers.items() if name != MODEL]:
+    if model := next((name for name in scorers if kind_for(name).needs_reward_model), None):
+        if others := [label for name, label in scorers.items() if name != model]:
             raise DataError(
-                f"{scorers[MODEL]} is for a reward model and {others[0]} is scored by rule. One "
+                f"{scorers[model]} is for a reward model and {others[0]} is scored by rule. One "
                 "reward function can't serve both, in a mix or apart: train them in separate runs."
             )
         if strict or opens_think:
             flag = "--strict" if strict else "--opens-think"
-            raise UsageError(f"{flag} does not apply: {scorers[MODEL]} is for a reward model.")
+            raise UsageError(f"{flag} does not apply: {scorers[model]} is for a reward model.")
         launch.set({"reward.reward_model.enable": "true"})
         launch.notes.append("These rows need a reward model: set reward.reward_model.model_path.")
         return
@@ -167,7 +167,7 @@ def _set_reward(
             "The tokenizer's chat template opens <think> itself. If you train that model, add "
             "--opens-think, or a response that is cut off while it thinks can still be rewarded."
         )
-    if STOCK in scorers:
+    if any(kind_for(name).is_stock for name in scorers):
         # verl gives its sandbox's settings only to its own reward function.
         for keyword, key in ("sandbox_fusion_url", "url"), ("memory_limit_mb", "memory_limit_mb"):
             setting = f"${{reward.sandbox_fusion.{key}}}"
@@ -189,7 +189,7 @@ def _set_own_scorers(launch: Launch, releases: Sequence[Release], places: Sequen
     files = {scorer.name: scorer.file for scorer in scorers if scorer.file}
     if any("${" in file for file in files.values()):
         launch.notes += path_warnings("${")
-    if own := sorted(names.keys() - {*SCORERS, *files}):
+    if own := sorted(names.keys() - {*scorer_names(), *files}):
         launch.notes.append(
             f"Every node needs the package of your scorer {', '.join(own)}. If it is from a file, "
             "build again with --scorer FILE.py:FUNCTION."

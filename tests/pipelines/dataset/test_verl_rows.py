@@ -9,7 +9,7 @@ from PIL import Image
 from rlprep.pipelines.dataset.verl_rows import draft_rows, passthrough
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.prompts import CHOOSE, INSTRUCTIONS
-from rlprep.pipelines.rows.optional_columns import image_faults
+from rlprep.pipelines.rows.optional_columns import for_rules
 from rlprep.pipelines.source import Source
 from tests.pipelines.building import GSM8K, built, published, rejected
 from tests.support.upstream import write_jsonl, write_parquet
@@ -143,10 +143,10 @@ def test_a_row_that_does_not_fit_says_why(fields, fault):
 
 def test_a_pillow_image_is_taken_and_a_path_is_not():
     def fault(image):
-        return image_faults(drafts(row("<image>", images=[image])))[0]
+        return for_rules(drafts(row("<image>", images=[image])))[0][0][0]
 
     assert fault(Image.new("L", (2, 2))) is None
-    assert fault("a.png") == "images[0] has no bytes; a path alone would not reach the trainer"
+    assert fault("a.png") == "has no bytes; a path alone would not reach the trainer"
 
 
 def test_a_null_in_a_second_message_or_an_answer_names_row_and_field(repo):

@@ -7,7 +7,8 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
-from rlprep.pipelines.rows.scorability import kind_of, unscorable, why_unscorable
+from rlprep.pipelines.kinds import kind_for
+from rlprep.pipelines.rows.scorability import unscorable
 from rlprep.pipelines.sources import find_source
 from rlprep_verl.reading.answers import TEMPLATES
 from tests.pipelines.building import GSM8K, MATH, built, indexes, refusal, rejected
@@ -32,6 +33,10 @@ def verdicts(scorer, references, metas=None, is_valid=None, data_source="acme/qu
         }
     )
     return unscorable(rows, pl.Series(is_valid or [True] * len(references))).to_list()
+
+
+def why_unscorable(data_source, scorer, meta, reference):
+    return kind_for(scorer).why_unscorable(data_source, meta, reference)
 
 
 def maths(repo, *answers):
@@ -76,7 +81,7 @@ def test_a_reference_that_its_format_cannot_carry_is_quoted():
 
 def test_a_scorer_that_rewards_silence_is_caught(monkeypatch):
     monkeypatch.setattr(
-        "rlprep.pipelines.rows.scorability.compute_score", lambda *_, **__: {"score": 1.0}
+        "rlprep.pipelines.kinds.base.compute_score", lambda *_, **__: {"score": 1.0}
     )
     assert verdicts("number", ["1"]) == ["the number scorer rewards an empty response"]
 
@@ -129,10 +134,12 @@ def references(seed):
 @pytest.mark.parametrize("asked", TEMPLATES)
 def test_references_of_one_kind_have_their_representatives_verdict(scorer, asked):
     meta = json.dumps({"answer_format": asked})
+    reference = pl.col("reference")
+    is_alike = kind_for(scorer).scores_alike(reference, asked)
     kinds = (
         pl.DataFrame({"reference": references(seed=0)})
         .unique(maintain_order=True)
-        .group_by(kind=kind_of(pl.col("reference"), scorer, asked), maintain_order=True)
+        .group_by(kind=pl.when(~is_alike).then(reference), maintain_order=True)
         .agg("reference")
     )
     shared = [group for group in kinds["reference"].to_list() if len(group) > 1]

@@ -1,0 +1,59 @@
+"""Questions with a short answer in words, of which several may be accepted."""
+
+import json
+
+import polars as pl
+
+from rlprep.pipelines.kinds.base import Answer, AnswerColumn, Kind, unquoted
+from rlprep.pipelines.kinds.sample import Guess, Sample
+from rlprep.pipelines.read.formats.values import conformed
+from rlprep_verl.scorers.qa import targets
+
+_LISTED = r"""(?s)^\[\s*["'].*["']\s*,?\s*\]$"""
+
+
+class ShortAnswer(Kind):
+    name = "qa"
+    rank = 90
+    reads_structures = True
+
+    def answer(self, column: AnswerColumn) -> Answer:
+        """Several answers come as a list, which a CSV cell may spell as text."""
+        if column.json is None:
+            return super().answer(column)
+        text = unquoted(value := column.json())
+        is_list = value.str.starts_with("[") | text.str.contains(_LISTED)
+        is_object = value.str.starts_with("{") & ~value.str.starts_with('{"target":')
+        several = pl.when(is_list).then(text).map_elements(_as_targets, return_dtype=pl.String)
+        fault = (
+            pl.when(is_object)
+            .then(pl.lit("the answer is an object: name its field in 'answer', as in answers.text"))
+            .when(is_list & several.is_null())
+            .then(pl.lit("the answer is a list, but not one of texts with commas between them"))
+        )
+        return Answer(pl.when(is_list).then(several).otherwise(text), fault)
+
+    def recognise(self, sample: Sample) -> Guess | None:
+        has_lists = any(isinstance(answer, list) for answer in sample.answers)
+        fits = has_lists or sample.is_short
+        return Guess({"scorer": self.name}, has_several_answers=has_lists) if fits else None
+
+    def from_targets(self, answers: list[str | None]) -> object:
+        return {"target": answers}
+
+    def right_answer(self, reference: str) -> str:
+        return targets(reference)[0]
+
+
+def _as_targets(text: str) -> str | None:
+    try:
+        items = conformed(text, "answer", pl.List(pl.String))
+    except ValueError:
+        return None
+    answers = list(dict.fromkeys(item.strip() for item in items if item and item.strip()))
+    if len(answers) < 2:
+        return "".join(answers)
+    return json.dumps({"target": answers}, ensure_ascii=False, separators=(",", ":"))
+
+
+KIND = ShortAnswer()

@@ -1,0 +1,49 @@
+"""What `new dataset` shows each kind of task, and what a kind answers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from rlprep.pipelines.source import Record
+
+MOST = 0.9
+"""A few dirty rows don't change what a column is. The build rejects them."""
+SHORT = 100
+
+
+def mostly(found: Sequence[Any], fits: Callable[[Any], object]) -> bool:
+    return bool(found) and sum(bool(fits(value)) for value in found) >= MOST * len(found)
+
+
+@dataclass(frozen=True)
+class Sample:
+    rows: list[Record]
+    keys: dict[str, Any]
+    """The recipe keys that the columns' names have suggested."""
+    answers: list[Any]
+    """The answer column's values, where a row has one."""
+    options: list[list[str]]
+    """The options that go with each of those answers."""
+
+    @property
+    def texts(self) -> list[str]:
+        """The answers as the recipe would read them. There are none if any is a list."""
+        if any(isinstance(answer, list) for answer in self.answers):
+            return []
+        texts, marker = map(str, self.answers), self.keys.get("answer_after")
+        return [(text.rpartition(marker)[2] if marker else text).strip() for text in texts]
+
+    @property
+    def is_short(self) -> bool:
+        return mostly(self.texts, lambda text: len(text) <= SHORT)
+
+
+@dataclass
+class Guess:
+    keys: dict[str, Any] = field(default_factory=dict)
+    open: dict[str, str] = field(default_factory=dict)
+    """For each key that the user must fill in, advice on how."""
+    is_verl: bool = False
+    has_several_answers: bool = False
+    has_labelled_options: bool = False
+    """Whether the options bring their own letters, as in `A) 21`."""
