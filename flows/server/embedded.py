@@ -29,6 +29,7 @@ from rlprep.pipelines.errors import ServiceError
 
 _START_SECONDS = 300  # A server may have to wait for other runs' migrations on a busy machine.
 _LABEL = "The embedded Prefect server"
+_ENDED_BADLY = "%s ended with status %s, so this run's history may be incomplete."
 _ADVICE = (
     " Check Prefect's folder (PREFECT_HOME, by default ~/.prefect) or choose a new one, or build "
     "with --direct."
@@ -69,11 +70,7 @@ class EmbeddedServer:
                 flush_logs_and_events(STOP_SECONDS)
                 # This is only a warning, because the flow's outcome doesn't depend on its record.
                 if status := self.child.stop():
-                    logging.getLogger(__name__).warning(
-                        "%s ended with status %s, so this run's history may be incomplete.",
-                        _LABEL,
-                        status,
-                    )
+                    logging.getLogger(__name__).warning(_ENDED_BADLY, _LABEL, status)
 
 
 @contextmanager

@@ -19,9 +19,8 @@ _DATASET = {
 
 def with_fields(function: Function) -> Function:
     """Spell out the function's `**options`: Prefect passes only what a signature names."""
-    options = (
-        Parameter(n, Parameter.KEYWORD_ONLY, default=None) for n in BuildOptions.model_fields
-    )
+    names = BuildOptions.model_fields
+    options = (Parameter(name, Parameter.KEYWORD_ONLY, default=None) for name in names)
     dataset = Parameter("dataset", Parameter.POSITIONAL_OR_KEYWORD)
     function.__dict__["__signature__"] = Signature([dataset, *options])
     return function

@@ -31,8 +31,9 @@ def add_users_deployments(api, recipes):
 
 def test_an_upgraded_service_adopts_its_old_deployments_and_no_others(tmp_path, rlprep):
     (recipes := tmp_path / "recipes").mkdir()
+    hour = (datetime.now(UTC).hour + 12) % 24  # Runs are scheduled, and none falls due.
     for name in ("kept", "removed"):
-        text = f"dataset: {GSM8K}\nsample: true\nschedule: 0 3 29 2 *"
+        text = f"dataset: {GSM8K}\nsample: true\nschedule: 0 {hour} * * *"
         (recipes / f"{name}.yaml").write_text(text)
     flags = [f"--store={tmp_path / 'store'}"]
 
