@@ -12,14 +12,14 @@ from rlprep.api.building import publish
 from rlprep.api.release import stored
 from rlprep.flows.artifacts import headline, record_release
 from rlprep.flows.hooks import failed, log_ending, notify
-from rlprep.flows.locks import turn
+from rlprep.flows.locks import build_lock
 from rlprep.flows.tasks import TaskRunner
 from rlprep.pipelines.releases.summary import Summary
-from rlprep.pipelines.runner import Cluster, Progress, unwatched, worker_count
+from rlprep.pipelines.runner import Cluster, Progress, no_progress, worker_count
 from rlprep.pipelines.stages.resolve import target
 from rlprep.schemas.recipe import Recipe
 
-progress: ContextVar[Progress] = ContextVar("progress", default=unwatched)
+progress: ContextVar[Progress] = ContextVar("progress", default=no_progress)
 """How a caller in this process follows the run. It can't be a parameter, as those are stored."""
 
 FLOW_OPTIONS: dict[str, Any] = {
@@ -44,7 +44,7 @@ def run_build(recipe: Recipe, ray: str | None) -> State[Summary]:
     """The body of every flow that builds. The state holds the summary as its result."""
     name = target(recipe)[1]
     name_run(name)
-    with turn(name), _cluster(ray) as cluster:
+    with build_lock(name), _cluster(ray) as cluster:
         release = publish(recipe, TaskRunner(progress.get(), worker_count()), cluster)
     summary = release.summary
     logger = get_run_logger()

@@ -47,9 +47,6 @@ def build_lock(name: str) -> Iterator[None]:
         lock.release()
 
 
-turn = build_lock
-
-
 @contextmanager
 def _slot(name: str, lease_file: Path) -> Iterator[None]:
     """The lease's id is kept in a file, so that the next run frees a killed run's slot at once."""

@@ -19,6 +19,7 @@ from rlprep.pipelines.runner import (
     Result,
     Runner,
     StageProgress,
+    attempt,
     worth_retrying,
 )
 
@@ -38,7 +39,7 @@ def _should_retry(_: Task[..., Any], run: TaskRun, state: State[Any]) -> bool:
 def _task(work: Callable[[], Any]) -> Any:
     """Its one argument is a callable, so Prefect has no data to walk through or record."""
     try:
-        return work()
+        return attempt(work)
     except RlprepError as error:
         # Prefect logs the chain of causes, and a library's own message may quote a secret.
         raise error from None

@@ -28,7 +28,7 @@ _AHEAD = 4
 _is_in_attempt = ContextVar("is_in_attempt", default=False)
 
 
-def unwatched(stage: str, done: int, total: int) -> None:
+def no_progress(stage: str, done: int, total: int) -> None:
     """The `Progress` of work that nobody follows."""
 
 
@@ -53,7 +53,7 @@ def attempt(work: Callable[[], Result]) -> Result:
 
 
 def with_retries(work: Callable[[], Result]) -> Result:
-    """Run work, and again after a transient error. Every retry of ours is made here."""
+    """Run work, and again after a transient error. Prefect's task retries read the same policy."""
     if _is_in_attempt.get():
         return work()
     for attempts in count(1):
@@ -119,7 +119,7 @@ class StageProgress:
 class ThreadRunner(Runner):
     """Threads suffice, because polars, Arrow and hashlib all release the GIL."""
 
-    def __init__(self, progress: Progress = unwatched) -> None:
+    def __init__(self, progress: Progress = no_progress) -> None:
         self._progress = progress
 
     def run(self, stage: str, work: Callable[[], Result]) -> Result:

@@ -47,14 +47,14 @@ class LocalPart:
     rows: int
 
     def take(self, wanted: NDArray[np.integer]) -> pa.Table:
-        with explained():
+        with scratch_errors():
             rows = pa.ipc.open_file(pa.memory_map(str(self.path))).read_all()
         return rows_at(rows, wanted)
 
 
 def spill(scratch: Path, rows: pa.Table) -> LocalPart:
     path = scratch / f"{uuid.uuid4().hex}.arrow"
-    with explained(), pa.ipc.new_file(str(path), rows.schema) as file:
+    with scratch_errors(), pa.ipc.new_file(str(path), rows.schema) as file:
         file.write_table(rows)
     return LocalPart(path, rows.num_rows)
 
@@ -88,7 +88,7 @@ def scratch_folder() -> Iterator[Path]:
     for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError), _locked(folder):
             shutil.rmtree(folder)
-    with explained():
+    with scratch_errors():
         unlocked = Path(tempfile.mkdtemp())
     with _locked(unlocked):
         # Other builds delete unlocked folders with the prefix, so add it only after locking.
@@ -110,7 +110,7 @@ def _locked(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def explained() -> Iterator[None]:
+def scratch_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -137,7 +137,3 @@ class CurationFindings(Finding):
     length: LengthFindings | None = None
     difficulty: DifficultyFindings | None = None
     mix: MixFindings | None = None
-
-    def get(self, step: str, default: Any = None) -> Any:
-        """A step's findings as JSON, also of a step that this version doesn't know."""
-        return self.model_dump(mode="json").get(step, default)

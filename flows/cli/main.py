@@ -81,11 +81,11 @@ def _explain(error: BaseException) -> tuple[str, int]:
         return "Interrupted. The store holds only whole versions.", INTERRUPTED
     match error:
         case CycloptsError(__cause__=ValueError() as cause) if hasattr(cause, "errors"):
-            from rlprep.flows.cli.options import (
-                complaints,  # Only a command's own model raises this.
-            )
+            # Only a command's own model raises this, so these are loaded already.
+            from rlprep.flows.cli.options import as_flag
+            from rlprep.pipelines.dataset.recipe_file import describe_errors
 
-            return complaints(cause), WRONG_USAGE
+            return describe_errors(cause, as_flag), WRONG_USAGE
         case CycloptsError():
             return redacted(str(error)), WRONG_USAGE
         case RlprepError():

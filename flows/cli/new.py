@@ -6,8 +6,9 @@ from pathlib import Path
 
 from cyclopts import App
 
-from rlprep.flows.cli.options import Flag, JsonOption, complaints
+from rlprep.flows.cli.options import Flag, JsonOption, as_flag
 from rlprep.flows.terminal import say, say_json
+from rlprep.pipelines.dataset.recipe_file import describe_errors
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.runner import with_retries
 from rlprep.pipelines.scaffold.guess import guess
@@ -61,7 +62,7 @@ def dataset(
     try:
         data = DatasetSpec.model_validate({key: v for key, v in given.items() if v is not None})
     except ValueError as error:
-        raise UsageError(complaints(error)) from None
+        raise UsageError(describe_errors(error, as_flag)) from None
     look = with_retries(lambda: look_at(data))
     guessed = guess(look)
     path = (output or Path(look.name.rpartition("/")[2] + suffixes[0])).expanduser()

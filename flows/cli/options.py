@@ -16,9 +16,3 @@ JsonOption = Annotated[Flag, Parameter(help="Print one JSON object on stdout.")]
 
 def as_flag(key: str) -> str:
     return f"--{key.replace('_', '-')}"
-
-
-def complaints(error: ValueError) -> str:
-    from rlprep.pipelines.dataset.recipe_file import describe_errors
-
-    return describe_errors(error, as_flag)

@@ -8,10 +8,11 @@ from pathlib import Path
 from prefect.client.schemas.schedules import CronSchedule
 
 from rlprep.flows.service.schedule import cron_schedule
-from rlprep.pipelines.dataset.recipe_file import is_recipe_file, load_recipe
+from rlprep.pipelines.dataset.recipe_file import load_recipe
 from rlprep.pipelines.errors import RlprepError, first_line, redacted
 from rlprep.pipelines.stages.resolve import target
 from rlprep.pipelines.store.objects import store_location
+from rlprep.schemas.dataset_ref import RecipeFile, parse_dataset
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,8 @@ def snapshot(folder: Path) -> dict[Path, tuple[int, int]]:
 
 def _recipe_files(folder: Path) -> list[Path]:
     """Hidden files are skipped, because editors keep their locks and backups in them."""
-    return sorted(path for path in folder.glob("[!.]*") if is_recipe_file(path.name))
+    paths = folder.glob("[!.]*")
+    return sorted(path for path in paths if isinstance(parse_dataset(path.name), RecipeFile))
 
 
 def _read(path: Path) -> Entry:

@@ -13,7 +13,7 @@ from rlprep.flows.tasks import TaskRunner
 from rlprep.pipelines.errors import DataError, RlprepError
 from rlprep.pipelines.releases.gc import collect
 from rlprep.pipelines.releases.verify import verify
-from rlprep.pipelines.runner import unwatched, worker_count
+from rlprep.pipelines.runner import no_progress, worker_count
 from rlprep.pipelines.store.history import ReleaseHistory
 from rlprep.pipelines.store.release import open_histories
 from rlprep.schemas.names import LATEST
@@ -44,7 +44,7 @@ def upkeep(stores: list[str], delete: bool = True) -> State[None]:
 
 
 def _maintain(store: str, delete: bool) -> str:
-    runner = TaskRunner(unwatched, worker_count())
+    runner = TaskRunner(no_progress, worker_count())
     histories = open_histories(store, None)
     cleared = runner.run("gc", partial(collect, histories, delete=delete))
     for warning in cleared.warnings:

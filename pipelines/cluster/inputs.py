@@ -12,7 +12,7 @@ from rlprep.pipelines.cluster.scratch import StoreScratch
 from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.read.chunks import Fetched
 from rlprep.pipelines.read.formats.batch import Span
-from rlprep.pipelines.staging import explained, scratch_folder
+from rlprep.pipelines.staging import scratch_errors, scratch_folder
 from rlprep.schemas.manifest import InputFile
 
 _PIECE_BYTES = 32 << 20
@@ -31,7 +31,7 @@ class StoredCopy:
     def opened(self, spans: Iterable[Span]) -> Iterator[Path]:
         """A sparse file with those bytes in their places. To a reader it is the whole file."""
         with scratch_folder() as folder:
-            with explained(), (path := folder / "excerpt").open("wb") as file:
+            with scratch_errors(), (path := folder / "excerpt").open("wb") as file:
                 for extent in (extent for span in spans for extent in self.extents[span]):
                     file.seek(extent.start)
                     file.writelines(self._read(extent))

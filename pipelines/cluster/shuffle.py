@@ -13,7 +13,7 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from rlprep.pipelines.columnar.slices import bounded_runs
+from rlprep.pipelines.columnar.slices import bounded_slices
 from rlprep.pipelines.runner import Runner
 from rlprep.pipelines.stages.write import FileJob
 from rlprep.pipelines.staging import Part, take
@@ -34,7 +34,7 @@ def shuffle(
     keys = pl.concat(job.keys.select("position", "bytes") for job in scattered)
     positions = keys["position"].to_numpy()
     by_position = np.argsort(positions, kind="stable")
-    runs = bounded_runs(keys["bytes"].to_numpy()[by_position], _SORTED_BYTES)
+    runs = bounded_slices(keys["bytes"].to_numpy()[by_position], _SORTED_BYTES)
     stretches = [np.sort(by_position[run]) for run in runs]
     added = workers.map(
         "shuffle", partial(_spill_again, spill, parts), [positions[each] for each in stretches]

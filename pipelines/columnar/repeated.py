@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 
-def sharing(keys: pl.DataFrame, column: str) -> pl.DataFrame:
+def repeated_rows(keys: pl.DataFrame, column: str) -> pl.DataFrame:
     """Keep rows whose `column` repeats. Sorting takes 8 bytes a row, far less than hashing."""
     values = np.sort(keys[column].to_numpy())
     is_repeat = values[1:] == values[:-1]

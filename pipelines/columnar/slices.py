@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 
-def bounded_runs(sizes: ArrayLike, limit: int) -> Iterator[slice]:
+def bounded_slices(sizes: ArrayLike, limit: int) -> Iterator[slice]:
     """Yield the longest slices whose sizes sum to at most `limit`. A larger item gets its own."""
     ends = np.cumsum(sizes, dtype=np.int64)
     start = 0

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from rlprep.pipelines.columnar.repeated import sharing
+from rlprep.pipelines.columnar.repeated import repeated_rows
 from rlprep.pipelines.curate.step import Candidates, Decision, Step
 from rlprep.schemas.manifest import Reason
 
@@ -11,7 +11,7 @@ class Conflicts(Step):
     name, reason = "conflicts", Reason.CONFLICT
 
     def decide(self, candidates: Candidates) -> Decision:
-        rows = sharing(
+        rows = repeated_rows(
             candidates.training.select("position", "problem", "answer", "place", "row"), "problem"
         )
         answers = rows.rename({"position": "first"}).unique(

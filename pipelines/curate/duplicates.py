@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from rlprep.pipelines.columnar.repeated import sharing
+from rlprep.pipelines.columnar.repeated import repeated_rows
 from rlprep.pipelines.curate.step import Candidates, Decision, Step
 from rlprep.schemas.manifest import Reason
 
@@ -13,7 +13,9 @@ class Duplicates(Step):
     def decide(self, candidates: Candidates) -> Decision:
         problem = pl.col("problem")
         return Decision(
-            sharing(candidates.training.select("position", "problem", "place", "row"), "problem")
+            repeated_rows(
+                candidates.training.select("position", "problem", "place", "row"), "problem"
+            )
             .with_columns(pl.col("place", "row").first().over(problem))
             .filter(~problem.is_first_distinct())
             .select("position", detail=pl.format("repeats {} row {}", "place", "row"))

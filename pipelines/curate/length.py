@@ -23,7 +23,7 @@ from rlprep.schemas.findings import (
 from rlprep.schemas.manifest import Reason
 
 if TYPE_CHECKING:
-    from rlprep.pipelines.tokens.count import Counter
+    from rlprep.pipelines.tokens.count import TokenCounter
 
 _PERCENTILES = (50, 90, 99)
 _NAMED_ROWS = 20
@@ -62,11 +62,11 @@ class Length(Step):
         _ = self._counter
 
     @cached_property
-    def _counter(self) -> "Counter":
+    def _counter(self) -> "TokenCounter":
         # This is imported late, because most builds need no tokenizer and no Jinja.
-        from rlprep.pipelines.tokens.count import Counter
+        from rlprep.pipelines.tokens.count import TokenCounter
 
-        return Counter(self.files, self.options.template_options, self.tools)
+        return TokenCounter(self.files, self.options.template_options, self.tools)
 
     def row_keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
         uses, nothing = in_use(drafts), pl.repeat(False, drafts.height, eager=True)

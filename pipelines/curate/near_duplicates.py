@@ -10,12 +10,12 @@ from typing import Self
 import polars as pl
 
 from rlprep.pipelines.columnar.digest import measure
-from rlprep.pipelines.columnar.slices import bounded_runs
+from rlprep.pipelines.columnar.slices import bounded_slices
 from rlprep.pipelines.curate.step import Candidates, Decision, Step, StepContext
 from rlprep.pipelines.kinds import scorer_names
-from rlprep.pipelines.likeness.minhash import rivals
+from rlprep.pipelines.likeness.minhash import candidate_pairs
 from rlprep.pipelines.likeness.problems import Problem, image_digests, problems
-from rlprep.pipelines.likeness.spelling import digits, respelled, solid
+from rlprep.pipelines.likeness.spelling import compacted, digits, normalized
 from rlprep.pipelines.staging import Part, take
 from rlprep.schemas.manifest import Reason
 
@@ -44,9 +44,10 @@ class NearDuplicates(Step):
         matched: dict[int, int] = {}
         if rows.height:
             texts = (
-                solid(respelled(drafts["question"])) for drafts in _drafts(candidates.parts, rows)
+                compacted(normalized(drafts["question"]))
+                for drafts in _drafts(candidates.parts, rows)
             )
-            pairs = rivals(texts, rows["block"].to_numpy())
+            pairs = candidate_pairs(texts, rows["block"].to_numpy())
             pairs = pairs.filter(pl.col("later") >= rows["is_held_out"].sum())
             matched = _without_chains(
                 candidates.parts, rows, _verified(candidates.parts, rows, pairs)
@@ -95,7 +96,7 @@ def _drafts(parts: Sequence[Part], rows: pl.DataFrame) -> Iterator[pl.DataFrame]
     info, options = pl.col("extra_info").struct, pl.Struct({"options": pl.List(pl.String)})
     with_options = scorer_names(lambda kind: kind.has_options)
     choice_meta = pl.when(info["scorer"].is_in(with_options)).then(info["meta"])
-    for run in bounded_runs(rows["bytes"].to_numpy(), _SLICE_BYTES):
+    for run in bounded_slices(rows["bytes"].to_numpy(), _SLICE_BYTES):
         staged = take(parts, rows["position"][run].to_numpy())
         yield pl.DataFrame(staged.select(["extra_info", "reward_model"])).select(
             info["question"],

@@ -1,6 +1,7 @@
 """One dataset in a build: its source, and its input, pinned."""
 
 from collections.abc import Collection, Iterable, Iterator
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,15 +9,15 @@ from typing import Any
 import polars as pl
 
 from rlprep.pipelines.columnar.digest import seeded_hash
-from rlprep.pipelines.dataset.bundle import bundle
 from rlprep.pipelines.dataset.define import define, hub_id
 from rlprep.pipelines.dataset.pin import InputListing, find_files
 from rlprep.pipelines.dataset.row_filter import Drafted, RowFilter, as_batch, filtered
 from rlprep.pipelines.dataset.verl_rows import draft_rows, passthrough
 from rlprep.pipelines.errors import DataError, UsageError, first_line, suggestion
 from rlprep.pipelines.own_scorers.pin import distinct
-from rlprep.pipelines.read.chunks import Chunk, Fetched, fetch, number
-from rlprep.pipelines.read.formats.convert import Reading
+from rlprep.pipelines.read.bundle import bundle
+from rlprep.pipelines.read.chunks import Chunk, Fetched, fetch, numbered_chunks
+from rlprep.pipelines.read.formats.convert import ReadOptions
 from rlprep.pipelines.read.repos.repo import Repo
 from rlprep.pipelines.rows.draft import draft
 from rlprep.pipelines.rows.identity import identify_without_options
@@ -82,11 +83,16 @@ class Member:
     @property
     def _columns(self) -> Columns:
         """The columns to ask the reader for. A row function gets whole rows in any case."""
-        own, is_by_column = self.source.columns, isinstance(self.source.transform, Transform)
-        return {**own, **self._filter_columns, **own} if is_by_column else own
+        own = self.source.columns
+        if not (self.filters and isinstance(self.source.transform, Transform)):
+            return own
+        # A copy keeps what a recipe's columns know of the keys that name them.
+        columns = copy(own) if isinstance(own, dict) else dict(own)
+        columns.update({k: dtype for k, dtype in self._filter_columns.items() if k not in own})
+        return columns
 
     def fetch(self, scratch: Path, file: InputFile) -> Fetched:
-        reading = Reading(self._columns, self.data.encoding, self.data.sheet)
+        reading = ReadOptions(self._columns, self.data.encoding, self.data.sheet)
         return fetch(self.repo, file, reading, scratch)
 
     def drafts(self, chunk: Chunk, most: int | None = None) -> Iterator[Drafted]:
@@ -114,7 +120,9 @@ class Member:
 
     def chunks(self, scratch: Path, splits: Collection[str]) -> Iterator[Chunk]:
         """The chunks of these splits. Files are fetched on demand, so a reader may stop early."""
-        return number(self.fetch(scratch, f) for f in self.input.files if f.split in splits)
+        return numbered_chunks(
+            self.fetch(scratch, f) for f in self.input.files if f.split in splits
+        )
 
 
 def own_scorers(members: Iterable[Member]) -> tuple[OwnScorer, ...]:

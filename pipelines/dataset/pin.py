@@ -7,11 +7,16 @@ from pathlib import Path
 from typing import Literal
 
 from rlprep.pipelines.errors import DataError
-from rlprep.pipelines.read.formats.suffixes import KINDS
+from rlprep.pipelines.read.formats.suffixes import FORMAT_NAMES
 from rlprep.pipelines.read.repos.card import Card, read_card
 from rlprep.pipelines.read.repos.files import Files, local_path
 from rlprep.pipelines.read.repos.folder import Folder
-from rlprep.pipelines.read.repos.layout import USUAL_SPLITS, data_files, doubts, split_files
+from rlprep.pipelines.read.repos.layout import (
+    USUAL_SPLITS,
+    data_files,
+    layout_warnings,
+    split_files,
+)
 from rlprep.pipelines.read.repos.repo import Repo
 from rlprep.pipelines.source import Source
 from rlprep.pipelines.sources import sample_folder
@@ -65,7 +70,7 @@ def find_files(
         license=card.license,
         files=(),
     )
-    return InputListing(repo, pinned, found, tuple(doubts(repo, card, found)))
+    return InputListing(repo, pinned, found, tuple(layout_warnings(repo, card, found)))
 
 
 def _split_files(
@@ -83,7 +88,7 @@ def _split_files(
             found.setdefault(ours[split], []).extend(paths)
     if not found:
         raise DataError(
-            f"{repo.label} has no {KINDS} files for the splits {', '.join(ours)} "
+            f"{repo.label} has no {FORMAT_NAMES} files for the splits {', '.join(ours)} "
             f"of config {config!r}."
         )
     return found

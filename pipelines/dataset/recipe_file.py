@@ -20,12 +20,8 @@ _NOTHING = ("", "~", "null", "Null", "NULL")
 _WORDING = ("question", "system", "instruction", "answer_after", "answer_pattern")
 
 
-def is_recipe_file(target: str) -> bool:
-    return isinstance(parse_dataset(target), RecipeFile)
-
-
 def recipe_for(
-    dataset: str, options: Mapping[str, object], spelled: Callable[[str], str] = str
+    dataset: str | None, options: Mapping[str, object], spelled: Callable[[str], str] = str
 ) -> Recipe:
     """The recipe that a dataset's name or path and these options ask for.
 
@@ -37,7 +33,9 @@ def recipe_for(
     try:
         if isinstance(ref := parse_dataset(dataset), RecipeFile):
             return load_recipe(ref.path.expanduser(), options)
-        return Recipe.model_validate({"dataset": dataset, **options})
+        return Recipe.model_validate(
+            options if dataset is None else {"dataset": dataset, **options}
+        )
     except ValueError as error:
         raise UsageError(describe_errors(error, spelled)) from None
 

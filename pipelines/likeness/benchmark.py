@@ -9,18 +9,18 @@ import polars as pl
 from rlprep.pipelines.likeness.copies import Likeness, likeness
 from rlprep.pipelines.likeness.index import Index
 from rlprep.pipelines.likeness.problems import Problem, problems
-from rlprep.pipelines.likeness.spelling import respelled, solid
+from rlprep.pipelines.likeness.spelling import compacted, normalized
 
 
 class Benchmark:
     def __init__(self, problems: Sequence[Problem]) -> None:
         self._problems = problems
-        self._index = Index(solid(pl.Series([problem.text for problem in problems])))
+        self._index = Index(compacted(pl.Series([problem.text for problem in problems])))
 
     def search(self, drafts: pl.DataFrame) -> pl.DataFrame:
         """Return for each row the problem that it is a `copy_of`, and if it `is_look_alike`."""
         found: list[tuple[int | None, bool]] = [(None, False)] * drafts.height
-        pairs = self._index.candidates(solid(respelled(drafts["question"])))
+        pairs = self._index.candidates(compacted(normalized(drafts["question"])))
         rows = problems(drafts[pairs["place"].unique(maintain_order=True)])
         groups = groupby(pairs.iter_rows(), key=itemgetter(0))
         for row, (place, its_pairs) in zip(rows, groups, strict=True):

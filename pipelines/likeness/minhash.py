@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from rlprep.pipelines.columnar.digest import measure
 from rlprep.pipelines.likeness.grams import BINS, EMPTY, minhashes
 
-RIVALS = 2
+MAX_CANDIDATES = 2
 
 _GRAM_BYTES = 5
 _MIN_SIMILARITY = 0.45
@@ -25,7 +25,7 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 Places = NDArray[np.intp]
 
 
-def rivals(batches: Iterable[pl.Series], blocks: NDArray[np.uint64]) -> pl.DataFrame:
+def candidate_pairs(batches: Iterable[pl.Series], blocks: NDArray[np.uint64]) -> pl.DataFrame:
     """Return pairs of a `later` and an `earlier` index of similar texts in the same block."""
     signatures, digests = np.empty((len(blocks), BINS), np.uint16), np.empty(len(blocks), np.uint64)
     start = 0
@@ -33,8 +33,8 @@ def rivals(batches: Iterable[pl.Series], blocks: NDArray[np.uint64]) -> pl.DataF
         batch = slice(start, start := start + len(texts))
         signatures[batch], digests[batch] = minhashes(texts, _GRAM_BYTES), measure(texts)[0]
 
-    best = np.full((len(blocks), RIVALS), -1)
-    scores = np.zeros((len(blocks), RIVALS), np.float32)
+    best = np.full((len(blocks), MAX_CANDIDATES), -1)
+    scores = np.zeros((len(blocks), MAX_CANDIDATES), np.float32)
     # Four values make a band. The last band is constant, so neighbours in a block are compared.
     for band in (digests, *signatures.view(np.uint64).T, np.zeros_like(blocks)):
         for later, earlier in _neighbours(band * _ODD + blocks):

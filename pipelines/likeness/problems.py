@@ -8,7 +8,7 @@ import polars as pl
 from polars_hash import NonCryptographicHashingNameSpace as Hash
 
 from rlprep.pipelines.columnar.digest import measure
-from rlprep.pipelines.likeness.spelling import omitted_digits, respelled, tokens
+from rlprep.pipelines.likeness.spelling import normalized, omitted_digits, tokens
 from rlprep.pipelines.likeness.words import PUNCTUATION, is_content, is_maths
 from rlprep.pipelines.rows.identity import canonical_answers
 from rlprep.schemas.choice import option_under
@@ -75,7 +75,7 @@ class Problem:
 
 def problems(drafts: pl.DataFrame) -> list[Problem]:
     """Build problems from `question` and `ground_truth`, and any `options` and `images`."""
-    texts, answers = respelled(drafts["question"]), drafts["ground_truth"]
+    texts, answers = normalized(drafts["question"]), drafts["ground_truth"]
     options = drafts.get_column("options", default=None)
     offered: list[frozenset[str]] = [frozenset()] * drafts.height
     if options is not None and options.null_count() < drafts.height:
@@ -85,7 +85,7 @@ def problems(drafts: pl.DataFrame) -> list[Problem]:
     columns = (
         texts.to_list(),
         tokens(texts).to_list(),
-        tokens(respelled(canonical_answers(answers))).list.join("").str.strip_chars(".").to_list(),
+        tokens(normalized(canonical_answers(answers))).list.join("").str.strip_chars(".").to_list(),
         offered,
         *omitted_digits(drafts["question"]).to_dict(as_series=False).values(),
         image_digests(drafts).to_list(),

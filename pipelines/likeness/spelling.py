@@ -43,13 +43,13 @@ _TOKEN = rf"{_NUMBER}|[{_UNSPACED}{_SYMBOL}]|[\pL\pM--{_UNSPACED}]+|[-+*/=<>^|%.
 _NOT_CONTENT = rf"[^\pL\pM0-9{_SYMBOL}+*/=<>^|%-]+"
 
 
-def respelled(questions: pl.Series) -> pl.Series:
+def normalized(questions: pl.Series) -> pl.Series:
     """Normalize questions, and drop drawings, list numbers and sentences on the answer's form."""
     text = without_unicode_symbols(questions.fill_null("")).str.replace_all(_DIAGRAM, " ")
     return rewritten(in_plain_latex(text), _PROSE)
 
 
-def solid(texts: pl.Series) -> pl.Series:
+def compacted(texts: pl.Series) -> pl.Series:
     """Reduce respelled texts to their letters, digits and operators, with no spaces."""
     return without_ascii_spaces(texts).str.replace_all(_NOT_CONTENT, "")
 

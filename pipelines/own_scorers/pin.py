@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from rlprep.pipelines.dataset.bundle import bundle
 from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.read.bundle import bundle
 from rlprep.schemas.manifest import OwnScorer
 from rlprep.schemas.values import scorer_text
 

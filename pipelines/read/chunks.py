@@ -13,7 +13,7 @@ import polars as pl
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.read.formats import jsonl, parquet
 from rlprep.pipelines.read.formats.batch import BATCH_BYTES, BATCH_ROWS, Batch, Format, Span
-from rlprep.pipelines.read.formats.convert import Reading, readable
+from rlprep.pipelines.read.formats.convert import ReadOptions, readable
 from rlprep.pipelines.read.repos.repo import Repo
 from rlprep.pipelines.source import Columns, Record
 from rlprep.schemas.manifest import InputFile
@@ -117,7 +117,7 @@ def _joined(batches: list[Batch]) -> Batch:
     return Batch(rows, pl.concat(faults))
 
 
-def fetch(repo: Repo, file: InputFile, reading: Reading, scratch: Path) -> Fetched:
+def fetch(repo: Repo, file: InputFile, reading: ReadOptions, scratch: Path) -> Fetched:
     """Bring a file to this machine, check its columns, and find where it can be cut."""
     path = repo.open(file.path)
     is_whole_name = file.path.startswith("/") or "://" in file.path
@@ -128,7 +128,7 @@ def fetch(repo: Repo, file: InputFile, reading: Reading, scratch: Path) -> Fetch
     return Fetched(file, label, LocalCopy(repo, file, path), its_format is parquet, spans)
 
 
-def number(files: Iterable[Fetched]) -> Iterator[Chunk]:
+def numbered_chunks(files: Iterable[Fetched]) -> Iterator[Chunk]:
     """Group files, given in reading order, into chunks that know the number of their first row."""
     rows_before: Counter[str] = Counter()
     for spans in _grouped(files):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rlprep.pipelines.columnar.slices import bounded_runs
+from rlprep.pipelines.columnar.slices import bounded_slices
 from rlprep.pipelines.stages.rejects import rejected_rows
 from rlprep.pipelines.staging import Part, take
 
@@ -103,4 +103,4 @@ def _staged(parts: Sequence[Part], keys: pl.DataFrame) -> Iterator[pl.DataFrame]
 
 
 def _slices(keys: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    return (keys[run] for run in bounded_runs(keys["bytes"].to_numpy(), _BYTES_AT_ONCE))
+    return (keys[run] for run in bounded_slices(keys["bytes"].to_numpy(), _BYTES_AT_ONCE))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
 
-from rlprep.pipelines.read.chunks import Chunk, number
+from rlprep.pipelines.read.chunks import Chunk, numbered_chunks
 from rlprep.pipelines.runner import Runner
 from rlprep.pipelines.stages.resolve import Plan
 from rlprep.pipelines.stages.site import Site
@@ -25,4 +25,4 @@ def fetch_chunks(plan: Plan, site: Site) -> Iterator[tuple[int, Chunk]]:
     with closing(site.fetch(files)) as fetched:
         for which, member in enumerate(plan.members):
             own = islice(fetched, len(member.input.files))
-            yield from ((which, chunk) for chunk in number(own))
+            yield from ((which, chunk) for chunk in numbered_chunks(own))

@@ -2,8 +2,8 @@
 
 import hashlib
 import json
+from importlib import import_module
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -26,9 +26,8 @@ def fingerprint(facts: JsonValue) -> str:
 
 
 def _source_digests() -> dict[str, str]:
-    specs = [spec for spec in map(find_spec, _PACKAGES) if spec and spec.origin]
     return {
         path.relative_to(folder.parent).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest()
-        for folder in (Path(str(spec.origin)).parent for spec in specs)
+        for folder in (Path(import_module(name).__path__[0]) for name in _PACKAGES)
         for path in folder.rglob("[!.]*.py")
     }

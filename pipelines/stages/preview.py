@@ -10,7 +10,7 @@ from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.dataset.row_filter import Drafted
 from rlprep.pipelines.kinds import is_installed, kind_for
 from rlprep.pipelines.own_scorers.pin import as_option
-from rlprep.pipelines.read.chunks import number
+from rlprep.pipelines.read.chunks import numbered_chunks
 from rlprep.pipelines.source import Record
 from rlprep.pipelines.stages.resolve import destination, open_members
 from rlprep.pipelines.stages.validate import finish
@@ -65,7 +65,7 @@ def _first_drafts(member: Member, split: str, count: int, scratch: Path) -> Iter
     """Reads file by file, because a chunk of several small files would download them all."""
     seen = 0
     for file in (file for file in member.input.files if file.split == split):
-        for chunk in number([member.fetch(scratch, file)]):
+        for chunk in numbered_chunks([member.fetch(scratch, file)]):
             for batch in member.drafts(replace(chunk, first_row=seen)):
                 yield Drafted(
                     seen, batch.upstream.head(count - seen), batch.drafts.head(count - seen)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 import pyarrow as pa
 
-from rlprep.pipelines.columnar.slices import bounded_runs
+from rlprep.pipelines.columnar.slices import bounded_slices
 from rlprep.pipelines.rows.optional_columns import published
 from rlprep.pipelines.stages.rejects import rejected_rows
 from rlprep.pipelines.stages.resolve import Plan
@@ -60,7 +60,7 @@ def write(history: ReleaseHistory, version: str, parts: Sequence[Part], job: Fil
 
 
 def _cut(keys: pl.DataFrame, limit: int) -> Iterator[pl.DataFrame]:
-    return (keys[run] for run in bounded_runs(keys["bytes"].to_numpy() + _LATE_BYTES, limit))
+    return (keys[run] for run in bounded_slices(keys["bytes"].to_numpy() + _LATE_BYTES, limit))
 
 
 def _rows(

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from rlprep.pipelines.columnar.slices import bounded_runs
+from rlprep.pipelines.columnar.slices import bounded_slices
 from rlprep.pipelines.errors import first_line
 from rlprep.pipelines.tokens.encoder import Encoder
 from rlprep.pipelines.tokens.frame_probe import trace
@@ -23,7 +23,7 @@ _CONTENTS = pl.col("prompt").list.eval(pl.element().struct["content"])
 _ROLES = pl.col("prompt").list.eval(pl.element().struct["role"])
 
 
-class Counter:
+class TokenCounter:
     """Counts prompt tokens for one tokenizer and chat template. Threads may share it."""
 
     def __init__(
@@ -62,7 +62,7 @@ class Counter:
         # The frame is repeated in every text, and with tool schemas may dwarf the contents.
         sizes = rows["contents"].list.eval(pl.element().str.len_bytes()).list.sum()
         around = len(frame.text if frame else self.template.source)
-        for batch in bounded_runs(sizes.to_numpy() + around, _BYTES_AT_ONCE):
+        for batch in bounded_slices(sizes.to_numpy() + around, _BYTES_AT_ONCE):
             others = rows[batch]
             if frame:
                 fits = others.select(pl.all_horizontal(map(frame.fits, contents))).to_series()

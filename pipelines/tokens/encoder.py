@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from tokenizers import AddedToken, Tokenizer
 
-from rlprep.pipelines.columnar.slices import bounded_runs
+from rlprep.pipelines.columnar.slices import bounded_slices
 from rlprep.pipelines.errors import first_line
 from rlprep.pipelines.tokens.families import Json, class_name, family
 from rlprep.pipelines.tokens.pin import MODEL_CONFIG, VOCABULARY, TokenizerFiles
@@ -32,7 +32,7 @@ class Encoder:
     def lengths(self, texts: pl.Series) -> pl.Series:
         """Count the tokens in each text, without adding special tokens or truncating."""
         counts = np.zeros(len(texts), np.uint32)
-        for batch in bounded_runs(texts.str.len_bytes().to_numpy(), _BYTES_AT_ONCE):
+        for batch in bounded_slices(texts.str.len_bytes().to_numpy(), _BYTES_AT_ONCE):
             encodings = self._compiled.encode_batch(
                 texts[batch].to_list(),
                 add_special_tokens=False,

@@ -10,6 +10,8 @@ The names in `__all__` are the public interface. Each is imported when it is fir
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from rlprep._versions import check_trainer_version
+
 if TYPE_CHECKING:
     from rlprep.api.building import build
     from rlprep.api.checking import check
@@ -42,3 +44,6 @@ if not TYPE_CHECKING:  # A type checker would accept any misspelled name if it s
 
 def __dir__() -> list[str]:
     return __all__
+
+
+check_trainer_version()

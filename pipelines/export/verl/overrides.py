@@ -112,7 +112,7 @@ def _set_files(launch: Launch, releases: Sequence[Release]) -> None:
 def _set_order(launch: Launch, releases: Sequence[Release]) -> None:
     training = [release for release in releases if release.train_files]
     for release in training:
-        if release.findings.curation.get("difficulty", {}).get("easy_first"):
+        if (difficulty := release.findings.curation.difficulty) and difficulty.easy_first:
             launch.set({"data.shuffle": "false"})
             launch.notes.append(
                 f"{release.label} runs from easy to hard, so shuffling is switched off."
@@ -162,7 +162,7 @@ def _set_reward(
         launch.set({f"+{_REWARD}.reward_kwargs.strict": "true"})
     if opens_think:
         launch.set({f"+{_REWARD}.reward_kwargs.opens_think": "true"})
-    elif any(r.findings.curation.get("length", {}).get("opens_think") for r in releases):
+    elif any((length := r.findings.curation.length) and length.opens_think for r in releases):
         launch.notes.append(
             "The tokenizer's chat template opens <think> itself. If you train that model, add "
             "--opens-think, or a response that is cut off while it thinks can still be rewarded."

@@ -25,7 +25,7 @@ from rlprep.pipelines.read.formats import jsonl, parquet
 from rlprep.pipelines.read.formats.batch import Format
 from rlprep.pipelines.read.formats.delimited import delimited_rows
 from rlprep.pipelines.read.formats.json_documents import is_json_lines, json_rows
-from rlprep.pipelines.read.formats.suffixes import KINDS, suffix_of
+from rlprep.pipelines.read.formats.suffixes import FORMAT_NAMES, suffix_of
 from rlprep.pipelines.read.formats.text import encoding_of
 from rlprep.pipelines.source import Columns, Record
 
@@ -42,13 +42,13 @@ _REFUSED = {
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     columns: Columns
     encoding: str | None = None
     sheet: str | None = None
 
 
-def readable(path: Path, name: str, reading: Reading, scratch: Path) -> tuple[Path, Format]:
+def readable(path: Path, name: str, reading: ReadOptions, scratch: Path) -> tuple[Path, Format]:
     path, name = _unpacked(path, name, scratch)
     suffix = suffix_of(name)
     with path.open("rb") as file:
@@ -77,7 +77,7 @@ def _from_text(
 ) -> Path:
     start = head.decode(encoding, "replace").lstrip("\ufeff \t\r\n")
     if "\0" in start.partition("\n")[0] and suffix not in _JSON:
-        raise DataError(f"it is not a {KINDS} file")
+        raise DataError(f"it is not a {FORMAT_NAMES} file")
     is_json = suffix in _JSON or (suffix not in (".csv", ".tsv") and start.startswith(("{", "[")))
     # Undecodable bytes become lone surrogates, so that they spoil one row and not the file.
     with path.open(encoding=encoding, errors="surrogateescape", newline="") as text:

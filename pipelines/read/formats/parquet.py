@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rlprep.pipelines.columnar.slices import bounded_runs
+from rlprep.pipelines.columnar.slices import bounded_slices
 from rlprep.pipelines.errors import DataError, first_line
 from rlprep.pipelines.read.formats.batch import BATCH_BYTES, BATCH_ROWS, CHUNK_BYTES, Batch, Span
 from rlprep.pipelines.read.formats.columns import dtype_of, locate, require_columns, require_fields
@@ -26,7 +26,7 @@ def cut(path: Path, columns: Columns) -> list[Span]:
         require_columns(file.schema_arrow.names, columns)
         groups = [file.metadata.row_group(group) for group in range(file.num_row_groups)]
     spans, is_short_of_groups = [], len(groups) < 4 * worker_count()
-    for bounds in bounded_runs([group.total_byte_size for group in groups], CHUNK_BYTES):
+    for bounds in bounded_slices([group.total_byte_size for group in groups], CHUNK_BYTES):
         start, stop = bounds.start, bounds.stop
         rows = sum(group.num_rows for group in groups[bounds])
         # A row group can't be entered midway. But reading is a small part of the work, so several

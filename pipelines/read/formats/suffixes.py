@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 FORMATS = (".parquet", ".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx")
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
 
-KINDS = "parquet, JSON, CSV or xlsx"
+FORMAT_NAMES = "parquet, JSON, CSV or xlsx"
 
 
 def suffix_of(path: str) -> str:

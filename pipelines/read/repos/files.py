@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from rlprep.pipelines.errors import DataError, ServiceError, TransientError, first_line, suggestion
-from rlprep.pipelines.read.formats.suffixes import KINDS
+from rlprep.pipelines.read.formats.suffixes import FORMAT_NAMES
 from rlprep.pipelines.read.repos.folder import Folder
 from rlprep.pipelines.read.repos.layout import USUAL_SPLITS, data_files, split_in
 from rlprep.schemas.manifest import InputFile
@@ -104,7 +104,7 @@ class Files:
             dict(self._downloads(place)) if path is None else {str(p): p for p in _matches(path)}
         )
         if not copies:
-            raise DataError(f"No {KINDS} file matches {path or place}.")
+            raise DataError(f"No {FORMAT_NAMES} file matches {path or place}.")
         for key, copy in copies.items():
             folder = Folder(copy)
             self._local[key], self.sizes[key] = (folder, copy.name), folder.sizes[copy.name]

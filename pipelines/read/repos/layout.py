@@ -60,7 +60,7 @@ def split_files(
     return chosen
 
 
-def doubts(repo: Repo, card: Card, files: Mapping[str, list[str]]) -> Iterator[str]:
+def layout_warnings(repo: Repo, card: Card, files: Mapping[str, list[str]]) -> Iterator[str]:
     """Yield warnings about data files that were skipped, and splits whose files were guessed."""
     taken = {PurePosixPath(path) for paths in files.values() for path in paths}
     folders, stems = {path.parent for path in taken}, {_stem(path) for path in taken}

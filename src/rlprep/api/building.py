@@ -11,7 +11,7 @@ from rlprep.api.progress import is_watched, shown_progress
 from rlprep.api.release import Location, Release
 from rlprep.pipelines import build as stages
 from rlprep.pipelines.dataset.recipe_file import recipe_for
-from rlprep.pipelines.runner import Cluster, Progress, Runner, ThreadRunner, unwatched
+from rlprep.pipelines.runner import Cluster, Progress, Runner, ThreadRunner, no_progress
 from rlprep.schemas.recipe import Recipe
 
 
@@ -34,7 +34,7 @@ def build(
         dataset = cast("str | None", options.pop("dataset", None))
     recipe = recipe_for(None if dataset is None else os.fspath(dataset), _keys(options))
     is_shown = is_watched() if progress is None else progress is True
-    given = progress if callable(progress) else unwatched
+    given = progress if callable(progress) else no_progress
     with shown_progress() if is_shown else nullcontext(given) as report:
         release = publish(recipe, ThreadRunner(report))
     for warning in release.warnings:

@@ -15,8 +15,8 @@ import pytest
 from rlprep.pipelines.build import build
 from rlprep.pipelines.cluster.parts import spill_to_store
 from rlprep.pipelines.cluster.scratch import StoreScratch, store_scratch
-from rlprep.pipelines.dataset.bundle import bundle
 from rlprep.pipelines.errors import DataError, ServiceError, UsageError
+from rlprep.pipelines.read.bundle import bundle
 from rlprep.pipelines.releases.gc import collect
 from rlprep.pipelines.runner import Cluster, ThreadRunner
 from rlprep.pipelines.sources import all_sources

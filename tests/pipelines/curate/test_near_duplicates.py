@@ -5,7 +5,7 @@ from PIL import Image
 
 from rlprep.pipelines.curate import near_duplicates
 from rlprep.pipelines.likeness import near_duplicates as repeats
-from rlprep.pipelines.likeness.minhash import RIVALS
+from rlprep.pipelines.likeness.minhash import MAX_CANDIDATES
 from tests.pipelines.building import AQUA, aqua_row, built, indexes, rejected
 from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows, write_card, write_parquet
 
@@ -130,4 +130,4 @@ def test_100_000_rows_of_one_template_with_their_own_numbers_need_no_comparison(
 def test_one_template_without_numbers_costs_a_fixed_few_comparisons_a_row(repo, comparisons):
     rows = [gsm8k_row(NO_NUMBERS.format(town(n)), 2) for n in range(2000)]
     assert rejected(deduplicated(repo, rows)) == []
-    assert 0 < len(comparisons) <= RIVALS * len(rows)
+    assert 0 < len(comparisons) <= MAX_CANDIDATES * len(rows)

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from rlprep.pipelines.likeness import minhash
-from rlprep.pipelines.likeness.minhash import RIVALS, rivals
+from rlprep.pipelines.likeness.minhash import MAX_CANDIDATES, candidate_pairs
 
 TEMPLATE = "atravellersetsoutfromthetownof{}andwalksalongtheriverhowoftendoesshepassthemill"
 # The digest, sixteen bands and the constant one, with two neighbours in each.
@@ -22,20 +22,20 @@ def test_work_stays_linear_when_100_000_texts_share_a_template(monkeypatch):
     )
     texts = one_template(100_000)
     texts = texts.append(texts[54_321:54_322])
-    pairs = rivals([texts], np.zeros(len(texts), np.uint64))
+    pairs = candidate_pairs([texts], np.zeros(len(texts), np.uint64))
     assert 0 < sum(estimates) <= MOST_ESTIMATES * len(texts)
-    assert pairs["later"].value_counts()["count"].max() == RIVALS
-    assert (100_000, 54_321) in pairs.tail(RIVALS).rows()
+    assert pairs["later"].value_counts()["count"].max() == MAX_CANDIDATES
+    assert (100_000, 54_321) in pairs.tail(MAX_CANDIDATES).rows()
 
 
 def test_texts_of_different_blocks_are_never_paired():
     blocks = np.array([1, 2, 1], np.uint64)
-    assert rivals([pl.Series([TEMPLATE] * 3)], blocks).rows() == [(2, 0)]
+    assert candidate_pairs([pl.Series([TEMPLATE] * 3)], blocks).rows() == [(2, 0)]
 
 
 @pytest.mark.parametrize("size", [1, 7, 64])
 def test_the_pairs_do_not_depend_on_the_batches(monkeypatch, size):
     texts, blocks = one_template(200), np.arange(200, dtype=np.uint64) % np.uint64(3)
-    whole = rivals([texts], blocks)
+    whole = candidate_pairs([texts], blocks)
     monkeypatch.setattr(minhash, "_PAIRS_AT_ONCE", size)
-    assert rivals((texts[n : n + size] for n in range(0, 200, size)), blocks).equals(whole)
+    assert candidate_pairs((texts[n : n + size] for n in range(0, 200, size)), blocks).equals(whole)

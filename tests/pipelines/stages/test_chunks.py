@@ -18,7 +18,7 @@ def test_small_files_are_scanned_together_and_give_the_rows_of_one_file(tmp_path
     pieces = publish(
         many_files(tmp_path / "many", rows, 2),
         tmp_path / "store",
-        lambda spill, done, total: totals.update({spill: total}),
+        lambda stage, done, total: totals.update({stage: total}),
     ).release
     assert (totals["fetch"], totals["scan"]) == (60, 1)
     assert published(pieces) == published(whole)
@@ -50,7 +50,7 @@ def test_workers_share_one_large_row_group_and_give_the_same_rows(tmp_path, monk
     monkeypatch.setattr("rlprep.pipelines.read.formats.parquet.CHUNK_BYTES", 100)
     monkeypatch.setattr("rlprep.pipelines.read.formats.parquet.worker_count", lambda: 4)
     shared = publish(
-        repo, tmp_path / "store", lambda spill, _, n: totals.update({spill: n})
+        repo, tmp_path / "store", lambda stage, _, n: totals.update({stage: n})
     ).release
     assert totals["scan"] == 4
     assert published(shared) == published(whole)

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from rlprep.pipelines.source import MESSAGES
-from rlprep.pipelines.tokens.count import Counter
+from rlprep.pipelines.tokens.count import TokenCounter
 from rlprep.pipelines.tokens.pin import pin_tokenizer
 
 TEMPLATE = (
@@ -59,13 +59,13 @@ def write_files(folder: Path, contents: dict[str, Any]) -> Path:
     return folder
 
 
-def counter(folder: Path, tools: Sequence[object] | None = None, **options: object) -> Counter:
-    return Counter(pin_tokenizer(str(folder)), options, tools)
+def counter(folder: Path, tools: Sequence[object] | None = None, **options: object) -> TokenCounter:
+    return TokenCounter(pin_tokenizer(str(folder)), options, tools)
 
 
 def chat(**contents: str | None) -> list[dict[str, str | None]]:
     return [{"role": role, "content": content} for role, content in contents.items()]
 
 
-def counted(counter: Counter, prompts: Sequence[object]) -> list[int | None]:
+def counted(counter: TokenCounter, prompts: Sequence[object]) -> list[int | None]:
     return counter.count(pl.Series(prompts, dtype=MESSAGES))["tokens"].to_list()

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from rlprep.pipelines.staging import explained, scratch_folder
+from rlprep.pipelines.staging import scratch_errors, scratch_folder
 
 # A prompt or a table of labels is far smaller. The dataset, which a script names too, may not be.
 _LARGEST_NAMED_FILE = 16 << 20
@@ -23,7 +23,7 @@ class Bundle:
 
     def unpack(self) -> Path:
         """The source file. It stays while the process lives, for a function may import late."""
-        with explained():
+        with scratch_errors():
             folder = Path(tempfile.mkdtemp(dir=_process_folder()))
             for name, data in self.files.items():
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
