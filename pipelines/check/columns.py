@@ -1,4 +1,4 @@
-"""What the schemas alone show: of one file, and of files that are listed together."""
+"""The faults that show in one file's schema, or between the schemas of several files."""
 
 from collections.abc import Iterator, Mapping
 
@@ -14,7 +14,7 @@ from rlprep.pipelines.check.hf_types import (
     at,
     clashes,
     leaves,
-    spelled,
+    type_name,
 )
 from rlprep.pipelines.errors import suggestion
 
@@ -56,7 +56,7 @@ def _shape_faults(features: Features) -> Iterator[Fault]:
             yield Fault("missing_column", stage, column, message, REBUILD)
 
     def wrong(stage: Stage, wanted: str, *path: str) -> Fault:
-        message = f"It is {spelled(at(features, *path) or NULL)}, and verl needs {wanted}."
+        message = f"It is {type_name(at(features, *path) or NULL)}, and verl needs {wanted}."
         return Fault("wrong_type", stage, ".".join(path), message, REBUILD)
 
     prompt = features.get("prompt", JSON)
@@ -82,7 +82,7 @@ def _has(feature: Feature | None, *fields: str) -> bool:
 
 
 def joint_findings(files: Mapping[str, Features], with_tools: set[str]) -> Iterator[FaultReport]:
-    """What concatenation breaks. `with_tools` are the files that have rows for a tool agent."""
+    """Find what concatenation breaks. The files in `with_tools` have rows for a tool agent."""
     earlier: list[tuple[str, Features]] = []
     for file, features in files.items():
         faults: dict[str, Fault] = {}
@@ -103,7 +103,7 @@ def joint_findings(files: Mapping[str, Features], with_tools: set[str]) -> Itera
 def _gaps(
     features: Features, others: Mapping[str, Features], *, has_tools: bool
 ) -> Iterator[Fault]:
-    """What a file lacks and another has becomes None, which is worse than absent."""
+    """A column that only other files have becomes None here, and verl fails on that."""
     remedy = f"{_MIX}, which fills it in for every row."
     with_agent = next((file for file, theirs in others.items() if "agent_name" in theirs), None)
     if with_agent and "agent_name" not in features:

@@ -1,4 +1,4 @@
-"""Prompts that stand more than once, found from 16 bytes of digests for each row."""
+"""Finding duplicate prompts from 16 bytes of digests for each row."""
 
 import hashlib
 import unicodedata
@@ -58,7 +58,7 @@ def _pieces(value: object) -> Iterator[bytes]:
 
 
 def repeats(files: Mapping[str, bytearray]) -> Iterator[FaultReport]:
-    """Finds repeats in each file's `digests`, which stand in the order of its rows."""
+    """Finds repeats in each file's `digests`, which are in the order of its rows."""
     if not files:
         return
     names = list(files)

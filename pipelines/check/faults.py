@@ -1,6 +1,5 @@
 """What a check reports."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -33,17 +32,14 @@ class FaultReport:
 
 @dataclass
 class FaultCounts:
-    """Folds one file's rows into a finding for each kind of fault, in its first row's words."""
+    """Keeps one report for each kind of fault in a file, with the message of its first row."""
 
     file: str
-    _found: dict[tuple[object, ...], FaultReport] = field(default_factory=dict)
+    reports: dict[tuple[object, ...], FaultReport] = field(default_factory=dict)
 
     def add(self, fault: Fault, row: int) -> None:
         kind = (fault.code, fault.column, fault.breaks)
-        seen = self._found.get(kind) or FaultReport(self.file, fault)
+        seen = self.reports.get(kind) or FaultReport(self.file, fault)
         if row not in seen.rows:
             rows = (*seen.rows, row)[:EXAMPLES]
-            self._found[kind] = replace(seen, count=seen.count + 1, rows=rows)
-
-    def __iter__(self) -> Iterator[FaultReport]:
-        return iter(self._found.values())
+            self.reports[kind] = replace(seen, count=seen.count + 1, rows=rows)

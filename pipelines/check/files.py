@@ -1,7 +1,7 @@
 """Checking files: each alone, a batch of rows at a time, and then all together."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import IO
 
@@ -17,7 +17,7 @@ from rlprep.pipelines.check.rows import DROP, row_faults, uses_tools
 from rlprep.pipelines.check.scoring import (
     Reward,
     Route,
-    mixed_results,
+    mixed_scorers,
     refusals,
     route_faults,
     route_of,
@@ -26,9 +26,9 @@ from rlprep.pipelines.errors import DataError, first_line
 from rlprep.pipelines.read.formats import parquet
 from rlprep.pipelines.read.formats.batch import Span
 from rlprep.pipelines.source import Record
-from rlprep_verl.stock import is_dapo
 
 MAX_GROUP_BYTES = 2 << 30
+_BAD_JSON = "A value of the JSON type isn't JSON."
 
 
 @dataclass
@@ -83,7 +83,7 @@ def check_files(
     findings = [
         *(finding for each in files for finding in each.findings),
         *joint_findings(schemas, {each.file for each in files if each.has_tools}),
-        *(_mixed_scorers(files, reward) if reward != "custom" else ()),
+        *mixed_scorers({each.file: each.routes for each in files}, reward),
         *repeats({each.file: each.digests for each in files if each.digests}),
     ]
     return Report(files, sorted(findings, key=lambda finding: finding.fault.breaks is None))
@@ -98,10 +98,8 @@ def _examine(place: str, reward: Reward, own: Collection[str]) -> Examined:
     try:
         with opened(place) as file:
             footer = pq.ParquetFile(file)
-            result.rows, result.features = (
-                footer.metadata.num_rows,
-                features_of(footer.schema_arrow),
-            )
+            result.rows = footer.metadata.num_rows
+            result.features = features_of(footer.schema_arrow)
             for fault in column_faults(result.features):
                 result.note(fault)
             if not result.rows:
@@ -117,14 +115,14 @@ def _examine(place: str, reward: Reward, own: Collection[str]) -> Examined:
 
 
 def _read_rows(
-    result: Examined, file: IO[bytes], footer: pq.FileMetaData, look: "_RowCheck"
+    result: Examined, file: IO[bytes], footer: pq.FileMetaData, check: "_RowCheck"
 ) -> None:
     for number in range(footer.num_row_groups):
         group, size = footer.row_group(number), 0
         for batch in parquet.records(file, Span(number, number + 1, group.num_rows)):
             # The footer's size leaves out repeats of a value, which take room once loaded.
             size += _size(batch)
-            look([row for row in batch if isinstance(row, dict)])
+            check([row for row in batch if isinstance(row, dict)])
         is_first = all(finding.fault.code != "huge_row_group" for finding in result.findings)
         if (size := max(size, group.total_byte_size)) > MAX_GROUP_BYTES and is_first:
             message = (
@@ -132,7 +130,7 @@ def _read_rows(
             )
             remedy = "Write it again with a smaller row_group_size: about 100 MiB a group."
             result.note(Fault("huge_row_group", "load", None, message, remedy))
-    result.findings += look.findings()
+    result.findings += check.findings()
 
 
 class _RowCheck:
@@ -157,12 +155,11 @@ class _RowCheck:
         faults = row_faults(rows, decodes_images=self._decodes_images)
         for place, row in enumerate(rows):
             if decoded_rows[place] is None:
-                message = "A value of the JSON type isn't JSON."
-                self._add(Fault("bad_json", "read", None, message, DROP))
+                self._add(Fault("bad_json", "read", None, _BAD_JSON, DROP))
             for fault in faults.get(place, ()):
                 self._add(fault)
             if route := route_of(row):
-                self._follow(route, row)
+                self._check_scoring(route, row)
             self._result.has_tools |= uses_tools(row)
             self._result.digests += digests(row)
             self._number += 1
@@ -177,7 +174,7 @@ class _RowCheck:
     def _add(self, fault: Fault) -> None:
         self._counts.add(fault, self._number)
 
-    def _follow(self, route: Route, row: Record) -> None:
+    def _check_scoring(self, route: Route, row: Record) -> None:
         self._result.routes[route] += 1
         if route not in self._by_route:
             faults = list(route_faults(route, self._reward, self._own))
@@ -189,10 +186,8 @@ class _RowCheck:
             self._add(fault)
 
     def findings(self) -> list[FaultReport]:
-        return [
-            *self._counts,
-            *(found for _, counts in self._by_route.values() for found in counts),
-        ]
+        all_counts = [self._counts, *(counts for _, counts in self._by_route.values())]
+        return [report for counts in all_counts for report in counts.reports.values()]
 
 
 def _size(value: object) -> int:
@@ -201,14 +196,3 @@ def _size(value: object) -> int:
     if isinstance(value, dict | list):
         return sum(map(_size, value.values() if isinstance(value, dict) else value))
     return len(value) if isinstance(value, bytes) else 0
-
-
-def _mixed_scorers(files: Sequence[Examined], reward: Reward) -> Iterator[FaultReport]:
-    stock = {
-        is_dapo(route.data_source): (each.file, route)
-        for each in files
-        for route in each.routes
-        if route.scored_by == "stock"
-    }
-    if len(stock) > 1:
-        yield FaultReport(stock[True][0], mixed_results(stock[True][1], stock[False][1], reward))

@@ -6,7 +6,7 @@ They follow `Features.from_arrow_schema` and `concatenate_datasets`. A test comp
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import pyarrow as pa
 
@@ -37,16 +37,16 @@ def features_of(schema: pa.Schema) -> Features:
         declared = info.get("features")
     except (ValueError, AttributeError):
         raise DataError("its Hugging Face metadata is not a JSON object") from None
-    return {field.name: _feature(field.type, _child(declared, field.name)) for field in schema}
+    return {field.name: _feature(field.type, at(declared, field.name)) for field in schema}
 
 
 def _feature(arrow: Any, declared: object) -> Feature:
-    """Metadata counts only where the column still has the type that it describes."""
-    kind = _child(declared, "_type")
+    """`declared` is Hugging Face's metadata. It counts only if the Arrow type still matches it."""
+    kind = at(declared, "_type")
     if pa.types.is_struct(arrow):
         if kind in (IMAGE, "Audio", "Video") and arrow.names == ["bytes", "path"]:
             return str(kind)
-        return {field.name: _feature(field.type, _child(declared, field.name)) for field in arrow}
+        return {field.name: _feature(field.type, at(declared, field.name)) for field in arrow}
     if isinstance(arrow, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
         if pa.types.is_map(arrow):
             return Unloadable("map")
@@ -54,7 +54,7 @@ def _feature(arrow: Any, declared: object) -> Feature:
         item = declared[0] if isinstance(declared, list) and declared else None
         size = f"[{arrow.list_size}]" if isinstance(arrow, pa.FixedSizeListType) else ""
         name = "large_list" if pa.types.is_large_list(arrow) else f"list{size}"
-        return ListOf(name, _feature(arrow.value_type, item or _child(declared, "feature")))
+        return ListOf(name, _feature(arrow.value_type, item or at(declared, "feature")))
     if isinstance(arrow, pa.JsonType):
         return JSON
     if pa.types.is_dictionary(arrow):
@@ -62,18 +62,15 @@ def _feature(arrow: Any, declared: object) -> Feature:
     if pa.types.is_nested(arrow) or isinstance(arrow, pa.BaseExtensionType):
         return Unloadable(str(arrow))
     if kind == "ClassLabel" and arrow == pa.int64():
-        return f"ClassLabel({_child(declared, 'names')})"
+        return f"ClassLabel({at(declared, 'names')})"
     return str(arrow)
 
 
-def _child(declared: object, name: str) -> object:
-    return declared.get(name) if isinstance(declared, dict) else None
-
-
-def at(feature: Feature | None, *path: str) -> Feature | None:
+def at(feature: Any, *path: str) -> Feature | None:
+    """Follow a path of field names. The result is None if one of them is missing."""
     for name in path:
         feature = feature.get(name) if isinstance(feature, dict) else None
-    return feature
+    return cast(Feature | None, feature)
 
 
 def leaves(feature: Feature, path: str = "") -> Iterator[tuple[str, Feature]]:
@@ -87,7 +84,7 @@ def leaves(feature: Feature, path: str = "") -> Iterator[tuple[str, Feature]]:
 
 
 def clashes(ours: Feature, theirs: Feature, path: str = "") -> Iterator[tuple[str, str, str]]:
-    """Where a later file's types don't fit an earlier one's, with both.
+    """Yield each column whose type in a later file can't join its earlier type, with both types.
 
     A struct may lack fields, unless it is inside a list.
     """
@@ -95,26 +92,26 @@ def clashes(ours: Feature, theirs: Feature, path: str = "") -> Iterator[tuple[st
         for name in filter(theirs.__contains__, ours):
             yield from clashes(ours[name], theirs[name], f"{path}.{name}" if path else name)
         return
-    # A column of only nulls takes the other's type, except that of a later file's struct.
+    # A column of only nulls takes the other file's type, unless a struct comes after the nulls.
     adapts = _is_null(ours) or (_is_null(theirs) and not isinstance(ours, dict))
     if ours != theirs and not adapts:
-        yield path, spelled(ours), spelled(theirs)
+        yield path, type_name(ours), type_name(theirs)
 
 
 def _is_null(feature: Feature) -> bool:
     return _is_null(feature.item) if isinstance(feature, ListOf) else feature == NULL
 
 
-def spelled(feature: Feature) -> str:
+def type_name(feature: Feature) -> str:
     if isinstance(feature, dict):
-        return f"struct<{', '.join(f'{k}: {spelled(v)}' for k, v in feature.items())}>"
+        return f"struct<{', '.join(f'{k}: {type_name(v)}' for k, v in feature.items())}>"
     if isinstance(feature, ListOf):
-        return f"{feature.kind}<{spelled(feature.item)}>"
+        return f"{feature.kind}<{type_name(feature.item)}>"
     return feature if isinstance(feature, str) else feature.arrow_type
 
 
 def decoded(value: Any, feature: Feature) -> Any:
-    """A value as verl gets it: with what is of Arrow's JSON type parsed."""
+    """Parse every part of a value that has Arrow's JSON type, as verl's loader does."""
     if value is None:
         return None
     if isinstance(feature, dict):

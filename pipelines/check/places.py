@@ -1,4 +1,4 @@
-"""The files that a path, glob or URL names, opened where they lie."""
+"""Listing and opening the files that a path, glob or URL names, without downloading them."""
 
 import glob
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from rlprep.schemas.values import location
 
 
 def expand(place: str) -> list[str]:
-    """A glob's files. Anything else stays as typed, so that its own check can say what is wrong."""
+    """List a glob's files. Anything else is kept as typed, so its check can say what is wrong."""
     try:
         location(place)
     except ValueError as error:
@@ -25,7 +25,7 @@ def expand(place: str) -> list[str]:
     try:
         system, path = _system(place)
         found = sorted(system.glob(path))
-    except Exception:  # Opening it fails alike, and becomes the finding.
+    except Exception:  # Opening it will fail in the same way, and that is reported.
         return [place]
     return [p if local_path(place) else system.unstrip_protocol(p) for p in found] or [place]
 

@@ -30,7 +30,7 @@ from rlprep.schemas.row_rules import (
 DROP = "Mend or drop these rows. An rlprep build sets them aside."
 
 # This stands in for a value that no rule should find fault with.
-_SOUND = "sound"
+_VALID = "sound"
 _FAULTS: dict[str, tuple[str, Stage | None, str, str]] = {
     "prompt_is_present": ("null_prompt", "read", "It is null.", DROP),
     "prompt_has_messages": ("empty_prompt", "rollout", "It holds no messages.", DROP),
@@ -69,7 +69,7 @@ _FAULTS: dict[str, tuple[str, Stage | None, str, str]] = {
 
 
 def part(row: Record, column: str) -> Record:
-    """A struct column's fields, or none where it is null or no struct."""
+    """A struct column's fields, which are empty if it is null or not a struct."""
     value = row.get(column)
     return value if isinstance(value, dict) else {}
 
@@ -97,11 +97,11 @@ def uses_tools(row: Record) -> bool:
     return bool(info.get("need_tools_kwargs") or any(part(info, "tools_kwargs").values()))
 
 
-def _for_rules(row: Record, opens_paths: bool) -> Record:
-    prompt = row.get("prompt", [{"role": "user", "content": _SOUND}])
+def _for_rules(row: Record, decodes_images: bool) -> Record:
+    prompt = row.get("prompt", [{"role": "user", "content": _VALID}])
     if prompt is not None:
         prompt = list(map(_message, prompt)) if isinstance(prompt, list) else []
-    reward = part(row, "reward_model") if "reward_model" in row else {"ground_truth": _SOUND}
+    reward = part(row, "reward_model") if "reward_model" in row else {"ground_truth": _VALID}
     tools = part(row, "extra_info").get("tools_kwargs", {}) if uses_tools(row) else {}
     if tools is not None:
         tools = (
@@ -109,13 +109,13 @@ def _for_rules(row: Record, opens_paths: bool) -> Record:
         )
     media = {column: row.get(column) or () if "prompt" in row else () for column in MEDIA_TAGS}
     return {
-        "data_source": _text(row.get("data_source", _SOUND)),
+        "data_source": _text(row.get("data_source", _VALID)),
         "prompt": prompt,
         "reward_model": {key: _text(reward.get(key)) for key in ("style", "ground_truth")},
-        "images": [_image_defect(image, opens_paths) for image in media["images"]],
+        "images": [_image_defect(image, decodes_images) for image in media["images"]],
         "videos": [None] * len(media["videos"]),
         "audios": [None] * len(media["audios"]),
-        "agent_name": _text(row.get("agent_name", _SOUND)),
+        "agent_name": _text(row.get("agent_name", _VALID)),
         "tools_kwargs": json.dumps(tools),
     }
 
@@ -124,7 +124,7 @@ def _message(message: Any) -> Record:
     fields = message if isinstance(message, dict) else {}
     role, content = _text(fields.get("role")), fields.get("content")
     if fields.get("tool_calls"):  # Such a message needs no text.
-        return {"role": role or "assistant", "content": _text(content or _SOUND)}
+        return {"role": role or "assistant", "content": _text(content or _VALID)}
     return {"role": role, "content": "" if content == [] else _text(content)}
 
 
@@ -132,24 +132,24 @@ def _text(value: object) -> str | None:
     """Decoded JSON may hold a lone surrogate, which polars refuses."""
     if isinstance(value, str):
         return value if value.isascii() else value.encode(errors="replace").decode()
-    return None if value is None else _SOUND
+    return None if value is None else _VALID
 
 
-def _image_defect(image: Any, opens_paths: bool) -> str | None:
+def _image_defect(image: Any, decodes_images: bool) -> str | None:
     if not isinstance(image, str | dict):
         return UNDECODABLE
-    if isinstance(image, str) or "bytes" not in image or (opens_paths and not image["bytes"]):
+    if isinstance(image, str) or "bytes" not in image or (decodes_images and not image["bytes"]):
         return NO_BYTES
     return image_defect(image["bytes"]) if image["bytes"] else UNDECODABLE
 
 
-def _fault(rule: Rule, row: Record, shaped: Record, opens_paths: bool) -> Fault:
+def _fault(rule: Rule, row: Record, shaped: Record, decodes_images: bool) -> Fault:
     if rule.name in _FAULTS:
         code, stage, message, remedy = _FAULTS[rule.name]
         return Fault(code, stage, rule.field, message, remedy)
     prompt, subject = shaped["prompt"], rule.name.partition("_")[0]
     if rule.name == "images_decode":
-        return _bad_image(row["images"][shaped["images"].index(UNDECODABLE)], opens_paths)
+        return _bad_image(row["images"][shaped["images"].index(UNDECODABLE)], decodes_images)
     if rule.name == "role_is_known":
         role = next(m["role"] for m in prompt if m["role"] not in (*ROLES, None))
         message = f"Chat templates may drop or refuse the role {role[:40]!r}."
@@ -162,7 +162,7 @@ def _fault(rule: Rule, row: Record, shaped: Record, opens_paths: bool) -> Fault:
     return Fault("null_message", "rollout", "prompt", f"prompt[{place}] has no {subject}.", DROP)
 
 
-def _bad_image(image: Any, opens_paths: bool) -> Fault:
+def _bad_image(image: Any, decodes_images: bool) -> Fault:
     from PIL import Image  # Slow to import, and most files have no images.
 
     if not isinstance(image, dict):
@@ -170,5 +170,5 @@ def _bad_image(image: Any, opens_paths: bool) -> Fault:
     stage: Stage = "read"
     # For a plain struct, verl reads only the header until the rollout.
     with suppress(Exception), Image.open(io.BytesIO(image["bytes"])):
-        stage = "read" if opens_paths else "rollout"
+        stage = "read" if decodes_images else "rollout"
     return Fault("bad_image", stage, "images", "An image's bytes don't decode.", DROP)

@@ -1,15 +1,15 @@
 """Which reward function can score a row. Only an empty response is scored, and no code is run."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from rlprep.pipelines.check.faults import Fault, Stage
+from rlprep.pipelines.check.faults import Fault, FaultReport, Stage
 from rlprep.pipelines.check.rows import DROP, part
 from rlprep.pipelines.kinds import is_installed, kind_for, scorer_names
 from rlprep.pipelines.source import Record
 from rlprep_verl import ScorerError, compute_score
 from rlprep_verl.registry import is_path, scorer_for
-from rlprep_verl.stock import CODE_SOURCES, SEARCH_SOURCES, stock_verl_scores
+from rlprep_verl.stock import CODE_SOURCES, SEARCH_SOURCES, is_dapo, stock_verl_scores
 
 Reward = Literal["rlprep_verl", "stock", "custom"]
 """The reward function that the run will use."""
@@ -23,7 +23,7 @@ _USE_OURS = (
 class Route(NamedTuple):
     data_source: str
     scored_by: Literal["stock", "rlprep_verl", "reward_model", "none"]
-    """`stock` is verl as it comes. `rlprep_verl` means that nothing else can."""
+    """`stock` means unmodified verl. `rlprep_verl` means that only our function can score it."""
     scorer: str
     """The scorer that rlprep_verl would choose."""
 
@@ -91,7 +91,7 @@ def route_faults(route: Route, reward: Reward, own: Collection[str]) -> Iterator
 
 
 def refusals(row: Record, route: Route, reward: Reward) -> Iterator[Fault]:
-    """A reference that our scorer raises on, such as a letter that no option has."""
+    """Report a ground truth that our scorer refuses, such as a letter that no option has."""
     kind = kind_for(route.scorer)
     if (
         reward != "rlprep_verl"
@@ -109,10 +109,19 @@ def refusals(row: Record, route: Route, reward: Reward) -> Iterator[Fault]:
         yield Fault("refused_truth", stage, "reward_model.ground_truth", message, DROP)
 
 
-def mixed_results(dicts: Route, floats: Route, reward: Reward) -> Fault:
+def mixed_scorers(files: Mapping[str, Iterable[Route]], reward: Reward) -> Iterator[FaultReport]:
+    stock = {
+        is_dapo(route.data_source): (file, route)
+        for file, routes in files.items()
+        for route in routes
+        if route.scored_by == "stock"
+    }
+    if len(stock) < 2 or reward == "custom":
+        return
+    (file, dicts), (_, floats) = stock[True], stock[False]
     message = (
         f"Stock verl scores {dicts.data_source[:100]!r} with a dict and -1 or 1, and "
         f"{floats.data_source!r} with a number from 0 to 1. A batch that has both can crash."
     )
     stage: Stage | None = "reward" if reward == "stock" else None
-    return Fault("mixed_scorers", stage, "data_source", message, _USE_OURS)
+    yield FaultReport(file, Fault("mixed_scorers", stage, "data_source", message, _USE_OURS))

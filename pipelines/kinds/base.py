@@ -33,13 +33,13 @@ class Answer(NamedTuple):
 
 
 def unquoted(value: pl.Expr) -> pl.Expr:
-    """From JSON text, a string's content. Any other value stays as it is."""
+    """Decode the JSON text of a string. Any other JSON value stays as it is."""
     content = pl.when(value.str.starts_with('"')).then(value).str.json_decode(pl.String)
     return pl.coalesce(content, value).str.strip_chars()
 
 
 def listed(value: Any) -> Any:
-    """A NumPy array or a tuple, as a user's function may give, as a list."""
+    """Turn a NumPy array or a tuple, which a user's function may return, into a list."""
     value = value.tolist() if hasattr(value, "tolist") else value
     return list(value) if isinstance(value, tuple) else value
 
@@ -48,13 +48,13 @@ class Kind:
     name: str
     """The scorer's name, as recipes and `extra_info.scorer` give it."""
     rank = 0
-    """`new dataset` tries lower ranks first, so a kind that fits almost anything ranks high."""
+    """`new dataset` tries low ranks first. A kind that fits almost anything needs a high one."""
     ability = "general"
     has_options = False
     reads_structures = False
     """Whether a ground truth that is a list or an object suits the scorer."""
     runs_code = False
-    """Whether scoring may run a response as code, which no command does unasked."""
+    """Whether scoring may run a response as code, which no command does unless told to."""
     needs_reward_model = False
     is_stock = False
     """Whether verl's own scorers grade the rows."""
@@ -100,7 +100,7 @@ class Kind:
         return answers[0]
 
     def from_structure(self, truth: Mapping[str, Any] | list[Any]) -> tuple[object, object]:
-        """From a list or an object in verl's format: the ground truth, and what is left over."""
+        """Split a list or an object in verl's format into the ground truth and the rest."""
         if not self.is_built_in:
             return truth, None
         target: Any = truth

@@ -79,7 +79,7 @@ class Choice(Kind):
 
 
 def _chosen_letter(answer: pl.Expr, options: pl.Expr, reading: str | None) -> Answer:
-    """The right option's letter. Without `reading`, a row is read only if it has just one."""
+    """Find the right option's letter. Without `reading`, an ambiguous answer is a fault."""
     number = answer.str.extract(r"^([0-9]{1,3})(?:\.0)?$").cast(pl.Int64)
     by_letter = _typed_letter(answer, options)
     by_text = letter_at(place_of(answer, options))

@@ -1,4 +1,4 @@
-"""What `new dataset` shows each kind of task, and what a kind answers."""
+"""The sample of rows that `new dataset` shows each kind, and the guess that a kind returns."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field

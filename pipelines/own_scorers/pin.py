@@ -1,4 +1,4 @@
-"""From `path/to/file.py:function` to the name that rows carry. Nothing here runs the file."""
+"""Turning `path/to/file.py:function` into the name that rows carry, without running the file."""
 
 import hashlib
 import json
@@ -16,7 +16,7 @@ _DIGITS = 8
 
 
 def pin_scorer(scorer: str) -> OwnScorer:
-    """`scorer` is a file with its function."""
+    """`scorer` has the form `FILE.py:FUNCTION`."""
     file, _, function = scorer.rpartition(":")
     path = Path(file).expanduser().absolute()
     if (sha256 := checksum(path)) is None:

@@ -1,4 +1,4 @@
-"""Rollouts, as Weave and MLflow export them."""
+"""Reading the rollouts that Weave and MLflow export."""
 
 import io
 import json
@@ -16,10 +16,10 @@ from rlprep.pipelines.rollouts.records import exported_records
 _SPECIAL_TOKEN = re.compile(r"<[|\uff5c][^<>\s]{1,40}[|\uff5c]>|</s>|<eos>|<end_of_turn>|<pad>")
 _INFO = "inputs.kwargs.extra_info"
 _SAMPLE = "attributes.sample_index"
-_OF_THE_ROW = {f"{_INFO}.index", f"{_INFO}.row_id"}
-_TRUTHS = {"true": True, "1": True, "false": False, "0": False}
+_ROW_KEYS = {f"{_INFO}.index", f"{_INFO}.row_id"}
+_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _MAX_DEPTH = 6
-_EXACT_IN_A_FLOAT = 2**53
+_FLOAT_PRECISION_LIMIT = 2**53
 
 Flat = dict[str, object]
 
@@ -41,7 +41,7 @@ class Call:
 
 
 def read_calls(path: Path) -> list[Call]:
-    """From JSON, JSON Lines or CSV, with keys nested or dotted."""
+    """Read an export in JSON, JSON Lines or CSV. Its keys may be nested or dotted."""
     try:
         text = io.StringIO(decoded(path.read_bytes()), newline="")
         records = list(map(rollout_record, exported_records(text)))
@@ -61,25 +61,23 @@ def read_calls(path: Path) -> list[Call]:
 
 
 def rollout_record(record: object) -> Flat | None:
-    """An exported record with dotted keys, if it is a rollout."""
+    """Flatten an exported record to dotted keys, or return None if it is not a rollout."""
     flat = _flat(_from_mlflow(record))
     # A rollout's inner calls, to the model and to tools, carry its attributes but not its row.
-    marks = _OF_THE_ROW if flat.get("parent_id") else {*_OF_THE_ROW, _SAMPLE}
+    marks = _ROW_KEYS if flat.get("parent_id") else {*_ROW_KEYS, _SAMPLE}
     return flat if flat.keys() & marks else None
 
 
 def _from_mlflow(record: object) -> object:
-    """An MLflow trace in the shape of a Weave call. Anything else stays as it is."""
+    """Give an MLflow trace the shape of a Weave call. Anything else stays as it is."""
     match record:
         case {"info": dict(info), "data": {"spans": list(spans)}}:
             call = {"id": info.get("trace_id"), "attributes": info.get("tags")}
             for span in (span.get("attributes") or {} for span in spans if isinstance(span, dict)):
                 inputs = _parsed(span.get("mlflow.spanInputs"))
                 if isinstance(inputs, dict) and "kwargs" in inputs:
-                    return call | {
-                        "inputs": inputs,
-                        "output": _parsed(span.get("mlflow.spanOutputs")),
-                    }
+                    output = _parsed(span.get("mlflow.spanOutputs"))
+                    return call | {"inputs": inputs, "output": output}
             return call
     return record
 
@@ -111,8 +109,8 @@ def as_call(record: Flat) -> Call:
 
     def number(key: str) -> int | None:
         digits = re.fullmatch(r"([0-9]{1,19})(\.0*)?", name(key) or "")
-        # What has been through a float may have been rounded to another row's index.
-        if not digits or (digits[2] and int(digits[1]) >= _EXACT_IN_A_FLOAT):
+        # A large index that was stored as a float may have been rounded to another row's.
+        if not digits or (digits[2] and int(digits[1]) >= _FLOAT_PRECISION_LIMIT):
             return None
         return int(digits[1])
 
@@ -126,7 +124,7 @@ def as_call(record: Flat) -> Call:
         split=name(f"{_INFO}.split"),
         data_source=name("inputs.kwargs.data_source"),
         ground_truth=text("inputs.kwargs.reward_model.ground_truth"),
-        is_validation=None if validate is None else _TRUTHS.get(validate.lower()),
+        is_validation=None if validate is None else _BOOLEANS.get(validate.lower()),
         step=number("attributes.step"),
         response=None if response is None else _SPECIAL_TOKEN.sub("", response),
     )

@@ -1,4 +1,4 @@
-"""Files of rollouts: finding them, pinning them, and reading them as they were pinned."""
+"""Finding files of rollouts, pinning them by checksum, and reading the pinned bytes."""
 
 import glob
 import hashlib
@@ -6,7 +6,6 @@ import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -31,12 +30,12 @@ class Dump:
         """Reading to the end checks that these are the bytes that were pinned."""
         try:
             with self.path.open("rb") as file:
-                yield io.BufferedReader(_Pinned(self, file), _BLOCK_BYTES)
+                yield io.BufferedReader(_VerifyingReader(self, file), _BLOCK_BYTES)
         except OSError as error:
             raise DataError(f"Can't read {self.name}: {error.strerror}.") from error
 
 
-class _Pinned(io.RawIOBase):
+class _VerifyingReader(io.RawIOBase):
     def __init__(self, dump: Dump, file: BinaryIO) -> None:
         self._dump, self._file, self._digest = dump, file, hashlib.sha256()
 
@@ -73,11 +72,9 @@ def pin_dumps(places: Sequence[str], scratch: Path) -> tuple[Dump, ...]:
 
 
 def _pin(name: str, path: Path) -> Dump:
-    digest = hashlib.sha256()
     try:
         with path.open("rb") as file:
-            for block in iter(partial(file.read, _BLOCK_BYTES), b""):
-                digest.update(block)
+            digest = hashlib.file_digest(file, "sha256")
             return Dump(name, path, file.tell(), digest.hexdigest())
     except OSError as error:
         raise DataError(f"Can't read {name}: {error.strerror}.") from error

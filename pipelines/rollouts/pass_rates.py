@@ -1,6 +1,6 @@
-"""How often each problem was rolled out and passed, and what became of every rollout."""
+"""Counting each problem's rollouts and passes, and the rollouts that can't be used."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
@@ -26,16 +26,16 @@ _EXAMPLE_CHARS = 160
 @dataclass
 class RolloutCounts:
     rollouts: NDArray[np.int64]
-    """For each position."""
+    """This and `passes` hold a count for each staged row."""
     passes: NDArray[np.int64]
     fates: dict[Fate, int]
     examples: dict[Fate, str]
-    """Where the first of each fate is."""
+    """For each outcome, where its first rollout was found."""
 
 
 @dataclass(frozen=True)
-class _Seen:
-    """All that is kept of a rollout until the end of its file."""
+class _Summary:
+    """A rollout's summary, which waits until its file's chat template is known."""
 
     match: Match | None
     has_passed: bool | None
@@ -49,7 +49,7 @@ def tally(
     is_training: NDArray[np.bool_],
     members: Sequence[Member],
 ) -> RolloutCounts:
-    """`is_training` tells, for each position, whether it is other than an evaluation row."""
+    """`is_training` tells, for each staged row, whether it is outside the evaluation splits."""
     counter = _Counter(rows, is_training, members)
     for dump in dumps:
         counter.read(dump)
@@ -63,7 +63,7 @@ class _Counter:
         self._rows = rows
         named = [member.own_scorer for member in members if member.own_scorer]
         self._files = {scorer.name: scorer for scorer in named if scorer.file}
-        self._marks = {
+        self._pass_marks = {
             position: _pass_mark(*scorer.score_range)
             for scorer in own_scorers(members)
             if scorer.score_range
@@ -74,22 +74,23 @@ class _Counter:
         self._for_reward_models = rows.positions_scored_by(
             scorer_names(lambda kind: kind.needs_reward_model)
         )
-        # By problem, by whether they come from validation, and by whether they passed.
+        # The axes are the problem, whether a rollout is from validation, and whether it passed.
         self._counts = np.zeros((len(rows.problems), 2, 2), np.int64)
         self._fates: dict[Fate, int] = dict.fromkeys(get_args(Fate), 0)
         self._examples: dict[Fate, str] = {}
         self._calls: set[int] = set()
 
     def read(self, dump: Dump) -> None:
-        seen: Counter[_Seen] = Counter()
+        seen: Counter[_Summary] = Counter()
         for entry in read_rollouts(dump):
             if isinstance(entry, Unreadable):
                 self._note("unreadable", 1, f"line {entry.line:,} of {dump.name}")
             elif not self._is_repeat(entry):
-                seen[self._see(entry)] += 1
+                seen[self._summarise(entry)] += 1
         templates = _templates({each.match for each in seen if each.match})
         for each, count in seen.items():
-            problems = each.match.positions if each.match and each.match.frame in templates else ()
+            match = each.match
+            problems = match.positions if match and match.wrapper in templates else ()
             self._note(self._add(each, problems, count), count, f"in {dump.name}{each.example}")
 
     def result(self) -> RolloutCounts:
@@ -98,7 +99,7 @@ class _Counter:
                 "The files of 'rollouts' hold no rollout. Give the folder that verl was given as "
                 "trainer.rollout_data_dir, or Weave calls exported with all their columns."
             )
-        # Validation samples in another way, often greedily, so it only fills in for training.
+        # Validation often samples greedily, so it counts only where training has no rollout.
         training, validation = self._counts[:, 0], self._counts[:, 1]
         has_own = training.any(axis=1, keepdims=True)
         set_aside = int((validation * has_own).sum())
@@ -108,29 +109,29 @@ class _Counter:
         return RolloutCounts(counts.sum(axis=1), counts[:, 1], self._fates, self._examples)
 
     def _is_repeat(self, rollout: Rollout) -> bool:
-        """Two exports of one project overlap."""
+        """Two exports of one project may hold the same call, which must count once."""
         if rollout.call_id is None:
             return False
         is_repeat = hash(rollout.call_id) in self._calls
         self._calls.add(hash(rollout.call_id))
         return is_repeat
 
-    def _see(self, rollout: Rollout) -> _Seen:
+    def _summarise(self, rollout: Rollout) -> _Summary:
         match, example = None, ""
         if rollout.row_id:
             match, example = self._rows.by_id(rollout.row_id), f", with row_id {rollout.row_id}"
         elif rollout.prompt:
             match = self._rows.by_prompt(rollout.prompt, rollout.ground_truth or "")
             example = f", ending {excerpt(rollout.prompt[-_EXAMPLE_CHARS:], _EXAMPLE_CHARS)!r}"
-        is_sure = match and len(match.positions) == 1
-        has_passed = self._has_passed(rollout, match.positions[0]) if match and is_sure else None
-        return _Seen(match, has_passed, rollout.is_validation, example)
+        problems = match.positions if match else ()
+        has_passed = self._has_passed(rollout, problems[0]) if len(problems) == 1 else None
+        return _Summary(match, has_passed, rollout.is_validation, example)
 
     def _has_passed(self, rollout: Rollout, problem: int) -> bool | None:
         if problem in self._for_reward_models:
             return None
         if rollout.score is not None:
-            mark = PASS_MARK if rollout.is_accuracy else self._marks.get(problem, PASS_MARK)
+            mark = PASS_MARK if rollout.is_accuracy else self._pass_marks.get(problem, PASS_MARK)
             return rollout.score > mark
         if rollout.response is None:
             return None
@@ -150,7 +151,7 @@ class _Counter:
             return None
         return result["acc"] == 1
 
-    def _add(self, seen: _Seen, problems: tuple[int, ...], count: int) -> Fate:
+    def _add(self, seen: _Summary, problems: tuple[int, ...], count: int) -> Fate:
         if not problems:
             return "validation" if seen.is_validation else "unmatched"
         if not self._is_trained[list(problems)].any():
@@ -168,19 +169,17 @@ class _Counter:
 
 
 def _pass_mark(lowest: float, highest: float) -> float:
-    """Near the highest score, so that partial credit within a wide range is no pass."""
+    """The mark is near the highest score, so partial credit in a wide range doesn't pass."""
     return highest - min(1 - PASS_MARK, (highest - lowest) / 2)
 
 
 def _templates(matches: set[Match]) -> set[int | None]:
-    """The frames of one file that are its chat template, and not part of a longer question.
+    """Find which wrappers in one file are its chat template, and not part of a longer question.
 
-    A template stands around many problems. And a file has only one, so where most messages plainly
-    fill a turn, the others don't.
+    A template surrounds many problems. A file has only one, so if most messages fill a whole turn
+    of a known template, the other matches are only parts of longer questions.
     """
-    problems: dict[int | None, int] = defaultdict(int)
-    for match in matches:
-        problems[match.frame] += 1
+    problems = Counter(match.wrapper for match in matches)
     if 2 * problems[None] >= len(matches):
         return {None}
-    return {None, *(frame for frame, count in problems.items() if count > 1)}
+    return {None, *(wrapper for wrapper, count in problems.items() if count > 1)}

@@ -1,7 +1,7 @@
-"""Which rows a decoded prompt came from, when its chat template is unknown.
+"""Finding the rows that a decoded prompt came from, when its chat template is unknown.
 
-A row is looked up by its last user message and its ground truth. Only stretches of the prompt that
-open and end as some such message does are tried, so a lookup's cost doesn't grow with the rows.
+A row is looked up by its last user message and its ground truth. A substring of the prompt is tried
+only if it starts and ends like an indexed message, so a lookup's cost doesn't grow with the rows.
 The hashes are Python's own, and are never stored.
 """
 
@@ -18,7 +18,7 @@ Messages = list[dict[str, str | None] | None]
 
 _ANCHOR_CHARS = 10
 # Only the template's generation prompt follows the message, so its end is among the last few.
-_MOST_ENDS = 32
+_MAX_ENDS = 32
 _TURN_OPENS = re.compile(
     r"(?:user|human|instruction):?$|\[INST\]$|<[^<>]{2,}>$|^$", re.IGNORECASE | re.ASCII
 )
@@ -31,18 +31,18 @@ _MARKER_CHARS = 40
 @dataclass(frozen=True)
 class Match:
     positions: tuple[int, ...]
-    frame: int | None
-    """None if the message plainly fills a turn. Otherwise a hash of the text around it, which is
-    either an unfamiliar template or the rest of a longer question."""
+    wrapper: int | None
+    """A hash of the text around the message, which is an unfamiliar template or the rest of a
+    longer question. It is None if the message fills a whole turn of a known template."""
 
 
 def plain(text: str | None) -> str:
-    """Without what a template or a tokenizer may change: spacing, Unicode forms, image tags."""
+    """Remove what a template or a tokenizer may change: spacing, Unicode forms, image tags."""
     return "".join(unicodedata.normalize("NFKC", text or "").replace("<image>", "").split())
 
 
 def turns(messages: Messages | None) -> list[str]:
-    """The messages up to the user's last, without the system's."""
+    """Normalise the messages up to the last user message, and leave out system messages."""
     said = [message for message in messages or () if message and message["role"] != "system"]
     last = max((n for n, message in enumerate(said) if message["role"] == "user"), default=-1)
     return [plain(message["content"]) for message in said[: last + 1]]
@@ -50,7 +50,7 @@ def turns(messages: Messages | None) -> list[str]:
 
 class PromptIndex:
     def __init__(self, rows: Iterable[tuple[Messages | None, str | None]]) -> None:
-        """From each row's prompt and ground truth, in order of position."""
+        """`rows` gives each staged row's prompt and ground truth, in order."""
         self._openings: set[str] = set()
         self._endings: set[str] = set()
         self._system_endings: set[str] = set()
@@ -96,7 +96,7 @@ class PromptIndex:
             for start in range(len(text) - width + 1)
             if text[start : start + width] in self._openings
         }
-        for end in islice(ends, _MOST_ENDS):
+        for end in islice(ends, _MAX_ENDS):
             yield from ((start, end) for start in sorted(starts) if start < end)
 
     def _fills_a_turn(self, text: str, start: int, end: int) -> bool:

@@ -1,4 +1,4 @@
-"""Rollouts, from the dumps of verl's two trainers and from exported traces."""
+"""Reading rollouts from the dumps of verl's two trainers and from exported traces."""
 
 import io
 import json
@@ -10,11 +10,11 @@ from itertools import groupby
 
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.read.formats.text import encoding_of
-from rlprep.pipelines.rollouts.calls import as_call, rollout_record
+from rlprep.pipelines.rollouts.calls import Flat, as_call, rollout_record
 from rlprep.pipelines.rollouts.dumps import Dump
 from rlprep.pipelines.rollouts.records import exported_records
 
-# Between what the usual scorers give a wrong answer (-1, 0, or 0.1 for its format) and a right one.
+# The usual scorers give a wrong answer less than this: -1, 0, or 0.1 for its format.
 PASS_MARK = 0.5
 
 # V1 names each line `<sample>_<rollout>_<output>`.
@@ -27,15 +27,15 @@ _V1_PADDING = re.compile(r"pad[0-9a-f]{32}_")
 class Rollout:
     row_id: str | None
     prompt: str | None
-    """Decoded, with whatever the chat template put around the messages."""
+    """The decoded prompt, which includes the chat template's own text."""
     ground_truth: str | None
     score: float | None
     is_validation: bool
     session: str | None = None
-    """What the outputs of one V1 rollout have in common."""
+    """The id that all the outputs of one V1 rollout share."""
     call_id: str | None = None
     response: str | None = None
-    """Only of a trace, which usually has no score."""
+    """This is kept only for a trace, which usually has no score."""
     is_accuracy: bool = False
     """Whether `score` is the reward function's `acc`, which is from 0 to 1 whatever its range."""
 
@@ -46,7 +46,7 @@ class Unreadable:
 
 
 def read_rollouts(dump: Dump) -> Iterator[Rollout | Unreadable]:
-    """In order. One that made several outputs is known by its first, and judged by its last."""
+    """A rollout with several outputs takes the first one's prompt and the last one's score."""
     for session, group in groupby(_entries(dump), key=_session):
         if session is None:
             yield from group
@@ -66,8 +66,8 @@ def _entries(dump: Dump) -> Iterator[Rollout | Unreadable]:
         elif isinstance(record, dict) and "input" in record and record.keys() & {"score", "acc"}:
             if not _V1_PADDING.match(str(record.get("uid"))):
                 yield _dumped(record)
-        elif traced := _traced(record):
-            yield traced
+        elif flat := rollout_record(record):
+            yield _traced(flat)
 
 
 def _records(dump: Dump) -> Iterator[object]:
@@ -105,9 +105,7 @@ def _dumped(record: dict[str, object]) -> Rollout:
     )
 
 
-def _traced(record: object) -> Rollout | None:
-    if (flat := rollout_record(record)) is None:
-        return None
+def _traced(flat: Flat) -> Rollout:
     call = as_call(flat)
     return Rollout(
         call_id=call.id,

@@ -1,4 +1,4 @@
-"""The records of an export in JSON, JSON Lines or CSV, read a few at a time."""
+"""Streaming the records of an export in JSON, JSON Lines or CSV."""
 
 import csv
 import json
@@ -15,7 +15,7 @@ _MAX_CELL_CHARS = 1 << 30
 
 
 def exported_records(file: TextIO) -> Iterator[object]:
-    """The file must be open with `newline=""`. What is malformed raises `ValueError`."""
+    """The file must be open with `newline=""`. Malformed text raises `ValueError`."""
     head = ""
     while not head.strip() and (character := file.read(1)):
         head += character
@@ -31,7 +31,7 @@ def exported_records(file: TextIO) -> Iterator[object]:
 
 
 def _values(text: str, file: TextIO) -> Iterator[object]:
-    """Those at the top, or in a list at the top."""
+    """Yield the top-level JSON values, and the items of top-level lists."""
     decoder, place, lines_before = json.JSONDecoder(strict=False), 0, 0
     while True:
         if gap := _BETWEEN_RECORDS.match(text, place):
@@ -51,7 +51,7 @@ def _values(text: str, file: TextIO) -> Iterator[object]:
 
 
 def _table(lines: Iterable[str]) -> Iterator[object]:
-    """Lines above the header are passed over. So are empty cells, which stand for null."""
+    """Lines above the header are skipped. So are empty cells, which stand for null."""
     csv.field_size_limit(_MAX_CELL_CHARS)
     lines = iter(lines)
     start, heading = next(((n, s) for n, s in enumerate(lines) if _HEADER.search(s)), (0, ""))

@@ -1,4 +1,4 @@
-"""The rows of a build, as a rollout can name them: by `row_id`, or by prompt and ground truth."""
+"""Looking up a build's staged rows by `row_id`, or by prompt and ground truth."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
@@ -9,20 +9,20 @@ import numpy as np
 from rlprep.pipelines.rollouts.prompt_index import Match, PromptIndex, plain, turns
 from rlprep.pipelines.staging import Part, take
 
-# The rollouts of one prompt stand together, or nearly.
+# The rollouts of one prompt are close together in a file, so a small cache is enough.
 _CACHED = 256
 _ROWS_AT_ONCE = 4096
 
 
 class StagedRows:
-    """Rows that share a `row_id` are one problem, known by the position of the first."""
+    """Rows that share a `row_id` are one problem, which the first one's position identifies."""
 
     def __init__(self, parts: Sequence[Part]) -> None:
         self._parts = parts
         ids = np.fromiter((hash(row_id) for (row_id,) in self._all("extra_info.row_id")), np.int64)
         self._ids, self._firsts, places = np.unique(ids, return_index=True, return_inverse=True)
         self.problems = self._firsts[places]
-        """For each position, its problem."""
+        """The problem of each staged row."""
         self.row = lru_cache(_CACHED)(self._row)
         self.by_prompt = lru_cache(_CACHED)(self._by_prompt)
 
@@ -41,7 +41,7 @@ class StagedRows:
         problems = np.unique(self.problems[list(match.positions)]).tolist()
         # Dialogues can end alike, so their earlier turns must be in the prompt too.
         problems = [n for n in problems if n not in self._dialogues or self._is_in(n, prompt)]
-        return Match(tuple(problems), match.frame) if problems else None
+        return Match(tuple(problems), match.wrapper) if problems else None
 
     def _is_in(self, position: int, prompt: str) -> bool:
         text = plain(prompt)

@@ -1,4 +1,4 @@
-"""From a traced rollout back to its row, and to where that row came from."""
+"""Tracing a rollout back to its row, and that row back to its upstream dataset."""
 
 import io
 from collections import defaultdict
@@ -34,7 +34,7 @@ class Upstream(BaseModel):
 
 
 class TracedRollout(BaseModel):
-    """A call with a row that it names, or else with the reason why there is none."""
+    """A call and its row. If no row was found or scored, `note` says why."""
 
     call: Call
     release: str | None = None
@@ -52,7 +52,7 @@ class Tracer:
     strict: bool = False
     opens_think: bool = False
     scorers: Sequence[OwnScorer] = ()
-    """The files that the user named. One that only the store names is not run."""
+    """The scorer files that the user named. A file that only the store names is never run."""
 
     def trace(self, calls: Sequence[Call]) -> list[TracedRollout]:
         """The results keep the order of the calls. Each release is read once."""
@@ -64,21 +64,20 @@ class Tracer:
         found: dict[Call, list[TracedRollout]] = {}
         for label, group in groups.items():
             try:
-                found |= self._trace_in(self._release(label), group)
-            except _NoRelease as error:
+                release = self._release(label)
+            except DataError as error:  # The calls of other releases can still be traced.
                 found |= {call: [TracedRollout(call=call, note=str(error))] for call in group}
-        return [finding for call in calls for finding in found[call]]
+            else:
+                found |= self._trace_in(release, group)
+        return [traced for call in calls for traced in found[call]]
 
     def _release(self, label: str | None) -> Release:
         """A call's own release wins: `latest` may have moved since the run."""
         if self.given and label in (None, self.given.label):
             return self.given
         if label is None:
-            raise _NoRelease("This call doesn't say which release it came from. Name one.")
-        try:
-            return open_release(self.store, label)
-        except DataError as error:
-            raise _NoRelease(str(error)) from error
+            raise DataError("This call doesn't say which release it came from. Name one.")
+        return open_release(self.store, label)
 
     def _trace_in(self, release: Release, calls: list[Call]) -> dict[Call, list[TracedRollout]]:
         by_key: dict[object, list[Call]] = defaultdict(list)
@@ -90,29 +89,21 @@ class Tracer:
             info = row["extra_info"]
             for call in by_key.get(info["index"], []) + by_key.get(info["row_id"], []):
                 if info["split"] in _splits_of(call, release) and _agrees(call, row):
-                    found[call].append(self._finding(release, call, row))
+                    found[call].append(self._traced(release, call, row))
         missing = [call for call in calls if call not in found]
         return found | {
             call: [TracedRollout(call=call, release=release.label, note=note)]
             for call, note in _why_missing(release, missing).items()
         }
 
-    def _finding(self, release: Release, call: Call, row: Row) -> TracedRollout:
+    def _traced(self, release: Release, call: Call, row: Row) -> TracedRollout:
         info, reward, note = row["extra_info"], None, None
-        if call.response is not None and kind_for(info["scorer"]).left_to:
-            note = "Not scored here: only verl can score this row."
-        elif call.response is not None and self._lacks_file(release, info["scorer"]):
-            note = (
-                f"Not scored: the scorer {info['scorer']} is from a file, which is run only if you "
-                "name it. Add --scorer FILE.py:FUNCTION."
-            )
-        elif call.response is not None:
-            truth = row["reward_model"]["ground_truth"]
+        if call.response is not None and not (note := self._why_unscored(release, info["scorer"])):
             try:
                 reward = compute_score(
                     row["data_source"],
                     call.response,
-                    truth,
+                    row["reward_model"]["ground_truth"],
                     info,
                     strict=self.strict,
                     opens_think=self.opens_think,
@@ -125,18 +116,21 @@ class Tracer:
             call=call, release=release.label, row=row, upstream=upstream, reward=reward, note=note
         )
 
-    def _lacks_file(self, release: Release, name: str) -> bool:
-        given = for_scoring(release, self.scorers)
-        needs, has = (any(s.name == name and s.file for s in g) for g in (recorded(release), given))
-        return needs and not has
-
-
-class _NoRelease(DataError):  # noqa: N818
-    """Some calls' release is not in this store. The others can still be traced."""
+    def _why_unscored(self, release: Release, name: str) -> str | None:
+        if kind_for(name).left_to:
+            return "Not scored here: only verl can score this row."
+        needed = {scorer.name for scorer in recorded(release) if scorer.file}
+        given = {scorer.name for scorer in for_scoring(release, self.scorers) if scorer.file}
+        if name in needed - given:
+            return (
+                f"Not scored: the scorer {name} is from a file, which is run only if you "
+                "name it. Add --scorer FILE.py:FUNCTION."
+            )
+        return None
 
 
 def _own_release(call: Call) -> str | None:
-    """Files that are not ours may use `dataset_version` for any text."""
+    """Files that rlprep didn't write may use `dataset_version` for any text."""
     with suppress(ValueError):
         if call.dataset_version and "@" in call.dataset_version:
             split_release(call.dataset_version)
@@ -168,21 +162,16 @@ def _agrees(call: Call, row: Row) -> bool:
 
 
 def _rows(release: Release, splits: set[str], keys: set[object]) -> Iterator[Row]:
-    """The rows whose index or `row_id` is among the keys. Images are left out."""
+    """Yield the rows whose index or `row_id` is among the keys. Images are left out."""
     for name, split in release.manifest.splits.items():
         for shard in split.shards if name in splits else ():
-            file = pq.ParquetFile(
-                io.BytesIO(release.history.read_file(release.manifest.version, shard))
-            )
+            data = release.history.read_file(release.manifest.version, shard)
+            file = pq.ParquetFile(io.BytesIO(data))
             columns = [column for column in file.schema_arrow.names if column != "images"]
             for group in range(file.num_row_groups):
-                ids = file.read_row_group(
-                    group, ["extra_info.index", "extra_info.row_id"]
-                ).flatten()
-                pairs = zip(*ids.to_pydict().values(), strict=True)
-                if places := [
-                    place for place, pair in enumerate(pairs) if not keys.isdisjoint(pair)
-                ]:
+                ids = file.read_row_group(group, ["extra_info.index", "extra_info.row_id"])
+                pairs = zip(*ids.flatten().to_pydict().values(), strict=True)
+                if places := [n for n, pair in enumerate(pairs) if not keys.isdisjoint(pair)]:
                     yield from file.read_row_group(group, columns).take(places).to_pylist()
 
 

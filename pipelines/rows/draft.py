@@ -1,4 +1,4 @@
-"""From upstream columns to our row: a source's transform, and all that sources have in common.
+"""Turning upstream columns into rows, by a source's transform and the steps that all share.
 
 A draft is a flat frame with the columns of `DRAFT`, and of `OPTIONAL` where it needs them.
 """
@@ -120,7 +120,7 @@ def _key(name: str) -> str:
 def assemble(
     drafts: pl.DataFrame, row_ids: pl.Series, *, origin: str, split: pl.Expr, first: int
 ) -> pl.DataFrame:
-    """Rows in the published shape. `dataset_version` is empty, for it depends on all of them."""
+    """Rows in the published shape. `dataset_version` is empty, as it depends on all of them."""
     index = pl.int_range(first, first + pl.len(), dtype=pl.Int64)
     place = f"{origin}:" + index.cast(pl.String)
     return drafts.select(

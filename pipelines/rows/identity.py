@@ -53,7 +53,7 @@ def _with_gaps_marked(text: pl.Expr) -> pl.Expr:
 
 
 def without_whitespace(text: pl.Expr) -> pl.Expr:
-    """The text in NFC and without whitespace, but for a mark where that parts two numbers."""
+    """The text in NFC and without whitespace, except for a mark between two numbers."""
     return text.map_batches(_without_whitespace, pl.String, is_elementwise=True)
 
 

@@ -11,7 +11,7 @@ from rlprep.schemas.row_rules import QUESTION_RULE, RELEASE_RULES, TRUTH_RULES, 
 
 
 def release_rules() -> tuple[Rule, ...]:
-    """Causes stand before their effects: a missing question also empties the prompt."""
+    """A cause is listed before its effects: a missing question also empties the prompt."""
     return _rules(all_kinds())
 
 

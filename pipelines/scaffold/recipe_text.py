@@ -1,4 +1,4 @@
-"""A guess as a commented recipe. Every text from the dataset is quoted, so it stays text."""
+"""Writing a guess as a commented recipe. Text from the dataset is always quoted."""
 
 import math
 import os
@@ -29,7 +29,7 @@ _ABOUT = {
 
 
 def recipe_text(look: Look, guess: Guess, folder: Path) -> str:
-    """`folder` is where the recipe will lie."""
+    """`folder` is where the recipe will be saved."""
     lines = [*column_comments(look), "", f"name: {_quoted(look.name)}"]
     lines.append(f"from: {_quoted(relative_place(look, folder))}")
     for key in look.data.given("revision", "config", "encoding", "sheet"):
@@ -50,7 +50,7 @@ def recipe_text(look: Look, guess: Guess, folder: Path) -> str:
 
 
 def column_comments(look: Look) -> list[str]:
-    """`repr` spells out whatever could end a comment's line."""
+    """`repr` escapes any character that could end a comment's line."""
     lines = [f"# Splits: {', '.join(look.splits)}. The columns, each with its first value:"]
     for column in look.columns[:_LISTED]:
         first = next(iter(values(look, column)), "")
@@ -59,7 +59,7 @@ def column_comments(look: Look) -> list[str]:
 
 
 def relative_place(look: Look, folder: Path) -> str:
-    """Relative where the data lies under the folder, so that the two can move together."""
+    """The path is relative if the data is inside the folder, so the two can move together."""
     place = str(look.data.from_)
     if look.is_on_hub or not (path := local_path(place)):
         return place

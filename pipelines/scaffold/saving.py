@@ -1,4 +1,4 @@
-"""Writing new files, and never over an old one."""
+"""Writing new files without overwriting any."""
 
 from collections.abc import Mapping
 from pathlib import Path

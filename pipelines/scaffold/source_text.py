@@ -1,4 +1,4 @@
-"""A guess as a source file. Every text from the dataset goes in by `repr`, so it stays text."""
+"""Writing a guess as a source file. Text from the dataset is always escaped with `repr`."""
 
 from string import Formatter
 

@@ -1,4 +1,4 @@
-"""Values as Hydra's override grammar writes them."""
+"""Writing values in Hydra's override grammar."""
 
 import json
 import re

@@ -59,7 +59,9 @@ def plan_launch(
         launch.notes.append(f"{name} is given in several versions, so the rows they share repeat.")
     _set_files(launch, releases)
     _set_order(launch, releases)
-    _set_prompt_length(launch, releases)
+    lengths, notes = length_overrides(releases)
+    launch.set(lengths)
+    launch.notes += notes
     _set_reward(launch, releases, strict=strict, opens_think=opens_think)
     _set_own_scorers(launch, releases, scorer_files)
     if advantage_clip is not None:
@@ -130,12 +132,6 @@ def _check_alike(releases: Sequence[Release]) -> None:
             "them together and then crash in the rollout. Build one mix of the two, which fills "
             "in the tool columns, and train on that."
         )
-
-
-def _set_prompt_length(launch: Launch, releases: Sequence[Release]) -> None:
-    values, notes = length_overrides(releases)
-    launch.set(values)
-    launch.notes += notes
 
 
 def _set_reward(
