@@ -131,6 +131,9 @@ def test_a_release_shows_as_a_table_in_which_text_stays_text(quiz):
     assert repr(release) == f"<Release acme/quiz@{release.version}: train 2>"
     page = release._repr_html_()
     assert "<td>train</td><td>training</td><td>3</td><td>2</td><td>1 duplicate</td>" in page
+    assert "holds &#x27;[&#x27;" in page
+    release.summary.warnings = ("The column <b> is unused.",)
+    page = release._repr_html_()
     assert "&lt;b&gt;" in page
     assert "<b>" not in page
 
