@@ -1,7 +1,7 @@
 """Starting a build from this process: directly, or as a flow on a Prefect server.
 
-Imports are late here on purpose. Prefect takes seconds to load, which a direct build must not pay,
-and which an embedded server should spend starting.
+Imports are late here because Prefect takes seconds to load. A direct build never loads it, and an
+embedded server starts while it loads.
 """
 
 import signal
@@ -16,25 +16,18 @@ from rlprep.flows.server.embedded import embedded_server
 from rlprep.flows.server.embedded_environment import client_environment
 from rlprep.flows.server.marker import Address, served_address
 from rlprep.flows.server.reachable import why_unusable
+from rlprep.flows.terminal import say
 from rlprep.pipelines.errors import ServiceError, redacted
+from rlprep.pipelines.runner import Progress, ThreadRunner
 from rlprep.schemas.recipe import Recipe
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from rlprep.pipelines.releases.summary import Summary
-    from rlprep.pipelines.runner import Progress
 
 Engine = Literal["prefect", "direct"]
 
 
-def launch(
-    recipe: Recipe,
-    engine: Engine | None,
-    progress: "Progress",
-    announce: "Callable[[str], None]",
-    ray: str | None = None,
-) -> "Summary":
+def launch(recipe: Recipe, engine: Engine | None, progress: Progress, ray: str | None) -> "Summary":
     """With no engine chosen, use Prefect only if a server is at hand. Ray always needs it."""
     if ray:
         check_usable(ray)
@@ -43,7 +36,7 @@ def launch(
     keep_quiet()
     api_url = None if engine == "direct" else configured_api_url()
     if api_url:
-        announce(f"Running the Prefect flow on {redacted(api_url)}")
+        _announce(f"Running the Prefect flow on {api_url}")
         recipe = _checked(recipe)
         if cause := why_unusable():
             raise ServiceError(
@@ -55,20 +48,24 @@ def launch(
         recipe = _checked(recipe)
         with _connected(served):
             if not (cause := why_unusable()):
-                announce(f"Running the Prefect flow on `rlprep serve`, {redacted(served.api_url)}")
+                _announce(f"Running the Prefect flow on `rlprep serve`, {served.api_url}")
                 return _run_flow(recipe, progress, ray)
         # The user asked for no server, so one that is in trouble must not fail the build.
-        announce(redacted(f"`rlprep serve` can't be used: {cause}"))
+        _announce(f"`rlprep serve` can't be used: {cause}")
     if engine == "prefect":
-        announce("Running the Prefect flow on an embedded server")
+        _announce("Running the Prefect flow on an embedded server")
         with embedded_server() as server:
             recipe = _checked(recipe)
-            import rlprep.flows.build  # noqa: F401
+            import rlprep.flows.build  # noqa: F401  # This loads while the server starts.
 
             with server.connect():
                 return _run_flow(recipe, progress, ray)
-    announce("Running directly" + ("" if engine else ", as no Prefect server is configured"))
+    _announce("Running directly" + ("" if engine else ", as no Prefect server is configured"))
     return _run_directly(recipe, progress)
+
+
+def _announce(line: str) -> None:
+    say((redacted(line), "dim"), stderr=True)
 
 
 @contextmanager
@@ -82,15 +79,14 @@ def _connected(address: Address) -> Iterator[None]:
             yield
 
 
-def _run_directly(recipe: Recipe, progress: "Progress") -> "Summary":
+def _run_directly(recipe: Recipe, progress: Progress) -> "Summary":
     from rlprep.api.building import publish
-    from rlprep.pipelines.runner import ThreadRunner
 
     _let_ctrl_c_end_waits()
     return publish(recipe, ThreadRunner(progress)).summary
 
 
-def _run_flow(recipe: Recipe, progress: "Progress", ray: str | None) -> "Summary":
+def _run_flow(recipe: Recipe, progress: Progress, ray: str | None) -> "Summary":
     from rlprep.flows import build
 
     build.progress.set(progress)

@@ -9,7 +9,6 @@ from collections.abc import Callable, Generator, Iterable, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import partial
-from itertools import count
 from typing import TypeVar
 
 from rlprep.pipelines.errors import NoAnswerError, TransientError
@@ -56,14 +55,14 @@ def with_retries(work: Callable[[], Result]) -> Result:
     """Run work, and again after a transient error. Prefect's task retries read the same policy."""
     if _is_in_attempt.get():
         return work()
-    for attempts in count(1):
+    for attempts, delay in enumerate(RETRY_DELAYS, start=1):
         try:
             return attempt(work)
         except TransientError as error:
             if not worth_retrying(error, attempts):
                 raise
-        time.sleep(RETRY_DELAYS[attempts - 1])
-    raise AssertionError("unreachable")
+        time.sleep(delay)
+    return attempt(work)
 
 
 class Runner(ABC):

@@ -1,5 +1,3 @@
-"""`rlprep build`."""
-
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -60,21 +58,17 @@ def build(
     engine: Engine | None = "prefect" if prefect else "direct" if direct else None
     # A source file may print, and stdout is for the result.
     with shown_progress() as report, redirect_stdout(sys.stderr):
-        summary = launch(recipe, engine, report, lambda line: say((line, "dim"), stderr=True), ray)
+        summary = launch(recipe, engine, report, ray)
 
     # These imports come late, or they would delay the start of an embedded server.
     from rlprep.flows.cli.show import print_summary
 
     if local_save_dir:
-        from rlprep.api.release import load, stored
         from rlprep.flows.cli.pull import copy_to
+        from rlprep.pipelines.store.release import open_complete
 
-        folder = local_save_dir.expanduser().absolute()
-        copy = copy_to(
-            stored(load(f"{summary.name}@{summary.version}", store=recipe.store)),
-            folder,
-            single=True,
-        )
+        release = open_complete(recipe.store, f"{summary.name}@{summary.version}")
+        copy = copy_to(release, local_save_dir.expanduser().absolute(), single=True)
         for path in sorted({paths[0] for paths in copy.files.values()}):
             say(f"Saved {path}", stderr=True)
     print_summary(summary, json=json)

@@ -1,5 +1,3 @@
-"""`rlprep check`."""
-
 from collections import Counter
 
 from rlprep.api import checking

@@ -1,5 +1,3 @@
-"""`rlprep diff`."""
-
 from typing import Annotated
 
 from cyclopts import Parameter

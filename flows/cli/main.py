@@ -101,8 +101,8 @@ def main() -> None:
     sys.modules.setdefault("hypothesis", None)  # type: ignore[arg-type]
     status = run(sys.argv[1:])
     if status == INTERRUPTED:
-        # A normal exit would wait for the workers. The store is safe from an end at any moment.
+        # A normal exit would wait for the workers. The store is safe to leave at any moment.
         sys.stdout.flush()
         os._exit(status)
-    gc.freeze()  # So is collecting them on the way out.
+    gc.freeze()  # Collecting those objects at exit would waste time too.
     sys.exit(status)

@@ -9,12 +9,12 @@ from rlprep.flows.cli.options import Flag, JsonOption, ReleaseArgument, StoreOpt
 from rlprep.flows.terminal import say, say_json, say_table, say_warnings
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.releases.gc import collect
-from rlprep.pipelines.releases.listing import Name, list_name, list_store
+from rlprep.pipelines.releases.listing import Name, list_name
 from rlprep.pipelines.releases.verify import verify as verify_versions
 from rlprep.pipelines.runner import ThreadRunner
 from rlprep.pipelines.store import refs
 from rlprep.pipelines.store.ages import COLLECTABLE
-from rlprep.pipelines.store.objects import open_objects, store_location
+from rlprep.pipelines.store.objects import store_location
 from rlprep.pipelines.store.release import open_complete, open_histories, open_release
 from rlprep.schemas.names import LATEST
 
@@ -24,13 +24,12 @@ NameArgument = Annotated[str | None, Parameter(help="OWNER/NAME. By default, the
 def list_(
     name: NameArgument = None, /, *, store: StoreOption = None, json: JsonOption = False
 ) -> None:
+    names = list(map(list_name, open_histories(store, name or None)))
+    say_warnings(version.error for each in names for version in each.versions if version.error)
     if name:
-        listed = list_name(*open_histories(store, name))
-        _warn_of_unreadable(listed)
-        say_json(listed.model_dump(mode="json")) if json else _print_versions(listed)
+        say_json(names[0].model_dump(mode="json")) if json else _print_versions(names[0])
         return
-    names = list_store(open_objects(store))
-    _warn_of_unreadable(*names)
+    names = [each for each in names if each.versions]
     if json:
         say_json({"releases": [each.model_dump(mode="json") for each in names]})
     elif names:
@@ -38,10 +37,6 @@ def list_(
         say_table(("name", "latest", "versions"), rows)
     else:
         say(f"The store {store_location(store)} holds no release.")
-
-
-def _warn_of_unreadable(*names: Name) -> None:
-    say_warnings(each.error for name in names for each in name.versions if each.error)
 
 
 def _print_versions(listed: Name) -> None:

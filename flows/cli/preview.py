@@ -1,5 +1,3 @@
-"""`rlprep preview`."""
-
 import sys
 from contextlib import redirect_stdout
 from dataclasses import asdict

@@ -1,5 +1,3 @@
-"""`rlprep pull`."""
-
 import shlex
 from pathlib import Path
 

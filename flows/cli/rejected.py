@@ -1,5 +1,3 @@
-"""`rlprep rejected`."""
-
 from itertools import islice
 from typing import Annotated
 
@@ -37,12 +35,8 @@ def rejected(
     """
     opened = open_release(store, release)
     most = (None if json else _SHOWN) if limit is None else limit or None
-
-    def read() -> tuple[int, list[dict[str, object]]]:
-        total, matching = read_rejected(opened, split, reason)
-        return total, list(islice(matching, most))
-
-    total, rows = read()
+    total, matching = read_rejected(opened, split, reason)
+    rows = list(islice(matching, most))
     if json:
         name, version = opened.history.name, opened.manifest.version
         say_json({"name": name, "version": version, "total": total, "rows": rows})

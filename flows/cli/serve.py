@@ -1,5 +1,3 @@
-"""`rlprep serve`."""
-
 from pathlib import Path
 from typing import Annotated
 

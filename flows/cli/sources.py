@@ -1,5 +1,3 @@
-"""`rlprep sources`."""
-
 from rlprep.flows.cli.options import JsonOption
 from rlprep.flows.terminal import say_json, say_table
 from rlprep.pipelines.kinds import kind_for
@@ -34,7 +32,7 @@ def sources(*, json: JsonOption = False) -> None:
 
 
 def _stock_verl_scores(source: Source) -> bool:
-    """Whether it scores every row. Where `data_source` varies, it has no key for some."""
+    """Whether verl scores every row. If `data_source` varies by row, verl won't know them all."""
     varies = getattr(source.transform, "data_source", None) is not None
     is_known = stock_verl_scores(source.data_source or source.name)
     return is_known and not varies and not kind_for(source.scorer).needs_reward_model

@@ -1,5 +1,3 @@
-"""`rlprep trace`."""
-
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated

@@ -1,5 +1,3 @@
-"""`rlprep verl-args`."""
-
 import math
 import shlex
 from typing import Annotated

@@ -25,7 +25,7 @@ from rlprep.flows.service.builds import from_form, from_recipe
 from rlprep.flows.service.folder import BrokenRecipe, Entry, ValidRecipe
 from rlprep.flows.service.settings import Settings
 from rlprep.flows.service.upkeep import upkeep
-from rlprep.flows.terminal import say
+from rlprep.flows.terminal import say, say_warnings
 
 TAG = "rlprep"
 # Releases before the `rlprep` package wrote these entrypoints without the prefix `rlprep.`.
@@ -114,7 +114,7 @@ class Deployments:
             parameters={"path": str(entry.path)},
             description=f"Broken, and so not scheduled.\n\n{block(entry.error)}",
         )
-        say(("warning: ", "bold yellow"), f"{name} is not scheduled. {entry.error}", stderr=True)
+        say_warnings([f"{name} is not scheduled. {entry.error}"])
         await _notify(webhook.Notice("broken", entry.path.name, entry.error))
 
     async def _add(
@@ -157,4 +157,4 @@ class Deployments:
 
 async def _notify(notice: webhook.Notice) -> None:
     if failure := await asyncio.to_thread(webhook.send, notice):
-        say(("warning: ", "bold yellow"), failure, stderr=True)
+        say_warnings([failure])

@@ -13,7 +13,7 @@ from rlprep.flows.service.deployments import Deployments
 from rlprep.flows.service.folder import read_folder, snapshot
 from rlprep.flows.service.schedule import cron_schedule
 from rlprep.flows.service.settings import Settings
-from rlprep.flows.terminal import say
+from rlprep.flows.terminal import say_warnings
 from rlprep.pipelines.errors import ServiceError, first_line, redacted
 
 _WATCH_SECONDS = 1
@@ -48,7 +48,7 @@ async def run(settings: Settings, announce: Callable[[], None], stop: threading.
                     seen = present
                 except Exception as error:
                     warning = redacted(f"The recipes are not applied yet: {first_line(error)}.")
-                    say(("warning: ", "bold yellow"), warning, stderr=True)
+                    say_warnings([warning])
             previous = present
 
         if not polling.done():

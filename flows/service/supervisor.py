@@ -15,7 +15,7 @@ from rlprep.flows.server.embedded_environment import client_environment
 from rlprep.flows.server.marker import Address, claim
 from rlprep.flows.server.served import own_server
 from rlprep.flows.service.settings import Settings
-from rlprep.flows.terminal import say
+from rlprep.flows.terminal import say, say_warnings
 from rlprep.pipelines.errors import ServiceError, UsageError, redacted
 
 _DEFAULTS = QUIET | {"PREFECT_RUNNER_POLL_FREQUENCY": "2", "PYTHONUNBUFFERED": "1"}
@@ -70,7 +70,7 @@ def _watch(children: list[Child]) -> None:
     ended = next(each for each in children if each.control in closed)
     message = f"{ended.label} ended with status {ended.process.wait()}, so no schedule fires."
     if failure := webhook.send(webhook.Notice("crashed", "rlprep serve", message)):
-        say(("warning: ", "bold yellow"), failure, stderr=True)
+        say_warnings([failure])
     raise ServiceError(f"{message} Start `rlprep serve` again.")
 
 

@@ -43,7 +43,7 @@ def _check_gives(member: Member, chunk: Chunk, expected: list[Record]) -> None:
 
 
 def _difference(ours: Record, theirs: Record) -> str | None:
-    """No value is quoted: it may come from a secret. Faults may differ, as by a path in them."""
+    """Values are not quoted, as they may be secret. Faults hold paths, so any two are equal."""
     if theirs.get("fault"):
         return None if ours.get("fault") else f"is invalid only there ({theirs['fault']})"
     if ours.get("fault"):

@@ -1,4 +1,4 @@
-"""Staged rows in the store, in small compressed blocks, so that a few cost only a few blocks."""
+"""Stages rows in the store as small compressed blocks, so that reading a few rows is cheap."""
 
 from dataclasses import dataclass
 from typing import ClassVar

@@ -19,7 +19,7 @@ class StoreScratch:
     prefix: str
 
     def put(self, data: bytes) -> str:
-        """The key is new each time, so a repeated task never meets its first attempt."""
+        """The key is new each time, so a retried task can't collide with its first attempt."""
         key = self.prefix + uuid.uuid4().hex
         self.objects.put_if_absent(key, data)
         return key

@@ -27,7 +27,7 @@ def shuffle(
     parts: Sequence[Part],
     jobs: Sequence[FileJob],
 ) -> tuple[list[Part], list[FileJob]]:
-    """The parts with the new ones after them, and the jobs with their rows' new positions."""
+    """Return the old parts followed by the new ones, and the jobs with updated row positions."""
     scattered = [job for job in jobs if not job.keys["position"].is_sorted()]
     if not scattered:
         return list(parts), list(jobs)

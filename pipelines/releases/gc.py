@@ -29,7 +29,7 @@ class Collection(BaseModel):
 
 def collect(histories: list[ReleaseHistory], *, delete: bool) -> Collection:
     result = Collection(deleted=delete)
-    # Taken before any manifest is read, so every build that could name such a file had ended.
+    # This is taken before any manifest is read. Every build that could name an older file is over.
     cutoff = datetime.now(UTC) - COLLECTABLE
     for history in histories:
         unnamed, warnings = _unnamed(history)
@@ -57,7 +57,7 @@ def _clear(objects: Objects, key: str, cutoff: datetime) -> bool:
 def _unnamed(history: ReleaseHistory) -> tuple[list[Stored], list[str]]:
     """The files that no manifest names, and why any folder was left alone."""
     try:
-        # Before the manifests, or a version that is committed meanwhile would look lost.
+        # Refs are read before manifests, or a version committed meanwhile would look lost.
         committed = history.ever_named()
     except DataError as error:
         return [], [f"{error} All of {history.name} was left alone."]

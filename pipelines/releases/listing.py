@@ -1,4 +1,4 @@
-"""What a store holds."""
+"""Lists the versions that a store holds under one name, for `rlprep list`."""
 
 from datetime import datetime
 
@@ -6,8 +6,6 @@ from pydantic import BaseModel
 
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.store.history import ReleaseHistory
-from rlprep.pipelines.store.objects import Objects
-from rlprep.pipelines.store.release import names_in
 from rlprep.schemas.names import LATEST
 
 
@@ -26,11 +24,6 @@ class Name(BaseModel):
     latest: str | None
     versions: list[Version]
     """The newest version comes first."""
-
-
-def list_store(objects: Objects) -> list[Name]:
-    names = (list_name(ReleaseHistory(objects, name)) for name in names_in(objects))
-    return [name for name in names if name.versions]
 
 
 def list_name(history: ReleaseHistory) -> Name:

@@ -1,7 +1,7 @@
 """A verified copy of a release in a local folder.
 
 Every file is made under `.rlprep/` and then renamed, so a reader never sees part of one. Shards
-that are at hand are not downloaded again, and a lock lets several nodes share the folder.
+that are present are not downloaded again, and a lock lets several nodes share the folder.
 """
 
 import os
@@ -112,7 +112,7 @@ def _is_current(path: Path, receipt: _Receipt, version: str) -> bool:
 
 
 def _fetch(release: Release, folder: Path, work: Path, shard: DataFile) -> bool:
-    """Bring a shard into the work folder. False if it was at hand."""
+    """Bring a shard into the work folder. Returns whether it was downloaded."""
     path = work / shard.name
     for source in path, folder / shard.name:
         if source.is_file() and sha256_of(source) == shard.sha256:
@@ -130,7 +130,7 @@ def _written(work: Path, data: bytes) -> Path:
 
 
 def _joined(work: Path, shards: list[DataFile]) -> Path:
-    """One file with the rows of all. Row groups stay as they are, and so stay small enough."""
+    """Join the shards into one file. Row groups are copied as they are, so they stay small."""
     paths = [work / shard.name for shard in shards]
     if len(paths) == 1:
         return paths[0]
@@ -169,7 +169,7 @@ def _put_in_place(
 
 
 def _move(source: Path, target: Path) -> None:
-    """Synced first, or a power cut could leave the new name with no content."""
+    """The file is synced first, or a power cut could leave the new name with no content."""
     with source.open("rb") as file:
         os.fsync(file.fileno())
     source.replace(target)

@@ -5,7 +5,6 @@ never changes, so only the build's record has what they found.
 """
 
 from contextlib import suppress
-from datetime import datetime
 
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.store.history import ReleaseHistory
@@ -16,16 +15,16 @@ from rlprep.schemas.names import LATEST
 def newest_findings(
     history: ReleaseHistory, manifest: Manifest, fingerprint: str | None
 ) -> Findings:
-    """The findings of this build, or else of the newest. If it has none, the manifest's serve."""
+    """The findings of this build, or else of the newest build, or else of the manifest."""
     record = _record(history, manifest, fingerprint) if fingerprint else None
     record = record or _newest(history, manifest)
     return record.findings if record and record.findings != Findings() else manifest.findings
 
 
 def _newest(history: ReleaseHistory, manifest: Manifest) -> BuildRecord | None:
-    # A repeated build writes no second record, but `latest` notes it.
+    # A repeated build writes no second record, but the entry of `latest` has its time.
     latest = history.ref(LATEST)
-    dated: list[tuple[datetime, BuildRecord]] = []
+    dated = []
     for fingerprint in history.fingerprints():
         if record := _record(history, manifest, fingerprint):
             time = record.resolved_at or manifest.resolved_at

@@ -9,24 +9,22 @@ import pyarrow.parquet as pq
 from polars.io.plugins import register_io_source
 
 from rlprep.pipelines.store.local import LocalObjects
-from rlprep.pipelines.store.release import Release as StoredRelease
+from rlprep.pipelines.store.release import Release
 from rlprep.schemas.manifest import DataFile
 from rlprep.schemas.row import REJECTED_ROW, row_schema
 
 
-def scan_split(release: StoredRelease, split: str) -> pl.LazyFrame:
-    files = release.split(split).shards
-    return _scan(release, files, row_schema(release.manifest.features))
+def scan_split(release: Release, split: str) -> pl.LazyFrame:
+    return _scan(release, release.split(split).shards, row_schema(release.manifest.features))
 
 
-def scan_rejected(release: StoredRelease, splits: Sequence[str] = ()) -> pl.LazyFrame:
-    """The rejected rows of these splits, or of all if none is named."""
-    chosen = map(release.split, dict.fromkeys(splits or release.manifest.splits))
-    files = [file for split in chosen for file in split.rejected_files]
-    return _scan(release, files, REJECTED_ROW)
+def scan_rejected(release: Release, split: str | None) -> pl.LazyFrame:
+    """The rejected rows of this split, or of all splits if none is named."""
+    chosen = [release.split(split)] if split else release.manifest.splits.values()
+    return _scan(release, [file for each in chosen for file in each.rejected_files], REJECTED_ROW)
 
 
-def _scan(release: StoredRelease, files: Sequence[DataFile], schema: pa.Schema) -> pl.LazyFrame:
+def _scan(release: Release, files: Sequence[DataFile], schema: pa.Schema) -> pl.LazyFrame:
     """Remote files come through the store, which knows every fsspec URL and checks checksums."""
     history, version = release.history, release.manifest.version
     if files and isinstance(history.objects, LocalObjects):

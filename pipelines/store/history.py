@@ -30,7 +30,7 @@ from rlprep.schemas.manifest import (
     RefEntry,
 )
 
-Kind = TypeVar("Kind", bound=Document)
+Model = TypeVar("Model", bound=Document)
 
 MANIFEST = "manifest.json"
 SCRATCH = "scratch"
@@ -59,7 +59,7 @@ class ReleaseHistory:
     def add_file(
         self, version: str, stem: str, data: bytes, rows: int, suffix: str = ".parquet"
     ) -> DataFile:
-        """Write a file, or share a fresh one with this content. `gc` may clear an older one."""
+        """Write a file, or reuse a recent one with this content. `gc` may delete an older one."""
         sha256 = hashlib.sha256(data).hexdigest()
         committed = self.manifest(version)
         for file in committed.all_files if committed else ():
@@ -177,7 +177,7 @@ class ReleaseHistory:
     def _key(self, version: str, file: str) -> str:
         return f"{self.name}/versions/{version}/{file}"
 
-    def _load(self, kind: type[Kind], key: str) -> Kind | None:
+    def _load(self, model: type[Model], key: str) -> Model | None:
         if (data := self.objects.read(key)) is None:
             return None
         url = self.objects.url(key)
@@ -188,7 +188,7 @@ class ReleaseHistory:
                         f"{url} has format {newer}, and this rlprep reads up to format {FORMAT}. "
                         "Upgrade rlprep."
                     )
-            return kind.model_validate(document)
+            return model.model_validate(document)
         except ValueError as error:
             cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else None
             raise DataError(f"{url} is damaged: {cause or first_line(error)}.") from error

@@ -22,11 +22,9 @@ class LocalObjects:
         return str(self.root / key)
 
     def read(self, key: str) -> bytes | None:
-        with self._explained("read"):
-            try:
-                return (self.root / key).read_bytes()
-            except FileNotFoundError:
-                return None
+        with self._explained("read"), suppress(FileNotFoundError):
+            return (self.root / key).read_bytes()
+        return None
 
     def read_range(self, key: str, start: int, stop: int) -> bytes | None:
         path = self.root / key
@@ -50,7 +48,7 @@ class LocalObjects:
     def walk(self, folder: str) -> Sequence[Stored]:
         files = []
         for path in (self.root / folder).rglob("*"):
-            with self._explained("read"), suppress(FileNotFoundError):  # A draft comes and goes.
+            with self._explained("read"), suppress(FileNotFoundError):  # A draft may be gone.
                 if stat.S_ISREG((facts := path.stat()).st_mode):
                     modified = datetime.fromtimestamp(facts.st_mtime, UTC)
                     files.append(
@@ -75,7 +73,7 @@ class LocalObjects:
 
     def put_if_absent(self, key: str, data: bytes) -> bool:
         # Opening with "x" would show a partial file, and a rename would replace one. A hard link
-        # is both whole and exclusive.
+        # appears with all its content, and fails if the name is taken.
         path = self.root / key
         draft = path.with_name(f".draft-{uuid.uuid4().hex}")
         with self._explained("write to"):

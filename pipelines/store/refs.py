@@ -28,7 +28,7 @@ def promote(
         if present is None:
             return ours
         if present.version == ours.version:
-            # Other inputs that gave the same version are noted, so that an older build sees them.
+            # Record newer inputs even for the same version, so that an older build yields to them.
             is_news = present.fingerprint != fingerprint and present.resolved_at <= resolved_at
             return ours if is_news else None
         before = history.manifest(present.version)
@@ -62,7 +62,7 @@ def _why_not_promoted(
 
 
 def tag(history: ReleaseHistory, ref: str, version: str) -> None:
-    """Point a ref at a version. For `latest`, this also lifts the bar that a rollback set."""
+    """Point a ref at a version. For `latest`, this also undoes the version's rollback."""
     try:
         ref_name(ref)
     except ValueError as error:

@@ -12,7 +12,7 @@ from rlprep.schemas.manifest import Reason
 def read_rejected(
     release: Release, splits: Sequence[str] = (), reasons: Sequence[Reason] = ()
 ) -> tuple[int, Iterator[dict[str, object]]]:
-    """How many rejected rows match, and those rows. A file is read only once its rows are due."""
+    """How many rejected rows match, and those rows. The files are read lazily."""
     manifest = release.manifest
     for name in splits:
         release.split(name)

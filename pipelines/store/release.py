@@ -64,7 +64,7 @@ class Release:
 
     @property
     def val_splits(self) -> list[str]:
-        """A dataset with a validation split keeps its test split for the end."""
+        """If there is a validation split, the test split is held back for a final score."""
         held = [name for name, split in self.manifest.splits.items() if split.role == "evaluation"]
         if self.manifest.recipe.get("mix"):  # Some of its members may have only a test split.
             return held
@@ -78,13 +78,13 @@ def open_release(store: str | None, release: str) -> Release:
 
 
 def open_complete(store: str | None, release: str) -> Release:
-    """The same release as `open_release` gives, once all of its files are seen to be there."""
+    """Open a release as `open_release` does, and check that all of its files are present."""
     name, pin = parse_release(release)
     return complete_release(ReleaseHistory(open_objects(store), name), pin)
 
 
 def complete_release(history: ReleaseHistory, pin: str) -> Release:
-    """The release at a version or ref of this history, once its files are seen to be there."""
+    """Open a version or ref of this history, and check that all of its files are present."""
     release = _release_at(history, pin)
     history.check_present(release.manifest)
     return release

@@ -35,7 +35,7 @@ class RemoteObjects:
             raise self._explanation(error) from error
 
     def __reduce__(self) -> tuple[object, ...]:
-        """Only the URL travels. Another machine connects with its own credentials."""
+        """Only the URL is pickled. Another machine connects with its own credentials."""
         return _reopened, (type(self), self._url)
 
     def url(self, key: str) -> str:
@@ -94,12 +94,10 @@ class RemoteObjects:
 
     def _put(self, key: str, data: bytes) -> bool:
         def put() -> bool:
-            with suppress(FileExistsError):
-                self._create(key, data)
-                return True
-            return False
+            self._create(key, data)
+            return True
 
-        return bool(self._request(put, expected=()))
+        return bool(self._request(put, expected=(FileExistsError,)))
 
     def _create(self, key: str, data: bytes) -> None:
         self._fs.makedirs(self.url(key).rpartition("/")[0], exist_ok=True)

@@ -69,7 +69,7 @@ class Release:
         """The rows that were left out of a split, or of any, each with `reason` and `detail`."""
         from rlprep.pipelines.store.frames import scan_rejected
 
-        return scan_rejected(self._stored, [split] if split else [])
+        return scan_rejected(self._stored, split)
 
     def to_dataset(self, split: str = "train") -> "datasets.Dataset":
         """The rows of a split as verl loads them, through the cache of `datasets`."""

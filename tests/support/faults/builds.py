@@ -133,7 +133,7 @@ def _build(job: Job) -> Ending:
         resource.setrlimit(resource.RLIMIT_FSIZE, (job.file_limit, job.file_limit))
     recipe = Recipe.model_validate(job.recipe)
     lines = _watch(job)
-    built = launch(recipe, job.engine, lambda *_: None, lambda _: None)
+    built = launch(recipe, job.engine, lambda *_: None, None)
     ending = Ending(built.status, built.version, built.promoted, lines=next(lines))
     if tag := job.tag:
         with_retries(lambda: refs.tag(history_of(str(recipe.store)), tag, built.version))
