@@ -1,4 +1,4 @@
-"""The keys of the steps that a build takes only when asked."""
+"""The recipe keys that turn on and configure the optional curation steps."""
 
 from pathlib import Path
 from typing import Annotated
@@ -60,9 +60,8 @@ class Curation(RecipeModel):
             )
         if self.rollouts:
             paths["rollouts"] = anchored(self.rollouts, folder)
-        if self.tokenizer and not (
-            "@" in self.tokenizer and is_hub_id(self.tokenizer.split("@")[0])
-        ):
+        model, at, _ = (self.tokenizer or "").partition("@")
+        if self.tokenizer and not (at and is_hub_id(model)):
             paths["tokenizer"] = anchored(self.tokenizer, folder)
         if self.tools:
             paths["tools"] = anchored(self.tools, folder, may_be_hub_id=False)

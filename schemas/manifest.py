@@ -107,7 +107,7 @@ class Findings(Document):
 
 
 class Manifest(Document):
-    """A version. Creating this file is the commit."""
+    """The description of one version. Creating this file commits the version."""
 
     format: int = FORMAT
     name: str
@@ -115,10 +115,10 @@ class Manifest(Document):
     resolved_at: AwareDatetime
     rlprep_version: str
     recipe: dict[str, JsonValue]
-    """A record, not a `Recipe`: it must open whatever options a later release takes."""
+    """This is not a `Recipe`, so that it still loads if a later rlprep has other options."""
     inputs: tuple[Input, ...]
     scorers: dict[str, str]
-    """Each `data_source` in the release, with its `extra_info.scorer`; several, with commas."""
+    """The scorers of each `data_source` in the release, joined by commas."""
     features: tuple[str, ...] = ()
     """The optional groups of columns that the rows have: `images`, `tools`."""
     splits: dict[str, Split]

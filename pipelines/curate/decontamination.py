@@ -97,14 +97,14 @@ def _pin(benchmark: Member, scratch: Path) -> PinnedBenchmark:
 def _labelled_problems(benchmark: Member, scratch: Path) -> Iterator[tuple[str, Problem]]:
     splits = _compared_splits(benchmark)
     for chunk in benchmark.chunks(scratch, splits):
+        split = chunk.file.split
+        # Of a training split with `test_share`, only the held-out rows belong to the benchmark.
+        is_whole = not benchmark.data.test_share or benchmark.role(split) != "training"
         for batch in benchmark.drafts(chunk):
-            is_held_out = held_out(benchmark, chunk.file.split, batch.drafts)
-            has_a_share = (
-                benchmark.data.test_share and benchmark.role(chunk.file.split) == "training"
-            )
+            is_held_out = held_out(benchmark, split, batch.drafts)
             for row, problem in enumerate(problems(batch.drafts), start=batch.first):
-                if problem.words and (is_held_out[row - batch.first] or not has_a_share):
-                    yield f"{benchmark.label} {chunk.file.split} row {row}", problem
+                if problem.words and (is_whole or is_held_out[row - batch.first]):
+                    yield f"{benchmark.label} {split} row {row}", problem
     for file in benchmark.input.files:
         if file.split in splits:
             benchmark.repo.verify(file)

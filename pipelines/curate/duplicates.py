@@ -12,10 +12,9 @@ class Duplicates(Step):
 
     def decide(self, candidates: Candidates) -> Decision:
         problem = pl.col("problem")
+        rows = candidates.training.select("position", "problem", "place", "row")
         return Decision(
-            repeated_rows(
-                candidates.training.select("position", "problem", "place", "row"), "problem"
-            )
+            repeated_rows(rows, "problem")
             .with_columns(pl.col("place", "row").first().over(problem))
             .filter(~problem.is_first_distinct())
             .select("position", detail=pl.format("repeats {} row {}", "place", "row"))

@@ -90,15 +90,12 @@ class Length(Step):
         }
 
     def _with_images(self, drafts: pl.DataFrame, as_text: pl.Series) -> pl.Series | None:
-        """An upper bound: whatever stands for an image in the text is counted as well."""
+        """Return an upper bound, which also counts each image's placeholder in the text."""
         if not (each := self.options.tokens_per_image):
             return None
         in_parts = self._counter.count_with_parts(drafts["prompt"])
-        images = drafts["images"].list.len()
-        return (
-            pl.select(pl.max_horizontal(as_text, in_parts.alias("parts"))).to_series()
-            + images * each
-        )
+        longer = pl.select(pl.max_horizontal(as_text, in_parts.alias("parts"))).to_series()
+        return longer + drafts["images"].list.len() * each
 
     def decide(self, candidates: Candidates) -> Decision:
         limit = self.options.max_prompt_tokens

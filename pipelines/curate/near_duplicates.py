@@ -43,15 +43,11 @@ class NearDuplicates(Step):
         rows = rows.sort("is_held_out", descending=True, maintain_order=True)
         matched: dict[int, int] = {}
         if rows.height:
-            texts = (
-                compacted(normalized(drafts["question"]))
-                for drafts in _drafts(candidates.parts, rows)
-            )
+            parts = candidates.parts
+            texts = (compacted(normalized(drafts["question"])) for drafts in _drafts(parts, rows))
             pairs = candidate_pairs(texts, rows["block"].to_numpy())
             pairs = pairs.filter(pl.col("later") >= rows["is_held_out"].sum())
-            matched = _without_chains(
-                candidates.parts, rows, _verified(candidates.parts, rows, pairs)
-            )
+            matched = _without_chains(parts, rows, _verified(parts, rows, pairs))
         return Decision(
             rows[list(matched.values())].select(
                 position=rows["position"].gather(list(matched)),
@@ -61,10 +57,9 @@ class NearDuplicates(Step):
 
 
 def _verified(parts: Sequence[Part], rows: pl.DataFrame, pairs: pl.DataFrame) -> dict[int, int]:
-    """For each `later` row, the first `earlier` one that it repeats."""
-    from rlprep.pipelines.likeness.near_duplicates import (
-        is_near_duplicate,  # Other builds need no rapidfuzz.
-    )
+    """Map each `later` row to the first `earlier` one that it repeats."""
+    # This is imported late, because other builds need no rapidfuzz.
+    from rlprep.pipelines.likeness.near_duplicates import is_near_duplicate
 
     later, earlier = (_problems(parts, rows[pairs[side]]) for side in ("later", "earlier"))
     matched: dict[int, int] = {}
@@ -77,7 +72,7 @@ def _verified(parts: Sequence[Part], rows: pl.DataFrame, pairs: pl.DataFrame) ->
 def _without_chains(
     parts: Sequence[Part], rows: pl.DataFrame, matched: dict[int, int]
 ) -> dict[int, int]:
-    """A row goes only if it repeats one that stays: small edits can add up to another problem."""
+    """Match rows only with kept ones, because small edits can add up to another problem."""
     keepers: dict[int, int] = {}
     for later, earlier in matched.items():
         keepers[later] = keepers.get(earlier, earlier)

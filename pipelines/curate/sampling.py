@@ -47,27 +47,25 @@ class Sampling(Step):
                 "curation. If an earlier member has the same problems, leave one of the two out."
             )
         wanted = self._quotas(available)
-        for share, label, has, needs in zip(
-            self.shares, self.labels, available, wanted, strict=True
-        ):
-            if needs > has and not share.repeat:
+        taken = tuple(
+            MixShare(dataset=label, available=has, rows=needs, repeated=max(needs - has, 0))
+            for label, has, needs in zip(self.labels, available, wanted, strict=True)
+        )
+        for share, m in zip(self.shares, taken, strict=True):
+            if m.repeated and not share.repeat:
                 raise DataError(
-                    f"Nothing was published: the mix needs {needs:,} rows of {label}, which has "
-                    f"{has:,} after curation. Ask for fewer, or give it `repeat: true`."
+                    f"Nothing was published: the mix needs {m.rows:,} rows of {m.dataset}, which "
+                    f"has {m.available:,} after curation. Ask for fewer, or give it `repeat: true`."
                 )
         # A row's hash depends on its problem alone, so rows added upstream displace few others.
-        has_, needs_ = (pl.lit(pl.Series(n)).gather("member") for n in (available, wanted))
+        has, needs = (pl.lit(pl.Series(n)).gather("member") for n in (available, wanted))
         rows = rows.with_columns(hash=seeded_hash(rows["problem"], self.seed))
         rank = pl.col("hash").rank("ordinal").over("member") - 1
-        copies = rows.select("position", "member", copies=needs_ // has_ + (rank < needs_ % has_))
-        detail = pl.lit(
-            pl.Series(
-                [
-                    f"the mix takes {needs:,} of the {has:,} rows of {label}"
-                    for label, has, needs in zip(self.labels, available, wanted, strict=True)
-                ]
-            )
-        ).gather("member")
+        copies = rows.select("position", "member", copies=needs // has + (rank < needs % has))
+        details = [
+            f"the mix takes {m.rows:,} of the {m.available:,} rows of {m.dataset}" for m in taken
+        ]
+        detail = pl.lit(pl.Series(details)).gather("member")
 
         def arrange(kept: pl.DataFrame) -> pl.DataFrame:
             counted = kept.join(
@@ -79,16 +77,11 @@ class Sampling(Step):
 
         return Decision(
             copies.filter(copies=0).select("position", detail=detail),
-            MixFindings(
-                members=tuple(
-                    MixShare(dataset=label, available=has, rows=needs, repeated=max(needs - has, 0))
-                    for label, has, needs in zip(self.labels, available, wanted, strict=True)
-                )
-            ),
+            MixFindings(members=taken),
             warnings=tuple(
-                f"The mix has no row of {label}: its share comes to less than one."
-                for label, needs in zip(self.labels, wanted, strict=True)
-                if not needs
+                f"The mix has no row of {m.dataset}: its share comes to less than one."
+                for m in taken
+                if not m.rows
             ),
             arrange=arrange,
         )

@@ -69,7 +69,7 @@ class Step:
         return cls()
 
     def inputs(self) -> Finding | None:
-        """What it reads besides the rows, pinned. A change here makes a new build necessary."""
+        """Return the pinned inputs that it reads besides the rows. They enter the fingerprint."""
         return None
 
     def load(self) -> None:

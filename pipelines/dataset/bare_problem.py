@@ -1,6 +1,6 @@
-"""The problem inside a finished prompt, by which duplicates and leaks are found.
+"""Extracts the problem from a finished prompt, so that duplicates and leaks can be found.
 
-In doubt, text stays in: leaving out a passage would make two problems one.
+Doubtful text is kept, because dropping a passage could make two different problems look equal.
 """
 
 import re
@@ -25,7 +25,7 @@ def bare_question(text: str, stated: object) -> str:
 
 
 def split_options(text: str) -> tuple[str, list[str] | None]:
-    """The text without its lettered options, and those options; or else the text and None."""
+    """Split the lettered options off the text. The options are None if there are none."""
     lines = list(_OPTION_LINE.finditer(text))
     # Earlier lines, such as `I. All cats purr`, are the question's.
     lines = lines[max((n for n, line in enumerate(lines) if line[1] == "A"), default=0) :]

@@ -107,12 +107,12 @@ def _question(template: str, columns: _Columns) -> pl.Expr:
             parts.append(cells[-1])
     if not cells:
         raise UsageError(f"question: the template names no column. {braces}")
-    # Nothing says that an empty cell is harmless: it may be the question itself.
+    # An empty cell makes the whole question null, because that cell may be the question itself.
     return pl.concat_str(parts).str.strip_chars()
 
 
 def _with_image_tags(question: pl.Expr, images: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
-    """The question, with tags in front unless it places its own; and any fault."""
+    """Return the question, with image tags in front unless it has its own, and any fault."""
     count = images.list.len().fill_null(0)
     has_tags = question.str.contains(_IMAGE_TAG, literal=True)
     tags = pl.lit(_IMAGE_TAG).repeat_by(count).list.join("")
@@ -134,7 +134,7 @@ def _options(data: DatasetSpec, columns: _Columns) -> pl.Expr | None:
 
 
 def _unlabelled(options: pl.Expr) -> pl.Expr:
-    """The prompt letters them itself. Only `A)` counts as a label: `A.` may be an initial."""
+    """Strip labels such as `A)`, since the prompt adds its own. `A.` may be an initial."""
     bare = without_labels(options)
     has_labels = options.list.eval(pl.element().str.contains(r"^\(?[A-Za-z]\)")).list.all()
     is_whole = bare.list.drop_nulls().list.len() == options.list.len()

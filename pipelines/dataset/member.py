@@ -1,4 +1,4 @@
-"""One dataset in a build: its source, and its input, pinned."""
+"""A member is one dataset in a build: its source, together with its pinned input files."""
 
 from collections.abc import Collection, Iterable, Iterator
 from copy import copy
@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from rlprep.pipelines.columnar.digest import seeded_hash
-from rlprep.pipelines.dataset.define import define, hub_id
+from rlprep.pipelines.dataset.define import define
 from rlprep.pipelines.dataset.pin import InputListing, find_files
 from rlprep.pipelines.dataset.row_filter import Drafted, RowFilter, as_batch, filtered
 from rlprep.pipelines.dataset.verl_rows import draft_rows, passthrough
@@ -66,8 +66,7 @@ class Member:
 
     @property
     def label(self) -> str:
-        config = self.data.config
-        return self.source.name + (f".{config}" if config not in (None, self.source.config) else "")
+        return label_of(self.source, self.data)
 
     def role(self, split: str) -> Role:
         return self.source.splits.get(split, "evaluation")
@@ -96,7 +95,7 @@ class Member:
         return fetch(self.repo, file, reading, scratch)
 
     def drafts(self, chunk: Chunk, most: int | None = None) -> Iterator[Drafted]:
-        """The chunk's batches, transformed and filtered. `most` limits the rows of each."""
+        """Yield the chunk's batches, transformed and filtered, each cut to `most` rows."""
         source, first, split = self.source, chunk.first_row, chunk.file.split
         if not isinstance(source.transform, Transform):
             for records in chunk.records():
@@ -125,6 +124,11 @@ class Member:
         )
 
 
+def label_of(source: Source, data: DatasetSpec) -> str:
+    """The source's name, followed by the config if that is not its default."""
+    return source.name + (f".{data.config}" if data.config not in (None, source.config) else "")
+
+
 def own_scorers(members: Iterable[Member]) -> tuple[OwnScorer, ...]:
     """The users' scorers to record in the manifest. Only a member's `own_scorer` may be run."""
     scorers = (s for m in members for s in (m.own_scorer, *m.recorded_scorers) if s)
@@ -141,7 +145,7 @@ def check_splits(source: Source, asked: Collection[str]) -> None:
 
 
 def open_member(source: Source, data: DatasetSpec, scratch: Path) -> Member:
-    return member_of(source, data, find_files(source, data, hub_id(data), scratch))
+    return member_of(source, data, find_files(source, data, scratch))
 
 
 def member_of(source: Source, data: DatasetSpec, found: InputListing) -> Member:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from rlprep.pipelines.dataset.define import hub_id
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.read.formats.suffixes import FORMAT_NAMES
 from rlprep.pipelines.read.repos.card import Card, read_card
@@ -36,11 +37,10 @@ class InputListing:
     warnings: tuple[str, ...] = ()
 
 
-def find_files(
-    source: Source, data: DatasetSpec, hub_id: str | None, scratch: Path
-) -> InputListing:
-    folder = sample_folder(source) if data.sample else None if hub_id else _folder(data)
-    if data.from_ and not (hub_id or folder):
+def find_files(source: Source, data: DatasetSpec, scratch: Path) -> InputListing:
+    repo_id = hub_id(data)
+    folder = sample_folder(source) if data.sample else None if repo_id else _folder(data)
+    if data.from_ and not (repo_id or folder):
         files = Files(data.from_, scratch, source.splits)
         config = data.config or source.config or "default"
         pinned = Input(
@@ -48,21 +48,24 @@ def find_files(
         )
         return InputListing(files, pinned, files.by_split)
 
-    repo, card = _open_folder(folder) if folder else _open_hub(hub_id or source.repo, data.revision)
+    repo: Repo
+    if folder:
+        repo = Folder(folder)
+        card = read_card(repo)
+    else:
+        repo, card = _open_hub(repo_id or source.repo, data.revision)
     if _has_only_a_script(repo):
         raise DataError(
             f"{repo.label} has no data files, only a loading script, and rlprep never runs one. "
             "Export the dataset to parquet, and give that to --from."
         )
     config = data.config or source.config or card.default_config(repo.label)
-    found = _split_files(
-        repo, card, source, config, is_default=data.config in (None, source.config)
-    )
+    found = _split_files(repo, card, source, data, config)
     kind: Literal["sample", "local", "hub"] = (
         "sample" if data.sample else "local" if folder else "hub"
     )
     pinned = Input(
-        dataset=f"{source.repo}.sample" if data.sample else hub_id or source.repo,
+        dataset=f"{source.repo}.sample" if data.sample else repo_id or source.repo,
         config=config,
         kind=kind,
         location=repo.label if kind == "local" else None,
@@ -74,8 +77,9 @@ def find_files(
 
 
 def _split_files(
-    repo: Repo, card: Card, source: Source, config: str, *, is_default: bool
+    repo: Repo, card: Card, source: Source, data: DatasetSpec, config: str
 ) -> dict[str, list[str]]:
+    is_default = data.config in (None, source.config)
     # Every split claims its files, or an unwanted `dev` would be taken for `validation`.
     declared = card.configs.get(config)
     splits: Collection[str] = source.splits or (
@@ -105,11 +109,6 @@ def _folder(data: DatasetSpec) -> Path | None:
     if isinstance(data.from_, str) and (path := local_path(data.from_)) and path.is_dir():
         return path
     return None
-
-
-def _open_folder(path: Path) -> tuple[Repo, Card]:
-    folder = Folder(path)
-    return folder, read_card(folder)
 
 
 def _open_hub(repo_id: str, revision: str | None) -> tuple[Repo, Card]:

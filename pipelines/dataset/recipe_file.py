@@ -58,7 +58,8 @@ def load_recipe(path: Path, overrides: Mapping[str, object] | None = None) -> Re
         if path.stat().st_size > _MAX_BYTES:
             raise ValueError("it is over 1 MB, which no recipe is")
         # Editors and web pages put in no-break spaces, which YAML would take for part of a key.
-        text = re.sub(r"(?m)^[ \xa0]+|(?<=[:-])\xa0|\xa0+$", _as_spaces, decoded(path.read_bytes()))
+        text = decoded(path.read_bytes())
+        text = re.sub(r"(?m)^[ \xa0]+|(?<=[:-])\xa0|\xa0+$", lambda m: " " * len(m[0]), text)
         recipe = Recipe.model_validate(_keys(text)).anchored(path.absolute().parent)
         options = dict(overrides or {})
         if options.get("from"):
@@ -89,10 +90,6 @@ def _keys(text: str) -> dict[str, Any]:
 
 def _snake_case(key: str) -> str:
     return re.sub(r"[- ]", "_", key.lower())
-
-
-def _as_spaces(match: re.Match[str]) -> str:
-    return " " * len(match[0])
 
 
 def _value(node: yaml.Node | None, depth: int = 0, seen: set[int] | None = None) -> Any:

@@ -77,7 +77,7 @@ def filtered(batch: Drafted, unreadable: pl.Series | None, filters: Sequence[Row
 
 
 def as_batch(records: Sequence[Record | str], columns: Columns) -> Batch:
-    """These columns of whole records. A record that is a text says why it could not be read."""
+    """Take these columns from records. A string in place of one says why it was unreadable."""
     types = {name: dtype_of(declared) for name, declared in columns.items()}
     faults = [r.encode(errors="replace").decode() if isinstance(r, str) else None for r in records]
     values: dict[str, list[object]] = {name: [None] * len(records) for name in types}

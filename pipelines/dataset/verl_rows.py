@@ -1,6 +1,6 @@
-"""Rows in verl's format, from a file or a user's function, as drafts of ours.
+"""Converts rows in verl's format, from a file or a user's function, into rlprep's drafts.
 
-Each step pops the fields that it has a place for. Whatever is left goes into `meta`.
+Each helper pops the fields that it has a place for. Whatever is left goes into `meta`.
 """
 
 import io
@@ -34,7 +34,7 @@ def passthrough(record: Record, index: int, split: str) -> Record:
 def draft_rows(
     source: Source, function: RowFunction, records: Sequence[Record | str], first: int, split: str
 ) -> pl.DataFrame:
-    """A record that is a text says why it could not be read. An exception rejects one row."""
+    """Convert the records. A string in place of one is the reason why it could not be read."""
 
     def attempt(record: Record | str, index: int) -> Record:
         if isinstance(record, str):
@@ -175,7 +175,7 @@ def _published_problem(info: Record) -> tuple[str | None, str | None, Record]:
 
 
 def _found_problem(prompt: list[Any], info: Record, kind: Kind) -> tuple[str, Record]:
-    """The question of anyone else's row, and the meta that holds a choice's options."""
+    """The question of a row that rlprep didn't make, and the meta that holds its options."""
     text, meta = _said([message for message in prompt if not _is_system(message)]), {}
     if kind.has_options:
         text, options = split_options(text)
@@ -241,7 +241,7 @@ def _without_none(fields: Mapping[str, Any]) -> Record:
 
 
 def _keep(meta: Record, **left: Record) -> None:
-    """Adds the fields that are left. One whose name is taken gets its place as a prefix."""
+    """Add the leftover fields to `meta`. A name that is taken gets its parent's as a prefix."""
     for place, fields in left.items():
         for key, value in fields.items():
             if value is not None:

@@ -22,7 +22,7 @@ _COMBINES_OPTIONS = re.compile(
 @dataclass(frozen=True)
 class Problem:
     text: str
-    """The question, as `respelled` normalizes it."""
+    """The question, as `spelling.normalized` returns it."""
     tokens: list[str]
     answer: str
     """The normalized answer. For a multiple-choice question, it is the right option's text."""

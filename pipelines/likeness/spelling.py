@@ -50,12 +50,12 @@ def normalized(questions: pl.Series) -> pl.Series:
 
 
 def compacted(texts: pl.Series) -> pl.Series:
-    """Reduce respelled texts to their letters, digits and operators, with no spaces."""
+    """Reduce normalized texts to their letters, digits and operators, with no spaces."""
     return without_ascii_spaces(texts).str.replace_all(_NOT_CONTENT, "")
 
 
 def tokens(texts: pl.Series) -> pl.Series:
-    """Split respelled texts into numbers, words, CJK characters, operators and punctuation."""
+    """Split normalized texts into numbers, words, CJK characters, operators and punctuation."""
     return texts.str.extract_all(_TOKEN)
 
 

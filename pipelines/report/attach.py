@@ -1,4 +1,4 @@
-"""Storing a version's report beside its shards."""
+"""Stores a version's report beside its shards."""
 
 from rlprep.pipelines.report.sample import sample
 from rlprep.pipelines.stages.select import Selection
@@ -7,7 +7,7 @@ from rlprep.schemas.manifest import Manifest
 
 
 def attach_report(history: ReleaseHistory, selection: Selection, manifest: Manifest) -> Manifest:
-    """The manifest, with its report. The rows must still be staged."""
+    """Store the report, and return a manifest that names it. The rows must still be staged."""
     from rlprep.pipelines.report.page import render  # Slow to import; an unchanged build skips it.
 
     samples = {

@@ -1,4 +1,4 @@
-"""The few rows that a report is made from. Their cost doesn't grow with the release."""
+"""Samples the rows for a report, so that its cost doesn't grow with the release."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -86,7 +86,7 @@ def _cut(text: pl.Expr, limit: int = _SHOWN_CHARS) -> pl.Expr:
 
 
 def _spread(keys: pl.DataFrame, count: int) -> pl.DataFrame:
-    """So many rows, from the middles of equal stretches, or all rows if there are no more."""
+    """Take up to `count` rows, evenly spread, from the middles of equal stretches."""
     count = min(count, keys.height)
     stretches = min(count, _STRETCHES)
     numbers = np.arange(count)

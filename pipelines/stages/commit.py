@@ -63,7 +63,13 @@ def commit(plan: Plan, manifest: Manifest, findings: Findings) -> Outcome:
         )
     is_new = is_ours and history.commit(manifest)
     if is_ours and not is_new:
-        manifest = _committed_first(plan, manifest)
+        # Another build committed the same version first, so its manifest is the one that counts.
+        if not (theirs := history.manifest(manifest.version)):
+            raise DataError(
+                f"The store refuses the manifest of {manifest.name}@{manifest.version}, "
+                "yet has none."
+            )
+        manifest = theirs
     history.check_present(manifest)
     if not plan.built_before:
         record = BuildRecord(
@@ -89,10 +95,3 @@ def commit(plan: Plan, manifest: Manifest, findings: Findings) -> Outcome:
     return Outcome(
         release, "published" if is_new else "unchanged", plan.inputs, tuple(warnings), findings
     )
-
-
-def _committed_first(plan: Plan, ours: Manifest) -> Manifest:
-    """The manifest of another build that committed the same version before this one."""
-    if manifest := plan.history.manifest(ours.version):
-        return manifest
-    raise DataError(f"The store refuses the manifest of {ours.name}@{ours.version}, yet has none.")

@@ -1,4 +1,4 @@
-"""What a build's result depends on, as one digest."""
+"""Computes one digest of everything that a build's result depends on."""
 
 import hashlib
 import json
@@ -8,8 +8,8 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-# All of our data code counts, for a transform may import any of it. Code that changes nothing
-# costs one more scan, which then finds the same version.
+# All of our data code is hashed, because a transform may import any of it. An edit that changes
+# no row costs one more scan, which then finds the same version.
 _PACKAGES = ("rlprep.schemas", "rlprep.pipelines", "rlprep_verl")
 LIBRARIES = (
     *("polars", "polars-hash", "pyarrow", "pandera"),

@@ -1,4 +1,4 @@
-"""The first rows of a build, finished as it would finish them. Nothing is published."""
+"""Shows the first rows of each split as a build would make them, without publishing anything."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from rlprep.pipelines.source import Record
 from rlprep.pipelines.stages.resolve import destination, open_members
 from rlprep.pipelines.stages.validate import finish
 from rlprep.pipelines.staging import scratch_folder
-from rlprep.schemas.manifest import OwnScorer
+from rlprep.schemas.manifest import OwnScorer, Reason
 from rlprep.schemas.recipe import Recipe
 from rlprep_verl import ScorerError, compute_score
 
@@ -28,11 +28,11 @@ class Shown:
     status: Status
     detail: str
     row: Record
-    """In the published shape, but with the optional groups flat, and images as their sizes."""
+    """The row as published, but its optional columns are flat and its images are only sizes."""
 
 
 @dataclass(frozen=True)
-class PreviewRow:
+class SplitPreview:
     dataset: str
     split: str
     rows: list[Shown]
@@ -40,12 +40,12 @@ class PreviewRow:
 
 @dataclass(frozen=True)
 class Preview:
-    samples: list[PreviewRow]
+    samples: list[SplitPreview]
     warnings: list[str]
 
 
 def preview(recipe: Recipe, count: int) -> Preview:
-    """Steps that need all rows, such as finding duplicates, are not taken."""
+    """Preview `count` rows a split. Curation steps are skipped, because they need all rows."""
     samples = []
     with scratch_folder() as scratch:
         members = open_members(recipe, scratch)
@@ -57,7 +57,7 @@ def preview(recipe: Recipe, count: int) -> Preview:
                     for batch in _first_drafts(member, split, count, scratch)
                     for shown in _finished(member, batch, split, published_as)
                 ]
-                samples.append(PreviewRow(member.label, split, rows))
+                samples.append(SplitPreview(member.label, split, rows))
     return Preview(samples, [warning for member in members for warning in member.warnings])
 
 
@@ -76,13 +76,15 @@ def _first_drafts(member: Member, split: str, count: int, scratch: Path) -> Iter
 
 def _finished(member: Member, batch: Drafted, split: str, published_as: str) -> Iterator[Shown]:
     finished = finish(member, batch, split, published_as)
-    verdicts = finished.keys.select("is_invalid", "fault").iter_rows()
+    verdicts = finished.keys.select("reason", "fault").iter_rows()
     rows = zip(finished.rows.to_dicts(), verdicts, strict=True)
-    for place, (row, (is_invalid, fault)) in enumerate(rows, start=batch.first):
+    for place, (row, (reason, fault)) in enumerate(rows, start=batch.first):
         if row.get("images"):
             row["images"] = [{"size": len((i or {}).get("bytes") or b"")} for i in row["images"]]
         if fault:
-            yield Shown(place, "invalid" if is_invalid else "unscorable", fault, row)
+            yield Shown(
+                place, "unscorable" if reason == Reason.UNSCORABLE else "invalid", fault, row
+            )
         else:
             status, detail = _scoring(row, member.own_scorer)
             warnings = (w for w, where in finished.warnings.items() if place - batch.first in where)

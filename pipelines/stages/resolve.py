@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from rlprep.pipelines.curate import steps_for
 from rlprep.pipelines.curate.step import Step, StepContext
 from rlprep.pipelines.dataset.define import define
-from rlprep.pipelines.dataset.member import HELD_OUT, Member, check_splits, own_scorers
+from rlprep.pipelines.dataset.member import HELD_OUT, Member, check_splits, label_of, own_scorers
 from rlprep.pipelines.dataset.open import open_dataset
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.kinds import is_installed
@@ -55,9 +55,9 @@ class Plan:
 
     @property
     def roles(self) -> dict[str, Role]:
-        """The splits to publish."""
+        """The role of each split to publish, with the training splits first."""
         roles = {
-            self.destination(member, split): role
+            destination(self.recipe, member, split): role
             for member in self.members
             for split, role in member.source.splits.items()
             if split in member.splits
@@ -65,9 +65,6 @@ class Plan:
         if any(member.data.test_share for member in self.members):
             roles[HELD_OUT] = "evaluation"
         return dict(sorted(roles.items(), key=lambda item: item[1] != "training"))
-
-    def destination(self, member: Member, split: str) -> str:
-        return destination(self.recipe, member, split)
 
 
 def destination(recipe: Recipe, member: Member, split: str) -> str:
@@ -117,8 +114,7 @@ def target(recipe: Recipe) -> tuple[Source | None, str]:
         return None, recipe.name
     source = define(recipe, recipe.name)
     check_splits(source, recipe.split)
-    config = f".{recipe.config}" if recipe.config not in (None, source.config) else ""
-    default = source.name + config + (".sample" if recipe.sample else "")
+    default = label_of(source, recipe) + (".sample" if recipe.sample else "")
     try:
         return source, recipe.name or release_name(default)
     except ValueError as error:

@@ -10,21 +10,13 @@ import pyarrow as pa
 from rlprep.pipelines.dataset.member import HELD_OUT
 from rlprep.pipelines.read.chunks import Chunk
 from rlprep.pipelines.rows.optional_columns import STAGED
-from rlprep.pipelines.stages.resolve import Plan
+from rlprep.pipelines.stages.resolve import Plan, destination
 from rlprep.pipelines.stages.validate import finish
 from rlprep.pipelines.staging import Part
-from rlprep.schemas.manifest import Reason
 from rlprep.schemas.row import ROW
 
 USE = pl.Enum(["training", "evaluation", "unpublished"])
 """An unpublished row is an evaluation row that was read only to find leaks."""
-
-_VALIDATION_REASON = (
-    pl.when("is_invalid")
-    .then(pl.lit(Reason.INVALID.value))
-    .when(pl.col("fault").is_not_null())
-    .then(pl.lit(Reason.UNSCORABLE.value))
-)
 
 
 @dataclass(frozen=True)
@@ -36,7 +28,7 @@ class Scan:
     keys: pl.DataFrame
     """The columns that `curate/step.py` and `stages/validate.py` describe, and `use`."""
     faults: pl.DataFrame
-    """The `detail` and `reason` of each unsound row. They are apart to keep the keys small."""
+    """The `detail` and `reason` of each unsound row, held separately to keep the keys small."""
     features: frozenset[str]
     scorers: frozenset[tuple[str, str]]
     """The pairs of `data_source` and scorer among the sound rows."""
@@ -49,13 +41,13 @@ def scan(plan: Plan, spill: Callable[[pa.Table], Part], work: tuple[int, Chunk])
     member = plan.members[which]
     split = chunk.file.split
     use = member.role(split) if split in member.splits else "unpublished"
-    destination = plan.destination(member, split)
+    target = destination(plan.recipe, member, split)
     parts, keys = [], []
     features: set[str] = set()
     scorers: set[tuple[str, str]] = set()
     warnings: Counter[str] = Counter()
     for batch in member.drafts(chunk):
-        finished = finish(member, batch, split, destination)
+        finished = finish(member, batch, split, target)
         own = {
             k: v for s in plan.steps for k, v in s.row_keys(batch.drafts, use == "training").items()
         }
@@ -65,10 +57,9 @@ def scan(plan: Plan, spill: Callable[[pa.Table], Part], work: tuple[int, Chunk])
                 bytes=pl.col("bytes").clip(0, 2**31).cast(pl.UInt32),
                 member=pl.lit(which, pl.UInt16),
                 use=pl.lit(use, USE),
-                split=pl.when("is_held_out").then(_label(HELD_OUT)).otherwise(_label(destination)),
+                split=pl.when("is_held_out").then(_label(HELD_OUT)).otherwise(_label(target)),
                 place=_label(f"{member.label} {split}" if plan.recipe.mix else split),
                 row=pl.int_range(batch.first, batch.first + pl.len(), dtype=pl.UInt32),
-                reason=pl.coalesce(batch.column("reason"), _VALIDATION_REASON),
                 **own,
             )
         )
@@ -76,19 +67,18 @@ def scan(plan: Plan, spill: Callable[[pa.Table], Part], work: tuple[int, Chunk])
         parts.append(spill(finished.rows.to_arrow().cast(pa.schema([*ROW, *groups]))))
         if use != "unpublished":
             features |= finished.optional_columns
-            sound = batch.drafts.select("data_source", "scorer").filter(
-                finished.keys["fault"].is_null()
-            )
+            is_sound = finished.keys["fault"].is_null()
+            sound = batch.drafts.select("data_source", "scorer").filter(is_sound)
             scorers |= set(sound.unique().iter_rows())
             for message, rows in finished.warnings.items():
-                warnings[message] += finished.keys["fault"].gather(rows).null_count()
+                warnings[message] += int(is_sound.gather(rows).sum())
     every = pl.concat(keys)
     faults = every.filter(is_sound=False).select(detail="fault", reason="reason")
     return Scan(
         which,
         split,
         parts,
-        every.drop("fault", "is_invalid", "reason"),
+        every.drop("fault", "reason"),
         faults,
         frozenset(features),
         frozenset(scorers),

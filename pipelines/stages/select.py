@@ -1,4 +1,4 @@
-"""Select: the decisions that need every row, made on their keys."""
+"""Select: run the curation steps on the keys of all rows, and compute the version."""
 
 import hashlib
 import json
@@ -148,7 +148,7 @@ def _among(rows: pl.DataFrame) -> pl.Expr:
 
 
 def _version(splits: dict[str, Verdicts], features: Sequence[str], *, is_mix: bool) -> str:
-    # A row's digest is taken before the optional groups are filled in, and a mix numbers it.
+    # Optional columns are filled in, and a mix is renumbered, after the rows' digests are taken.
     late = [*features, *["mix"] * is_mix]
     digest = hashlib.sha256(json.dumps(late).encode() if late else b"")
     for split, verdicts in sorted(splits.items()):

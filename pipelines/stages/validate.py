@@ -1,4 +1,4 @@
-"""From a batch of drafts to finished rows, each with its identity and with any fault."""
+"""Turns a batch of drafts into finished rows, computes their identity, and validates them."""
 
 from dataclasses import dataclass
 
@@ -15,6 +15,7 @@ from rlprep.pipelines.rows.identity import identify
 from rlprep.pipelines.rows.optional_columns import for_rules, in_use, to_stage
 from rlprep.pipelines.rows.rules import release_rules
 from rlprep.pipelines.rows.scorability import unscorable
+from rlprep.schemas.manifest import Reason
 
 _GROUPS = {"images": ("images",), "tools": ("agent_name", "tools_kwargs")}
 
@@ -22,10 +23,10 @@ _GROUPS = {"images": ("images",), "tools": ("agent_name", "tools_kwargs")}
 @dataclass(frozen=True)
 class Finished:
     rows: pl.DataFrame
-    """In the published shape, but for the optional groups, which are flat."""
+    """The rows as they will be published, except that the optional columns are not yet nested."""
     keys: pl.DataFrame
-    """`problem`, `answer`, `leak`, `content`, `bytes`, `is_held_out`, `is_invalid`, and `fault`,
-    which says why a row is invalid or unscorable, or else is null."""
+    """`problem`, `answer`, `leak`, `content`, `bytes`, `is_held_out`, `reason` and `fault`.
+    The last two hold a rejected row's code and message, and are null for a sound row."""
     optional_columns: frozenset[str]
     """The optional groups that any sound row uses."""
     warnings: dict[str, pl.Series]
@@ -47,22 +48,26 @@ def finish(member: Member, batch: Drafted, split: str, destination: str) -> Fini
     content, size = _measured(rows, drafts, uses)
     faults, warnings = _apply_rules(member, batch, rows)
     if "fault" in drafts.columns:
-        # A reader's or a source's own words come first, for they are nearest to the cause.
+        # A message from the reader or the source wins, because it is nearest to the cause.
         faults = drafts["fault"].fill_null(faults)
     faults = faults.set(
         faults.is_null() & pl.Series(size > MAX_ROW_BYTES), f"the row is {TOO_LARGE}"
     )
+    is_invalid = faults.is_not_null()
+    faults = faults.fill_null(unscorable(rows, ~is_invalid))
     keys = identity.select(
         pl.exclude("row_id"),
         content=content,
         bytes=size,
         is_held_out=is_held_out,
-        is_invalid=faults.is_not_null(),
-        fault=faults.fill_null(unscorable(rows, faults.is_null())),
+        fault=faults,
+        reason=pl.coalesce(
+            batch.column("reason"),
+            pl.when(is_invalid).then(pl.lit(Reason.INVALID.value)),
+            pl.when(faults.is_not_null()).then(pl.lit(Reason.UNSCORABLE.value)),
+        ),
     )
-    groups = frozenset(
-        group for group, used in uses.items() if (used & keys["fault"].is_null()).any()
-    )
+    groups = frozenset(group for group, used in uses.items() if (used & faults.is_null()).any())
     return Finished(rows.hstack(to_stage(drafts)), keys, groups, warnings)
 
 
@@ -81,7 +86,7 @@ def _measured(
 def _apply_rules(
     member: Member, batch: Drafted, rows: pl.DataFrame
 ) -> tuple[pl.Series, dict[str, pl.Series]]:
-    """The first rule that each row breaks, with the upstream values behind it; and the warnings."""
+    """Return each row's first broken rule, quoting its upstream values, and the warnings."""
     # Pandera is slow to import, and an unchanged build never gets here.
     from rlprep.schemas.contract import broken_rules
 
@@ -106,4 +111,4 @@ def _apply_rules(
 
 def _quoted(value: object) -> str:
     text = "null" if value is None else repr(value)
-    return text if len(text) <= 100 else f"{text[:30]}…{text[-69:]}"  # Answers stand at the end.
+    return text if len(text) <= 100 else f"{text[:30]}…{text[-69:]}"  # The end holds the answer.

@@ -1,4 +1,4 @@
-"""Write: the selected rows as shards, and the rejected ones beside them."""
+"""Write: store the selected rows as shards, and the rejected rows beside them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from rlprep.pipelines.store.parquet import parquet_writer
 from rlprep.schemas.manifest import DataFile
 from rlprep.schemas.row import REJECTED_ROW, row_schema
 
-# Far below the 2 GiB at which a row group fails to load, and all that a writer holds unpacked.
+# A writer holds one row group uncompressed, and a row group of 2 GiB would fail to load.
 _ROW_GROUP_BYTES = 16 << 20
 # Room in each row for `dataset_version` and filled-in groups, or for a rejected row's detail.
 _LATE_BYTES = 256
@@ -47,9 +47,8 @@ def plan_files(plan: Plan, selection: Selection) -> list[FileJob]:
 
 def write(history: ReleaseHistory, version: str, parts: Sequence[Part], job: FileJob) -> DataFile:
     sink = pa.BufferOutputStream()
-    with parquet_writer(
-        sink, REJECTED_ROW if job.is_rejected else row_schema(job.features)
-    ) as writer:
+    schema = REJECTED_ROW if job.is_rejected else row_schema(job.features)
+    with parquet_writer(sink, schema) as writer:
         for keys in _cut(job.keys, _ROW_GROUP_BYTES):
             if job.is_rejected:
                 writer.write_table(rejected_rows(parts, keys))
