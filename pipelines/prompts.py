@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from rlprep.schemas.choice import OWN_LETTER
-from rlprep.schemas.recipe import AnswerFormat
+from rlprep.schemas.dataset_spec import AnswerFormat
 
 INSTRUCTIONS: dict[AnswerFormat, str] = {
     "hashes": 'Let\'s think step by step and output the final answer after "####".',

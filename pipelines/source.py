@@ -11,8 +11,8 @@ from typing import Any
 import polars as pl
 from polars.datatypes import DataTypeClass
 
+from rlprep.schemas.dataset_spec import AnswerFormat
 from rlprep.schemas.manifest import Role
-from rlprep.schemas.recipe import AnswerFormat
 
 ColumnType = pl.DataType | DataTypeClass
 

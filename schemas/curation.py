@@ -48,6 +48,15 @@ class Curation(RecipeModel):
     easy_first: bool = False
     """Order the training rows by falling pass rate. Those with none come last."""
 
+    max_compared_chars: int | None = Field(default=None, gt=0)
+    """Raise the limit on the length of questions that are compared word by word."""
+
+    max_repeats: int | None = Field(default=None, gt=0)
+    """Raise the limit on how often a mix may repeat a member's rows."""
+
+    max_template_steps: int | None = Field(default=None, gt=0)
+    """Raise the limit on the work of rendering one prompt with the chat template."""
+
     def anchored_paths(self, folder: Path) -> dict[str, object]:
         """The keys that hold paths, with relative ones taken from this folder."""
         paths: dict[str, object] = {}

@@ -17,7 +17,7 @@ from rlprep.pipelines.scaffold.recipe_text import recipe_text
 from rlprep.pipelines.scaffold.reward import module_name, reward_files
 from rlprep.pipelines.scaffold.saving import save_new
 from rlprep.pipelines.scaffold.source_text import source_text
-from rlprep.schemas.recipe import DatasetSpec
+from rlprep.schemas.dataset_spec import DatasetSpec
 
 app = App(name="new")
 

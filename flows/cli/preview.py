@@ -10,7 +10,7 @@ from rlprep.flows.terminal import say, say_json, say_warnings
 from rlprep.pipelines.dataset.recipe_file import recipe_for
 from rlprep.pipelines.runner import with_retries
 from rlprep.pipelines.stages import preview as previewing
-from rlprep.schemas.recipe import InputOptions
+from rlprep.schemas.dataset_spec import InputOptions
 
 _MAX_CHARS = 1200
 _LABELS = {

@@ -14,9 +14,9 @@ from rlprep.pipelines.dataset.member import Member, held_out
 from rlprep.pipelines.dataset.open import open_dataset
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.likeness.problems import Problem, problems
+from rlprep.schemas.dataset_spec import DatasetSpec
 from rlprep.schemas.findings import DecontaminationFindings, DecontaminationInputs, PinnedBenchmark
 from rlprep.schemas.manifest import Reason
-from rlprep.schemas.recipe import DatasetSpec
 
 
 @dataclass

@@ -15,7 +15,7 @@ from rlprep.pipelines.own_scorers.pin import pin_scorer
 from rlprep.pipelines.source import ANY, Source, Transform
 from rlprep.pipelines.sources import find_source
 from rlprep.schemas.dataset_ref import BuiltInSource, DataFiles, HubDataset, SourceFile
-from rlprep.schemas.recipe import DatasetSpec
+from rlprep.schemas.dataset_spec import DatasetSpec
 from rlprep.schemas.values import is_hub_id
 from rlprep_verl.registry import is_path
 

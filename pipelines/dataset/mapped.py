@@ -12,7 +12,7 @@ from rlprep.pipelines.kinds.base import Answer, AnswerColumn, Kind
 from rlprep.pipelines.prompts import INSTRUCTIONS
 from rlprep.pipelines.read.formats.columns import RecipeColumns
 from rlprep.pipelines.source import ANY, IMAGES, ColumnType, Source, Transform
-from rlprep.schemas.recipe import DatasetSpec
+from rlprep.schemas.dataset_spec import DatasetSpec
 
 _IMAGE_TAG = "<image>"
 _RESERVED = ("options", "answer_format")

@@ -23,8 +23,8 @@ from rlprep.pipelines.rows.draft import draft
 from rlprep.pipelines.rows.identity import identify_without_options
 from rlprep.pipelines.source import Columns, Source, Transform
 from rlprep.schemas.dataset_ref import SourceFile
+from rlprep.schemas.dataset_spec import DatasetSpec
 from rlprep.schemas.manifest import Input, InputFile, OwnScorer, Role
-from rlprep.schemas.recipe import DatasetSpec
 
 HELD_OUT = "test"
 

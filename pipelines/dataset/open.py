@@ -19,8 +19,8 @@ from rlprep.pipelines.sources import find_source
 from rlprep.pipelines.store.release import open_release
 from rlprep.schemas.curation import Curation
 from rlprep.schemas.dataset_ref import BuiltInSource, RecipeFile, StoredRelease
+from rlprep.schemas.dataset_spec import DatasetSpec
 from rlprep.schemas.manifest import Input, OwnScorer
-from rlprep.schemas.recipe import DatasetSpec
 from rlprep_verl.registry import is_path
 
 

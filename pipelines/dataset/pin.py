@@ -21,9 +21,9 @@ from rlprep.pipelines.read.repos.layout import (
 from rlprep.pipelines.read.repos.repo import Repo
 from rlprep.pipelines.source import Source
 from rlprep.pipelines.sources import sample_folder
+from rlprep.schemas.dataset_spec import DatasetSpec
 from rlprep.schemas.manifest import Input
 from rlprep.schemas.names import split_name
-from rlprep.schemas.recipe import DatasetSpec
 
 
 @dataclass(frozen=True)

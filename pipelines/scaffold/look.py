@@ -10,7 +10,7 @@ from rlprep.pipelines.dataset.verl_rows import passthrough
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.source import Record, Source
 from rlprep.pipelines.staging import scratch_folder
-from rlprep.schemas.recipe import DatasetSpec
+from rlprep.schemas.dataset_spec import DatasetSpec
 
 _ROWS = 200
 

@@ -18,9 +18,10 @@ from rlprep.pipelines.stages.fingerprint import fingerprint
 from rlprep.pipelines.store.history import ReleaseHistory
 from rlprep.pipelines.store.objects import open_objects
 from rlprep.schemas.dataset_ref import RecipeFile, StoredRelease
+from rlprep.schemas.dataset_spec import DatasetSpec
 from rlprep.schemas.manifest import Findings, Input, Manifest, Role
 from rlprep.schemas.names import release_name
-from rlprep.schemas.recipe import DatasetSpec, Recipe
+from rlprep.schemas.recipe import Recipe
 
 _MIX_SPLIT = "train"
 # These keys change no row, or reach the fingerprint through the pinned input.

@@ -46,6 +46,11 @@ class ReadOptions:
     columns: Columns
     encoding: str | None = None
     sheet: str | None = None
+    field: str | None = None
+    column_names: tuple[str, ...] = ()
+    separator: str | None = None
+    skip_rows: int = 0
+    max_unpacked_bytes: int | None = None
 
 
 def readable(path: Path, name: str, reading: ReadOptions, scratch: Path) -> tuple[Path, Format]:

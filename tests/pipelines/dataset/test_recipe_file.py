@@ -5,7 +5,7 @@ import pytest
 
 from rlprep.pipelines.dataset.recipe_file import load_recipe, recipe_for
 from rlprep.pipelines.errors import UsageError
-from rlprep.schemas.recipe import DatasetSpec
+from rlprep.schemas.dataset_spec import DatasetSpec
 from tests.pipelines.read.mapping import saved
 
 QUIZ = "from: quiz.csv\nquestion: No\noptions: [007, 1.0]\nanswer: Correct\ntest_share: 0.1\n"

@@ -12,7 +12,8 @@ from rlprep.pipelines.runner import ThreadRunner
 from rlprep.pipelines.scaffold.guess import guess
 from rlprep.pipelines.scaffold.look import look_at
 from rlprep.pipelines.stages.preview import preview
-from rlprep.schemas.recipe import DatasetSpec, Recipe
+from rlprep.schemas.dataset_spec import DatasetSpec
+from rlprep.schemas.recipe import Recipe
 from rlprep_verl.grade import Grade
 from rlprep_verl.registry import BUILT_IN, BuiltIn
 from tests.pipelines.building import published, rejected
