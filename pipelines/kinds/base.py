@@ -24,6 +24,8 @@ class AnswerColumn(NamedTuple):
     """None if the recipe already reads the column as text."""
     options: pl.Expr | None
     answer_is: str | None
+    decimal: str | None = None
+    """The recipe's `decimal`: whether a comma or a point marks the fraction of a number."""
 
 
 class Answer(NamedTuple):
