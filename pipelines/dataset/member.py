@@ -91,7 +91,13 @@ class Member:
         return columns
 
     def fetch(self, scratch: Path, file: InputFile) -> Fetched:
-        reading = ReadOptions(self._columns, self.data.encoding, self.data.sheet)
+        reading = ReadOptions(
+            self._columns,
+            self.data.encoding,
+            self.data.sheet,
+            field=self.data.field,
+            max_unpacked_bytes=self.data.max_unpacked_bytes,
+        )
         return fetch(self.repo, file, reading, scratch)
 
     def drafts(self, chunk: Chunk, most: int | None = None) -> Iterator[Drafted]:

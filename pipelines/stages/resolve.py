@@ -97,7 +97,8 @@ def resolve(recipe: Recipe, scratch: Path) -> Plan:
 def open_members(recipe: Recipe, scratch: Path) -> tuple[Member, ...]:
     if not recipe.mix:
         return (open_dataset(recipe, recipe.name, recipe.store, scratch),)
-    shared = {key: getattr(recipe, key) for key in recipe.given("sample", "system", "instruction")}
+    keys = recipe.given("sample", "system", "instruction", "max_unpacked_bytes")
+    shared = {key: getattr(recipe, key) for key in keys}
 
     def with_shared(member: DatasetSpec) -> DatasetSpec:
         unset = shared.keys() - member.model_fields_set
