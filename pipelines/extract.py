@@ -37,6 +37,12 @@ def last_box(text: pl.Expr) -> pl.Expr:
     return content.str.replace(r"(^|[^\\])\\\s+$", "${1}").str.strip_chars()
 
 
+def every_box(text: pl.Expr) -> pl.Expr:
+    """The contents of all the boxes, as a list."""
+    boxes = text.str.extract_all(rf"(?s){_BOX}(?:\s*\{{{BALANCED}\}}|[^a-zA-Z{{][^$\n]*)")
+    return boxes.list.eval(last_box(pl.element()))
+
+
 def given_options(options: pl.Expr) -> pl.Expr:
     """Strip each option, and drop the empty ones at the end of the list.
 

@@ -80,10 +80,10 @@ class DatasetSpec(InputOptions):
     """A Hub id, folder, file, glob or URL; or those of each split."""
 
     question: str | None = Field(default=None, min_length=1)
-    """A column, or a template such as "{context} {question}". Without it, rows are verl's."""
+    """A column, or a template such as "{question} {hint?}". Without it, rows are verl's."""
 
     options: Texts = ()
-    """A choice's columns, or one column that holds a list."""
+    """A choice's columns, or one that holds them all: listed, keyed by letter or in one text."""
 
     options_in_question: bool = False
     """Take a choice's options from the end of the question, where they are labelled A, B, C."""
@@ -92,7 +92,7 @@ class DatasetSpec(InputOptions):
     """A column of images."""
 
     answer: str | None = None
-    """The column that holds the answer."""
+    """The column that holds the answer, or a template such as "{value} {unit?}"."""
 
     answer_is: Literal["letter", "index", "position", "text"] | None = None
     """How the answer names an option. An index counts from 0, a position from 1."""
@@ -105,6 +105,9 @@ class DatasetSpec(InputOptions):
 
     answer_pattern: str | None = Field(default=None, min_length=1)
     """Take the answer from the first group of this regular expression's last match."""
+
+    several_answers: Literal["reject", "last"] = "reject"
+    """What to do where a worked answer gives several that differ, as in two boxes."""
 
     decimal: Literal["point", "comma"] | None = None
     """The decimal mark in answers, which settles whether 3,142 is a little over 3."""
@@ -142,14 +145,25 @@ class DatasetSpec(InputOptions):
         finders = self.given("answer_in_box", "answer_after", "answer_pattern")
         if len(finders) > 1:
             raise ValueError(f"'{finders[0]}' and '{finders[1]}' each find the answer: give one")
-        mapping = self.given("options", "images", "answer", "answer_is", "solution", "meta")
+        mapping = self.given("options", "options_in_question", "images", "answer", "answer_is")
+        mapping += self.given("several_answers", "decimal", "solution", "meta")
         if self.dataset and (keys := self.given("question") + mapping + finders):
             raise ValueError(f"{keys[0]!r} maps your own columns, so it can't go with 'dataset'")
         if not self.question and (keys := mapping + finders):
             raise ValueError(f"{keys[0]!r} needs the key 'question'")
-        if self.answer_is and not self.options:
-            raise ValueError("'answer_is' needs the key 'options'")
+        if self.answer_is and not self.has_options:
+            raise ValueError("'answer_is' needs the key 'options' or 'options_in_question'")
+        if self.given("several_answers") and not finders:
+            raise ValueError(
+                "'several_answers' needs 'answer_in_box', 'answer_after' or 'answer_pattern'"
+            )
+        if self.decimal and self.has_options:
+            raise ValueError("'decimal' is for answers that are numbers, not for a choice")
         return self
+
+    @property
+    def has_options(self) -> bool:
+        return bool(self.options or self.options_in_question)
 
     @property
     def ref(self) -> DatasetRef:

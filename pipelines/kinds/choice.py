@@ -1,18 +1,24 @@
 """Multiple-choice questions. The ground truth is the right option's letter."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import polars as pl
 
 from rlprep.pipelines.extract import letter_at, place_of
 from rlprep.pipelines.kinds.base import Answer, AnswerColumn, Kind
+from rlprep.pipelines.kinds.option_cells import Options, options_ending, options_in
 from rlprep.pipelines.kinds.sample import MOST, Guess, Sample, mostly
 from rlprep.pipelines.prompts import CHOOSE
 from rlprep.pipelines.read.formats.labels import LABEL, OPTION
+from rlprep.pipelines.source import Record
 from rlprep.schemas.choice import LETTERS, option_under
 from rlprep.schemas.row_rules import TRUTH, Rule, has_text
+
+_OPENING = r"[(\[\x{ff08}\x{3010}]? ?"
+_CLOSING = r"(?: ?[)\]\x{ff09}\x{3011}][.:]?| ?[.:\x{ff0e}\x{3001}\x{ff1a}])"
 
 
 class Choice(Kind):
@@ -48,41 +54,115 @@ class Choice(Kind):
         return _chosen_letter(text, column.options, column.answer_is)
 
     def recognise(self, sample: Sample) -> Guess | None:
-        if "options" in sample.keys:
-            return self._with_options(sample) if "answer" in sample.keys else Guess()
+        keys, options = _find_options(sample)
+        if keys and "answer" not in sample.keys:
+            return Guess(keys) if "options" in keys else None
+        fitting = _readings(sample, options) if keys else []
+        # The parts of a problem are labelled too, so only the answers can show that it is a choice.
+        if "options" not in keys and not {"letter", "text"} & set(fitting):
+            keys, fitting = {}, []
+        has_labels = fitting != ["text"] and mostly(
+            sample.options,
+            lambda texts: re.match(r"(?s)\(?A[).].*\n\(?B[).]", "\n".join(texts)),
+        )
+        if len(fitting) == 1:
+            keys |= {"scorer": self.name, "answer_is": fitting[0]}
+            return Guess(keys, has_labelled_options=has_labels)
+        if keys:
+            advice = "Say letter, index (from 0), position (from 1) or text."
+            return Guess(keys | {"scorer": self.name}, {"answer_is": advice})
         if mostly(sample.texts, lambda text: re.fullmatch("[A-E]", text)):
             advice = f"The answers are letters. Name `options`, and choose {self.name}."
             return Guess(open={"scorer": advice})
         return None
 
-    def _with_options(self, sample: Sample) -> Guess:
-        pairs = [(str(a).strip(), o) for a, o in zip(sample.answers, sample.options, strict=True)]
-        readings: dict[str, Callable[[Any], object]] = {
-            "letter": lambda pair: re.fullmatch(r"\(?[A-Za-z][).]?", pair[0]),
-            "text": lambda pair: pair[0] in pair[1],
-        }
-        fitting = [reading for reading, fits in readings.items() if mostly(pairs, fits)]
-        # One row can show where counting starts: with a 0, or with the number of its options.
-        numbers = [(int(a), len(options)) for a, options in pairs if re.fullmatch("[0-9]{1,2}", a)]
-        if len(numbers) >= MOST * len(pairs):
-            fitting += ["index"] * all(number < count for number, count in numbers)
-            fitting += ["position"] * all(0 < number <= count for number, count in numbers)
-        if len(fitting) != 1:
-            advice = "Say letter, index (from 0), position (from 1) or text."
-            return Guess({"scorer": self.name}, {"answer_is": advice})
-        has_labels = fitting != ["text"] and mostly(
-            sample.options,
-            lambda options: re.match(r"(?s)\(?A[).].*\n\(?B[).]", "\n".join(options)),
-        )
-        keys = {"scorer": self.name, "answer_is": fitting[0]}
-        return Guess(keys, has_labelled_options=has_labels)
+
+def _cell(row: Record, name: str) -> Any:
+    """A column's value, also where dots reach into an object or a list."""
+    outer, _, inner = name.rpartition(".")
+    if name in row or not outer:
+        return row.get(name)
+    if isinstance(value := _cell(row, outer), list) and re.fullmatch("-?[0-9]+", inner):
+        return value[int(inner)] if -len(value) <= int(inner) < len(value) else None
+    return value.get(inner) if isinstance(value, dict) else None
+
+
+def _find_options(sample: Sample) -> tuple[dict[str, Any], list[Options]]:
+    """The keys that reach the options, if any do, and each row's options."""
+
+    def in_columns(names: Sequence[str]) -> list[Options]:
+        cells = ([_cell(row, name) for name in names] for row in sample.rows)
+        return [options_in(each if len(each) > 1 else each[0], names[0]) for each in cells]
+
+    question = str(sample.keys.get("question", ""))
+    asked = re.findall(r"\{([^{}]+?)\??\}", question) or [question]
+    names = list(sample.keys.get("options", ()))
+    if not names:
+        taken = {*asked, sample.keys.get("answer"), sample.keys.get("solution")}
+        free = [name for name in dict.fromkeys(chain(*sample.rows)) if name not in taken]
+        labelled = [n for n in free if mostly(in_columns([n]), lambda o: o.first and not o.fault)]
+        # Numbered steps and scores are labelled too, so digits count only under a telling name.
+        names = [
+            name
+            for name in labelled
+            if re.search("(?i)option|choice", name)
+            or mostly(in_columns([name]), lambda o: (o.first or "").isalpha())
+        ]
+        names = names if len(names) == 1 else []
+    known = in_columns(names) if names else None
+    keys: dict[str, Any] = {"options": names} if names else {}
+    texts = ["\n".join(str(_cell(row, name) or "") for name in asked) for row in sample.rows]
+    ending = list(map(options_ending, texts, known or [None] * len(texts)))
+    pairs = list(zip(ending, texts, strict=True))
+    if mostly(pairs, lambda pair: not pair[0].fault and pair[0].question not in (None, pair[1])):
+        return keys | {"options_in_question": True}, ending
+    return keys, known or []
+
+
+def _readings(sample: Sample, options: list[Options]) -> list[str]:
+    """The values of `answer_is` under which nearly all the answers name an option."""
+    cells = (_cell(row, sample.keys["answer"]) for row in sample.rows)
+    rows = [
+        (str(cell).strip(), found.texts or [], found.first)
+        for cell, found in zip(cells, options, strict=True)
+        if cell not in (None, "", [])
+    ]
+    schema = {"answer": pl.String, "options": pl.List(pl.String), "first": pl.String}
+    frame = pl.DataFrame(rows, schema, orient="row")
+    answer, texts, first = map(pl.col, schema)
+    letter, text = frame.select(
+        letter=_chosen_letter(as_letter(answer, texts, first), texts, "letter").ground_truth,
+        text=_chosen_letter(answer, texts, "text").ground_truth,
+    )
+    fitting = [found.name for found in (letter, text) if mostly(found.to_list(), bool)]
+    if len(fitting) == 2 and letter.equals(text):
+        fitting = ["letter"]
+    # One row can show where counting starts: with a 0, or with the number of its options.
+    numbers = [(int(a), len(texts)) for a, texts, _ in rows if re.fullmatch("[0-9]{1,2}", a)]
+    if "letter" not in fitting and numbers and len(numbers) >= MOST * len(rows):
+        fitting += ["index"] * all(number < count for number, count in numbers)
+        fitting += ["position"] * all(0 < number <= count for number, count in numbers)
+    return fitting
+
+
+def as_letter(answer: pl.Expr, options: pl.Expr, first: pl.Expr) -> pl.Expr:
+    """The answer, with a letter in place of a number that the file labels an option with.
+
+    `first` is the label of the row's first option.
+    """
+    number = answer.str.extract(r"^\(?([0-9]{1,2})(?:\.0|[).])?$").cast(pl.Int64)
+    place = number - first.cast(pl.Int64, strict=False)
+    is_label = place.is_between(0, options.list.len() - 1)
+    return pl.when(is_label).then(letter_at(place)).otherwise(answer)
 
 
 def _chosen_letter(answer: pl.Expr, options: pl.Expr, reading: str | None) -> Answer:
     """Find the right option's letter. Without `reading`, an ambiguous answer is a fault."""
     number = answer.str.extract(r"^([0-9]{1,3})(?:\.0)?$").cast(pl.Int64)
-    by_letter = _typed_letter(answer, options)
-    by_text = letter_at(place_of(answer, options))
+    typed = answer.str.extract(rf"^{_OPENING}([A-Za-z]){_CLOSING}?$").str.to_uppercase()
+    with_label = _label_and_text(answer, options)
+    by_letter = pl.coalesce(typed, with_label)
+    by_text = pl.coalesce(letter_at(place_of(answer, options)), with_label)
     quoted = "the answer '" + answer.str.slice(0, 100) + "'"
     if reading:
         letter = {
@@ -107,11 +187,15 @@ def _chosen_letter(answer: pl.Expr, options: pl.Expr, reading: str | None) -> An
     return Answer(letter, fault)
 
 
-def _typed_letter(answer: pl.Expr, options: pl.Expr) -> pl.Expr:
-    """The letter in `b`, `(B)`, or `B. Paris` if that is the text of option B."""
-    parts = answer.str.extract_groups(r"(?s)^\(?([A-Za-z])(?:[).:]\s*(.+)?)?$")
-    letter, text = parts.struct[0].str.to_uppercase(), parts.struct[1]
-    return pl.when(text.is_null() | (text == option_under(letter, options))).then(letter)
+def _label_and_text(answer: pl.Expr, options: pl.Expr) -> pl.Expr:
+    """The letter for `B. Paris` or `2) Paris`, if that is the text of the second option."""
+    label = rf"{_OPENING}(?:([A-Za-z])(?:{_CLOSING}|\s)|([0-9]{{1,2}})(?:\)|\.\s))\s*"
+    parts = answer.str.extract_groups(f"^{label}")
+    number = parts.struct[1].cast(pl.Int64)
+    letter = pl.coalesce(parts.struct[0].str.to_uppercase(), letter_at(number - 1))
+    once = answer.str.replace(f"^{label}", "")
+    option = option_under(letter, options)
+    return pl.when((once == option) | (once.str.replace(f"^{label}", "") == option)).then(letter)
 
 
 KIND = Choice()

@@ -4,13 +4,15 @@ A draft is a flat frame with the columns of `DRAFT`, and of `OPTIONAL` where it 
 """
 
 import json
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import polars as pl
 
 from rlprep.pipelines.kinds import kind_for
 from rlprep.pipelines.prompts import asked_format, with_options
 from rlprep.pipelines.read.formats.columns import dtype_of
-from rlprep.pipelines.source import ANY, IMAGES, MESSAGES, ColumnType, Source, Transform
+from rlprep.pipelines.source import ANY, IMAGES, MESSAGES, ColumnType, IfPresent, Source, Transform
 from rlprep_verl.registry import answer_format
 
 TOOL_AGENT = "tool_agent"
@@ -33,7 +35,18 @@ OPTIONAL: dict[str, ColumnType] = {
 }
 
 
+@dataclass(frozen=True, kw_only=True)
+class PreparedTransform(Transform):
+    """A transform whose expressions share costly steps, which polars would repeat for each."""
+
+    prepared: Mapping[str, pl.Expr]
+    """Columns to add first, in this order."""
+
+
 def draft(source: Source, transform: Transform, upstream: pl.DataFrame) -> pl.DataFrame:
+    if isinstance(transform, PreparedTransform):
+        for name, step in transform.prepared.items():
+            upstream = upstream.with_columns(step.alias(name))
     kind = kind_for(source.scorer)
     columns = {
         "data_source": _or(transform.data_source, source.data_source or source.name),
@@ -152,4 +165,8 @@ def columns_behind(source: Source, field: str) -> list[str]:
         "extra_info.meta.options": transform.options,
     }.get(field)
     names = [] if expression is None else expression.meta.root_names()
+    if isinstance(transform, PreparedTransform):
+        for name, step in reversed(list(transform.prepared.items())):
+            names += step.meta.root_names() if name in names else []
+        names = [name for name in names if not isinstance(source.columns.get(name), IfPresent)]
     return [column for column in source.columns if column in names]

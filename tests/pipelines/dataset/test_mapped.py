@@ -34,6 +34,25 @@ def test_a_template_joins_columns_and_needs_them_all(holding):
     assert "upstream's the text is null" in lacking.fault
 
 
+@pytest.mark.parametrize(
+    ("template", "whole", "lacking"),
+    [
+        ("{q}\n\nInput: {i?}\n{absent?}", "Q\n\nInput: I", "Q"),
+        ("{i?}: {q} ({i?}).", "I: Q (I).", "Q."),
+        ("{q} {{{i?}}} {why?}", "Q {I} W", "Q W"),
+    ],
+)
+def test_an_empty_optional_column_goes_with_its_separator(tmp_path, template, whole, lacking):
+    file = saved(tmp_path / "own.csv", "q,i,why?,a\nQ,I,W,1\nQ, ,W,1\n,I,W,1\n")
+    rows = mapped(file, question=template, checked=False)
+    assert [row.question for row in rows] == [whole, lacking, None]
+
+
+def test_a_template_takes_list_items_by_position(holding):
+    file = holding({"t": [{"v": "Q"}, {"v": "R"}], "a": ["x", "y"]})
+    assert pairs(file, question="{t.0.v} {t.1.v} {t.2.v?}", answer="a.-1") == [("Q R", "y")]
+
+
 def test_last_options_may_be_empty_but_a_gap_is_rejected(tmp_path):
     file = saved(tmp_path / "own.csv", "q,x,y,z,a\nQ,1,2,,B\nQ,1,,3,C\n")
     short, gap = mapped(file, options=["x", "y", "z"], scorer=None)
@@ -142,6 +161,8 @@ def test_a_missing_column_names_its_key_and_the_nearest_column(holding, keys, me
         ({"scorer": "choice"}, "The scorer `choice` needs the key 'options'."),
         ({"options": "o"}, "The key 'options' goes with the scorer `choice`, not `qa`."),
         ({"options": ["x", "x"], "scorer": None}, "options: one column stands twice."),
+        ({"options_in_question": True}, "The key 'options_in_question' goes with the scorer"),
+        ({"answer": "{a"}, "answer: expected '}' before end of string."),
         ({"answer": None}, "The key 'answer' is missing."),
         ({"meta": "options"}, "meta: 'options' is a key that scorers read"),
         ({"meta": "*"}, "meta: '*' looks like a pattern."),

@@ -43,7 +43,8 @@ def test_a_null_or_empty_answer_is_rejected_by_field_and_column(holding, scorer)
 @pytest.mark.parametrize(
     ("keys", "worked"),
     [
-        ({"answer_in_box": True}, r"Not \boxed{1} but \boxed{\frac{1}{2}}."),
+        ({"answer_in_box": True}, r"It is \boxed{\frac{1}{2}}."),
+        ({"answer_in_box": True, "several_answers": "last"}, r"\boxed{1}? \boxed{\frac{1}{2}}."),
         ({"answer_after": "=>"}, "a => 1\nb => \\frac{1}{2} \nDone."),
         ({"answer_pattern": r"is (\S+)\."}, r"It is 1. No, it is \frac{1}{2}."),
         ({"answer_pattern": r"\\frac\S+"}, r"So \frac{1}{2} it is"),
@@ -153,3 +154,38 @@ def test_a_narrow_float_gains_no_digits(tmp_path):
 def test_options_that_bring_their_letters_are_not_lettered_twice(holding, given, kept):
     (row,) = mapped(holding("B", o=given), **CHOICE)
     assert (row.draft["options"], row.truth) == (kept, "B")
+
+
+@pytest.mark.parametrize(
+    ("keys", "one", "several"),
+    [
+        (
+            {"answer_in_box": True},
+            [
+                r"\boxed{5}, so \boxed{ 5 }.",
+                r"\boxed{\frac{10}{2}} = \boxed{5}",
+                r"Use \boxed{}. \boxed{\boxed{5}}",
+            ],
+            [r"They are \boxed{2} and \boxed{5}.", r"$\boxed 2$, \fbox{5}, so \boxed{5}"],
+        ),
+        (
+            {"answer_after": "####"},
+            ["#### Work\n2 + 3\n#### 5", "#### 5\n#### 5"],
+            ["#### 2\n#### 5", "(a) #### 2\n(b) #### 5"],
+        ),
+        ({"answer_after": "="}, ["x = 2 + 3 = 5"], ["x = 2 or x = 5", "x = 2, y = 5"]),
+        ({"answer_pattern": "[0-9]+"}, ["2 + 3 = 5", "2 and 3 make 5"], ["2 and 5", "2, 5"]),
+    ],
+)
+def test_one_of_several_answers_is_never_taken_unasked(holding, keys, one, several):
+    doubt = (
+        "the worked answer gives several answers (2; 5). "
+        "If the last one is the whole answer, set several_answers to last"
+    )
+    found = answers(holding(*one, *several), scorer="math", **keys)
+    assert found == ["5"] * len(one) + [doubt] * len(several)
+
+
+def test_an_answer_may_be_a_template(tmp_path):
+    file = saved(tmp_path / "own.csv", "q,value,unit\nQ,2,m\nQ,3,\n")
+    assert answers(file, answer="{value} {unit?}") == ["2 m", "3"]

@@ -1,0 +1,69 @@
+"""The expressions for a recipe's `options` and `options_in_question`."""
+
+from functools import partial
+from typing import NamedTuple
+
+import polars as pl
+import pyarrow as pa
+
+from rlprep.pipelines.dataset.mapped_columns import MappedColumns
+from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.extract import letter_at, place_of
+from rlprep.pipelines.kinds.choice import as_letter
+from rlprep.pipelines.kinds.option_cells import Options, options_ending, options_in
+from rlprep.pipelines.read.formats.values import spelled
+from rlprep.pipelines.source import ANY
+from rlprep.schemas.dataset_spec import DatasetSpec
+
+_FIELDS = dict.fromkeys(Options._fields, pa.string()) | {"texts": pa.list_(pa.string())}
+_READ = pl.Struct(dict.fromkeys(Options._fields, pl.String) | {"texts": pl.List(pl.String)})
+
+
+class MappedOptions(NamedTuple):
+    question: pl.Expr
+    texts: pl.Expr
+    first: pl.Expr
+    """The first option's label in the file."""
+    fault: pl.Expr
+
+    def lettered(self, answer: pl.Expr, *, may_be_text: bool) -> pl.Expr:
+        """The answer as a letter if it is a numeric label, and no other option's text."""
+        letter = as_letter(answer, self.texts, self.first)
+        if not may_be_text:
+            return letter
+        is_unclear = letter_at(place_of(answer, self.texts)) != letter
+        return pl.when(is_unclear).then(answer).otherwise(letter)
+
+
+def mapped_options(
+    data: DatasetSpec, question: pl.Expr, columns: MappedColumns
+) -> MappedOptions | None:
+    if not data.has_options:
+        return None
+    if len(set(data.options)) < len(data.options):
+        raise UsageError("options: one column stands twice.")
+    inputs, name, is_json = {}, "options", False
+    if len(data.options) == 1:
+        inputs["cell"] = columns.use("options", name := data.options[0], ANY)
+        is_json = columns.is_json(name)
+    elif data.options:
+        inputs["cell"] = pl.concat_list(columns.text("options", each) for each in data.options)
+    if data.options_in_question:
+        inputs["question"] = question
+    reader = partial(_read, name=name, is_json=is_json)
+    read = columns.once("options", pl.struct(**inputs).map_batches(reader, _READ)).struct
+    question = read["question"] if data.options_in_question else question
+    return MappedOptions(question, read["texts"], read["first"], read["fault"])
+
+
+def _read(inputs: pl.Series, *, name: str, is_json: bool) -> pl.Series:
+    frame = inputs.struct.unnest()
+    found: list[Options] = []
+    if "cell" in frame.columns:
+        cells = frame["cell"].to_list()
+        found = [options_in(spelled.decode(c) if is_json and c else c, name) for c in cells]
+    if "question" in frame.columns:
+        known = found or [None] * frame.height
+        found = list(map(options_ending, frame["question"], known))
+    # Arrow builds a column of lists many times faster than polars does.
+    return pl.Series(pa.array(found, pa.struct(_FIELDS)))
