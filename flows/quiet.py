@@ -6,9 +6,6 @@ QUIET = {
     "DO_NOT_TRACK": "1",
     # Prefect would repeat each state change, and each error with its traceback, on the terminal.
     "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
-    # The Hub's client would draw bars over ours, and log each retry with its signed URL.
-    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
-    "HF_HUB_VERBOSITY": "error",
 }
 
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
+from rlprep.flows.cli.no_pandas import defer_pandas
 from rlprep.flows.terminal import say
 from rlprep.pipelines.errors import RlprepError, UsageError, first_line, redacted
 
@@ -99,6 +100,7 @@ def main() -> None:
     gc.set_threshold(200_000)
     # Pandera imports this test library wherever it is installed, which takes a third of a second.
     sys.modules.setdefault("hypothesis", None)  # type: ignore[arg-type]
+    defer_pandas()
     status = run(sys.argv[1:])
     if status == INTERRUPTED:
         # A normal exit would wait for the workers. The store is safe to leave at any moment.

@@ -1,8 +1,8 @@
 """A member is one dataset in a build: its source, together with its pinned input files."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import polars as pl
 from rlprep.pipelines.columnar.digest import seeded_hash
 from rlprep.pipelines.dataset.define import define
 from rlprep.pipelines.dataset.pin import InputListing, find_files
+from rlprep.pipelines.dataset.roles import role_warnings, roles_for
 from rlprep.pipelines.dataset.row_filter import Drafted, RowFilter, as_batch, filtered
 from rlprep.pipelines.dataset.verl_rows import draft_rows, passthrough
 from rlprep.pipelines.errors import DataError, UsageError, first_line, suggestion
@@ -18,6 +19,7 @@ from rlprep.pipelines.own_scorers.pin import distinct
 from rlprep.pipelines.read.bundle import bundle
 from rlprep.pipelines.read.chunks import Chunk, Fetched, fetch, numbered_chunks
 from rlprep.pipelines.read.formats.convert import ReadOptions
+from rlprep.pipelines.read.repos.question import CardOptions
 from rlprep.pipelines.read.repos.repo import Repo
 from rlprep.pipelines.rows.draft import draft
 from rlprep.pipelines.rows.identity import identify_without_options
@@ -46,6 +48,8 @@ class Member:
     """If it is a release, the scorers that the store records. Their files are never run."""
     filters: tuple[RowFilter, ...] = ()
     """These reject or correct its rows as they are read, in this order."""
+    card_options: Mapping[str, CardOptions] = field(default_factory=dict)
+    """How its dataset card says to read each file. The recipe's own keys come first."""
 
     def __getstate__(self) -> dict[str, Any]:
         """A user's code can't be pickled, so another machine gets its files and runs them."""
@@ -91,11 +95,15 @@ class Member:
         return columns
 
     def fetch(self, scratch: Path, file: InputFile) -> Fetched:
+        card = self.card_options.get(file.path) or CardOptions()
         reading = ReadOptions(
             self._columns,
-            self.data.encoding,
-            self.data.sheet,
-            field=self.data.field,
+            encoding=self.data.encoding or card.encoding,
+            sheet=self.data.sheet,
+            field=self.data.field or card.field,
+            column_names=card.column_names,
+            separator=card.separator,
+            skip_rows=card.skip_rows,
             max_unpacked_bytes=self.data.max_unpacked_bytes,
         )
         return fetch(self.repo, file, reading, scratch)
@@ -155,12 +163,8 @@ def open_member(source: Source, data: DatasetSpec, scratch: Path) -> Member:
 
 
 def member_of(source: Source, data: DatasetSpec, found: InputListing) -> Member:
-    repo, is_guessed = found.repo, not source.splits
-    if is_guessed:
-        roles: dict[str, Role] = {
-            s: "training" if "train" in s else "evaluation" for s in found.files
-        }
-        source = replace(source, splits=roles)
+    repo, declared = found.repo, source
+    source = replace(source, splits=roles_for(source, data, found.files))
     if data.test_share and data.split:
         raise UsageError("'test_share' makes the splits itself, so it can't go with 'split'.")
     check_splits(source, data.split)
@@ -185,10 +189,17 @@ def member_of(source: Source, data: DatasetSpec, found: InputListing) -> Member:
         + (" Leaks from it can't be found." if source.splits[split] == "evaluation" else "")
         for split in sorted(missing)
     )
-    if is_guessed and "training" not in source.splits.values() and len(source.splits) > 1:
-        warnings += ("No split has `train` in its name, so all are for evaluation, and uncurated.",)
-    pinned = found.input.model_copy(update={"files": files})
-    return Member(data, source, repo, pinned, tuple(sorted(wanted - missing)), warnings)
+    read = {split: source.splits[split] for split in sorted(needed - missing)}
+    warnings += tuple(role_warnings(declared, data, found, read))
+    stated = found.input.license
+    license_ = (data.license or stated) if stated in (None, "unknown", "other") else stated
+    if data.license and data.license.lower() != str(license_).lower():
+        warnings += (
+            f"{repo.label} states the licence {stated}, so that is recorded, and not 'license'.",
+        )
+    pinned = found.input.model_copy(update={"files": files, "license": license_})
+    splits = tuple(sorted(wanted - missing))
+    return Member(data, source, repo, pinned, splits, warnings, card_options=found.options)
 
 
 def held_out(member: Member, split: str, drafts: pl.DataFrame) -> pl.Series:

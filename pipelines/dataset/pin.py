@@ -1,29 +1,26 @@
 """Finds the exact commit and files of the input that a recipe names."""
 
-from collections.abc import Collection
+import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
 
 from rlprep.pipelines.dataset.define import hub_id
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.read.formats.suffixes import FORMAT_NAMES
-from rlprep.pipelines.read.repos.card import Card, read_card
 from rlprep.pipelines.read.repos.files import Files, local_path
 from rlprep.pipelines.read.repos.folder import Folder
-from rlprep.pipelines.read.repos.layout import (
-    USUAL_SPLITS,
-    data_files,
-    layout_warnings,
-    split_files,
-)
+from rlprep.pipelines.read.repos.names import data_files, stem_of
+from rlprep.pipelines.read.repos.question import Answer, CardOptions, Wanted
 from rlprep.pipelines.read.repos.repo import Repo
+from rlprep.pipelines.read.repos.splits import find_splits
 from rlprep.pipelines.source import Source
 from rlprep.pipelines.sources import sample_folder
 from rlprep.schemas.dataset_spec import DatasetSpec
 from rlprep.schemas.manifest import Input
 from rlprep.schemas.names import split_name
+
+_BUILDER = re.compile(rb"class \w+\([\w.\s]*(?:Based|Dataset)Builder\b")
 
 
 @dataclass(frozen=True)
@@ -35,67 +32,76 @@ class InputListing:
     """Its `files` are still empty, because only those that the build needs are hashed."""
     files: dict[str, list[str]]
     warnings: tuple[str, ...] = ()
+    options: dict[str, CardOptions] = field(default_factory=dict)
+    """How the card says to read each file, for those that it says anything about."""
+    is_unsorted: bool = False
+    """Whether these are loose files, whose splits the recipe doesn't name."""
 
 
 def find_files(source: Source, data: DatasetSpec, scratch: Path) -> InputListing:
+    if data.sample:
+        return _sample(source, data)
     repo_id = hub_id(data)
-    folder = sample_folder(source) if data.sample else None if repo_id else _folder(data)
+    folder = None if repo_id else _folder(data)
     if data.from_ and not (repo_id or folder):
         files = Files(data.from_, scratch, source.splits)
         config = data.config or source.config or "default"
         pinned = Input(
             dataset=source.repo, config=config, kind="local", location=files.label, files=()
         )
-        return InputListing(files, pinned, files.by_split)
+        is_unsorted = not isinstance(data.from_, dict)
+        return InputListing(files, pinned, files.by_split, is_unsorted=is_unsorted)
 
-    repo: Repo
-    if folder:
-        repo = Folder(folder)
-        card = read_card(repo)
-    else:
-        repo, card = _open_hub(repo_id or source.repo, data.revision)
-    if _has_only_a_script(repo):
-        raise DataError(
-            f"{repo.label} has no data files, only a loading script, and rlprep never runs one. "
-            "Export the dataset to parquet, and give that to --from."
-        )
-    config = data.config or source.config or card.default_config(repo.label)
-    found = _split_files(repo, card, source, data, config)
-    kind: Literal["sample", "local", "hub"] = (
-        "sample" if data.sample else "local" if folder else "hub"
+    name, ours = repo_id or source.repo, _our_names(source)
+    is_named = data.config not in (None, source.config)
+    wanted = Wanted(
+        data.config or source.config, is_named, () if is_named else source.joins, (*ours,)
     )
+    if folder:
+        repo: Repo = Folder(folder)
+        if _is_scripted(repo, None):
+            raise _script_refusal(repo)
+        answer = find_splits(repo, wanted)
+    else:
+        repo, answer = _on_hub(name, data.revision, wanted)
+    if not answer.files:
+        splits = f"the splits {', '.join(ours)} of " if ours else ""
+        raise DataError(
+            f"{repo.label} has no {FORMAT_NAMES} files for {splits}config {answer.config!r}."
+        )
+    # A gap on the Hub is upstream's own, but one in a copy is likelier a broken download.
+    gaps = tuple(f"{repo.label} has {gap}." for gap in answer.gaps)
+    if gaps and folder:
+        raise DataError(f"{gaps[0]} Copy the rest, or rename these to build from a part.")
     pinned = Input(
-        dataset=f"{source.repo}.sample" if data.sample else repo_id or source.repo,
-        config=config,
-        kind=kind,
-        location=repo.label if kind == "local" else None,
+        dataset=name,
+        config=answer.config,
+        kind="local" if folder else "hub",
+        location=repo.label if folder else None,
         commit=repo.commit,
-        license=card.license,
+        license=answer.license,
         files=(),
     )
-    return InputListing(repo, pinned, found, tuple(layout_warnings(repo, card, found)))
+    found = {_checked(ours.get(split, split), repo): paths for split, paths in answer.files.items()}
+    return InputListing(repo, pinned, found, answer.warnings + gaps, answer.options)
 
 
-def _split_files(
-    repo: Repo, card: Card, source: Source, data: DatasetSpec, config: str
-) -> dict[str, list[str]]:
-    is_default = data.config in (None, source.config)
-    # Every split claims its files, or an unwanted `dev` would be taken for `validation`.
-    declared = card.configs.get(config)
-    splits: Collection[str] = source.splits or (
-        declared if isinstance(declared, dict) else USUAL_SPLITS
-    )
-    ours = {source.upstream_splits.get(split, split): _checked(split, repo) for split in splits}
-    found: dict[str, list[str]] = {}
-    for part in source.joins if source.joins and is_default and card.configs else [config]:
-        for split, paths in split_files(repo, card, part, ours, is_default=is_default).items():
-            found.setdefault(ours[split], []).extend(paths)
-    if not found:
-        raise DataError(
-            f"{repo.label} has no {FORMAT_NAMES} files for the splits {', '.join(ours)} "
-            f"of config {config!r}."
-        )
-    return found
+def _our_names(source: Source) -> dict[str, str]:
+    """The name of each split that the source declares, by upstream's name for it."""
+    return {source.upstream_splits.get(split, split): split for split in source.splits}
+
+
+def _sample(source: Source, data: DatasetSpec) -> InputListing:
+    """A sample has one file for each split, under upstream's name, so `datasets` isn't needed."""
+    repo, ours = Folder(sample_folder(source)), _our_names(source)
+    if data.config not in (None, source.config):
+        raise DataError(f"{repo.label} has no config {data.config!r}.")
+    files = {
+        ours[stem_of(path)]: [path] for path in data_files(repo.sizes) if stem_of(path) in ours
+    }
+    config = source.config or "default"
+    pinned = Input(dataset=f"{source.repo}.sample", config=config, kind="sample", files=())
+    return InputListing(repo, pinned, files)
 
 
 def _checked(split: str, repo: Repo) -> str:
@@ -111,17 +117,42 @@ def _folder(data: DatasetSpec) -> Path | None:
     return None
 
 
-def _open_hub(repo_id: str, revision: str | None) -> tuple[Repo, Card]:
+def _on_hub(repo_id: str, revision: str | None, wanted: Wanted) -> tuple[Repo, Answer]:
     # The Hub client is slow to import, and local inputs don't need it.
     from rlprep.pipelines.read.repos.hub import CONVERTED_REF, HubRepo
 
-    repo = HubRepo(repo_id, revision)
-    card = read_card(repo)
-    if _has_only_a_script(repo) and not revision:
-        with suppress(DataError):
-            return HubRepo(repo_id, CONVERTED_REF), Card(license=card.license)
-    return repo, card
+    repo, converted = HubRepo(repo_id, revision), None
+    if not _is_scripted(repo, f"{repo_id.partition('/')[2]}.py"):
+        wanted = replace(wanted, folders_are_configs=revision == CONVERTED_REF)
+        return repo, find_splits(repo, wanted)
+    with suppress(DataError):
+        converted = None if revision else HubRepo(repo_id, CONVERTED_REF)
+    if not converted:
+        raise _script_refusal(repo)
+    wanted = replace(wanted, folders_are_configs=True)
+    return converted, find_splits(converted, wanted, licensed_by=repo)
 
 
-def _has_only_a_script(repo: Repo) -> bool:
-    return not data_files(repo.sizes) and any(path.endswith(".py") for path in repo.sizes)
+def _is_scripted(repo: Repo, script: str | None) -> bool:
+    """Whether only a loading script could tell the rows. `script` is its name on the Hub."""
+    scripts = [path for path in repo.sizes if path.endswith(".py")]
+    if not data_files(repo.sizes):
+        return bool(scripts)
+    if script:
+        return script in scripts
+    # A copy's folder may have any name, and may hold the user's own code.
+    with suppress(OSError):
+        return any(_BUILDER.search(repo.open(p).read_bytes()) for p in scripts if "/" not in p)
+    return False
+
+
+def _script_refusal(repo: Repo) -> DataError:
+    if data_files(repo.sizes):
+        return DataError(
+            f"{repo.label} is made by a loading script, and rlprep never runs one. Export the "
+            "dataset to parquet, or give 'from' a copy of the data files of each split."
+        )
+    return DataError(
+        f"{repo.label} has no data files, only a loading script, and rlprep never runs one. "
+        "Export the dataset to parquet, and give that to --from."
+    )

@@ -26,6 +26,8 @@ from rlprep.schemas.recipe import Recipe
 _MIX_SPLIT = "train"
 # These keys change no row, or reach the fingerprint through the pinned input.
 _NOT_HASHED = {"from_", "revision", "store", "name", "promote", "schedule", "timezone", "dataset"}
+# These keys act on training rows alone.
+_CURATING = ("decontaminate", "near_dedup", "max_prompt_tokens", "rollouts", "test_share")
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,7 @@ def resolve(recipe: Recipe, scratch: Path) -> Plan:
     history = ReleaseHistory(open_objects(recipe.store), target(recipe)[1])
     resolved_at = datetime.now(UTC)
     members = open_members(recipe, scratch)
+    _check_roles(recipe, members)
     steps = steps_for(StepContext(recipe, members, scratch))
     digest = fingerprint(
         [
@@ -108,6 +111,22 @@ def open_members(recipe: Recipe, scratch: Path) -> tuple[Member, ...]:
     return tuple(open_dataset(with_shared(m), m.name, recipe.store, scratch) for m in recipe.mix)
 
 
+def _check_roles(recipe: Recipe, members: tuple[Member, ...]) -> None:
+    splits = [(split, member.role(split)) for member in members for split in member.splits]
+    if (keys := recipe.given(*_CURATING)) and all(role != "training" for _, role in splits):
+        names = list(dict.fromkeys(split for split, _ in splits)) or ["NAME"]
+        raise UsageError(
+            f"{keys[0]!r} acts on training rows, but no split to publish is for training: "
+            f"{', '.join(names)}. Name one with `roles: {{{names[0]}: training}}`, or leave out "
+            f"{keys[0]!r}."
+        )
+    if recipe.mix and (_MIX_SPLIT, "evaluation") in splits:
+        raise UsageError(
+            f"A mix publishes its training rows as {_MIX_SPLIT!r}, so a member's split of that "
+            "name can't be for evaluation. Change its 'roles', or leave it out with 'split'."
+        )
+
+
 def target(recipe: Recipe) -> tuple[Source | None, str]:
     """The recipe's source, if it has just one, and the release's name. No service is contacted."""
     if recipe.mix or isinstance(recipe.ref, StoredRelease | RecipeFile):
@@ -125,4 +144,5 @@ def target(recipe: Recipe) -> tuple[Source | None, str]:
 
 def _pinned(member: Member) -> JsonValue:
     keys = member.data.model_dump(mode="json", include=set(DatasetSpec.model_fields) - _NOT_HASHED)
-    return [member.source.name, keys, member.input.model_dump(mode="json")]
+    card = {path: options.model_dump(mode="json") for path, options in member.card_options.items()}
+    return [member.source.name, keys, member.input.model_dump(mode="json"), {**card}]

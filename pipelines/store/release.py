@@ -10,6 +10,7 @@ from rlprep.pipelines.store.history import MANIFEST, ReleaseHistory
 from rlprep.pipelines.store.objects import Objects, folders, open_objects
 from rlprep.schemas.manifest import Findings, Input, Manifest, Split
 from rlprep.schemas.names import LATEST, split_release
+from rlprep.schemas.split_names import validating
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Release:
         held = [name for name, split in self.manifest.splits.items() if split.role == "evaluation"]
         if self.manifest.recipe.get("mix"):  # Some of its members may have only a test split.
             return held
-        return [name for name in held if name in ("validation", "valid")] or held
+        return validating(held)
 
 
 def open_release(store: str | None, release: str) -> Release:

@@ -11,7 +11,7 @@ from typing import Any
 from rlprep.pipelines.errors import DataError, ServiceError, TransientError, first_line, suggestion
 from rlprep.pipelines.read.formats.suffixes import FORMAT_NAMES
 from rlprep.pipelines.read.repos.folder import Folder
-from rlprep.pipelines.read.repos.layout import USUAL_SPLITS, data_files, split_in
+from rlprep.pipelines.read.repos.names import data_files, split_in
 from rlprep.schemas.manifest import InputFile
 
 Places = str | tuple[str, ...]
@@ -83,9 +83,7 @@ class Files:
         """Assign files to splits by name. A lone file with no declared splits is always `train`."""
         if len(paths) == 1 and not splits:
             return {"train": paths}
-        named = {
-            path: split_in(self, PurePosixPath(path).name, splits or USUAL_SPLITS) for path in paths
-        }
+        named = {path: split_in(self.label, PurePosixPath(path).name, splits) for path in paths}
         found: dict[str, list[str]] = {}
         for path, split in named.items():
             if split is None and set(named.values()) - {None, "train"}:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.read.repos.question import CARD_YAML
 from rlprep.pipelines.read.repos.repo import sha256_of
 from rlprep.schemas.manifest import InputFile
 
@@ -51,7 +52,8 @@ def _walk(root: Path) -> Iterator[Path]:
             for name in folders
             if not name.startswith(".") and not here.is_relative_to((here / name).resolve())
         ]
-        yield from (Path(folder, name) for name in names if not name.startswith("."))
+        shown = (name for name in names if name == CARD_YAML or not name.startswith("."))
+        yield from (Path(folder, name) for name in shown)
 
 
 def _stamp(file: Path) -> tuple[int, int]:

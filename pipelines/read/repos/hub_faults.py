@@ -14,6 +14,7 @@ from rlprep.pipelines.errors import (
     TransientError,
     first_line,
 )
+from rlprep.pipelines.read.repos.hub_quiet import quietly
 
 # Two attempts and the first start of an embedded Prefect server fit in half a minute.
 TIMEOUT_SECONDS = 6
@@ -33,7 +34,8 @@ class ErrorWording:
 @contextmanager
 def explained(wording: ErrorWording, revision: str | None) -> Iterator[None]:
     try:
-        yield
+        with quietly():
+            yield
     except errors.LocalEntryNotFoundError as error:
         raise _explanation(error.__cause__ or error, wording, revision) from error
     except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, KeyError) as error:

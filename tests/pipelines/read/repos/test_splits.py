@@ -38,7 +38,7 @@ def layout(repo, source=SOURCE, **options):
         ("contest.jsonl", "train=contest.jsonl"),
         ("my_training.jsonl my-eval.jsonl", "test=my-eval.jsonl train=my_training.jsonl"),
         ("train.jsonl dev.jsonl", "train=train.jsonl"),
-        ("data/train-0.parquet other/train-0.parquet", "train=data/train-0.parquet"),
+        ("data/train-0.csv more/train-0.csv", "train=data/train-0.csv train=more/train-0.csv"),
         ("main/train-0.parquet socratic/train-0.parquet", "train=main/train-0.parquet"),
         (
             "main/train/0.parquet main/test/0.parquet",

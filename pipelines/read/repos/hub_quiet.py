@@ -1,0 +1,52 @@
+"""Keeps the Hub's client from drawing progress bars, and from logging signed URLs, while we use it.
+
+Its settings belong to the whole process, which may be a user's, so they are put back afterwards.
+"""
+
+import logging
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from huggingface_hub import constants, utils
+
+# The client logs each retry with its URL, and the libraries under it log every request.
+_LOGGERS = ("huggingface_hub", "httpx2", "httpcore2")
+
+
+class _Quiet:
+    """The first thread to enter changes the settings, and the last to leave restores them."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._undo = threading.Lock(), 0, ExitStack()
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if not self._users:
+                self._silence()
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._undo.close()
+
+    def _silence(self) -> None:
+        """A user who sets the client's own variables gets what those ask for."""
+        if "HF_HUB_VERBOSITY" not in os.environ:
+            for logger in map(logging.getLogger, _LOGGERS):
+                self._undo.callback(logger.setLevel, logger.level)
+                logger.setLevel(logging.CRITICAL)
+        if (
+            constants.HF_HUB_DISABLE_PROGRESS_BARS is None
+            and not utils.are_progress_bars_disabled()
+        ):
+            utils.disable_progress_bars()
+            self._undo.callback(utils.enable_progress_bars)
+
+
+quietly = _Quiet()
