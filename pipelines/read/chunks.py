@@ -13,7 +13,8 @@ import polars as pl
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.read.formats import jsonl, parquet
 from rlprep.pipelines.read.formats.batch import BATCH_BYTES, BATCH_ROWS, Batch, Format, Span
-from rlprep.pipelines.read.formats.convert import ReadOptions, readable
+from rlprep.pipelines.read.formats.convert import readable
+from rlprep.pipelines.read.formats.options import ReadOptions
 from rlprep.pipelines.read.repos.repo import Repo
 from rlprep.pipelines.source import Columns, Record
 from rlprep.schemas.manifest import InputFile
@@ -52,6 +53,8 @@ class Fetched:
     copy: Copy
     is_parquet: bool
     spans: list[Span]
+    warnings: tuple[str, ...] = ()
+    """What the reader noticed, as whole sentences that name the file."""
 
     def named(self) -> AbstractContextManager[None]:
         """Add this file's name to any read error raised inside the context."""
@@ -69,6 +72,11 @@ class Chunk:
     @property
     def file(self) -> InputFile:
         return self.spans[0][0].file
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """The readers' warnings about the chunk's files. Chunks of one file repeat them."""
+        return tuple(warning for fetched, _ in self.spans for warning in fetched.warnings)
 
     def batches(self, columns: Columns) -> Iterator[Batch]:
         """Yield the rows in batches. Small batches are joined, because each has a fixed cost."""
@@ -122,10 +130,12 @@ def fetch(repo: Repo, file: InputFile, reading: ReadOptions, scratch: Path) -> F
     path = repo.open(file.path)
     is_whole_name = file.path.startswith("/") or "://" in file.path
     label = file.path if is_whole_name else f"{file.path} in {repo.label}"
+    noticed: list[str] = []
     with _naming(label, partial(repo.verify, file)):
-        path, its_format = readable(path, file.path, reading, scratch)
+        path, its_format = readable(path, file.path, reading, scratch, noticed.append)
         spans = its_format.cut(path, reading.columns)
-    return Fetched(file, label, LocalCopy(repo, file, path), its_format is parquet, spans)
+    warnings = tuple(f"{label}: {warning}" for warning in noticed)
+    return Fetched(file, label, LocalCopy(repo, file, path), its_format is parquet, spans, warnings)
 
 
 def numbered_chunks(files: Iterable[Fetched]) -> Iterator[Chunk]:

@@ -28,11 +28,13 @@ def dtype_of(wanted: ColumnType | IfPresent) -> ColumnType:
 
 @lru_cache(maxsize=4096)
 def _normalized(name: str) -> str:
-    return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name)).casefold()
+    # The minus of a list position stays, so that `answers.-1` is not the column `answers.1`.
+    ignored = r"[\s_\ufeff\u200b]|(?<!\.)-|-(?!\d)"
+    return re.sub(ignored, "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def locate(name: str, found: Collection[str]) -> tuple[str, ...] | None:
-    """Return the file's column for a name, followed by the struct fields to look up inside it."""
+    """Return the file's column for a name, followed by the fields and positions inside it."""
     alike = [other for other in found if other == name]
     alike = alike or [other for other in found if _normalized(other) == _normalized(name)]
     if len(alike) > 1:

@@ -1,118 +1,144 @@
-"""Reads JSON other than JSON Lines: an array, an array in an object, or multi-line objects."""
+"""Reads JSON other than JSON Lines: a list, a list inside an object, or multi-line objects."""
 
-import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import TextIO
 
-from rlprep.pipelines.errors import DataError
-from rlprep.pipelines.read.formats.batch import MAX_ROW_BYTES, TOO_LARGE
+from rlprep.pipelines.errors import DataError, suggestion
 from rlprep.pipelines.read.formats.columns import missing_from
-from rlprep.pipelines.read.formats.values import spelled
+from rlprep.pipelines.read.formats.json_window import READ_CHARS, Item, Window
+from rlprep.pipelines.read.formats.options import ReadOptions
 from rlprep.pipelines.source import Columns
 
-_READ_CHARS = 1 << 20
 _LINES_TRIED = 5
-_MAX_INDENT = 40
-_WRAPPER = re.compile(
-    r'[\s\ufeff]*\{\s*"(?P<key>data|rows|items|records|examples)"\s*:\s*\[\s*(?=\{)'
-)
-_ARRAY = re.compile(r"[\s\ufeff]*\[")
 _ADJACENT_ROWS = re.compile(r"(?m)^\{.*\}\r?\n\{")
-_ROW_START = re.compile(r"[^\s,\ufeff]")
+_TURN_KEYS = ({"role", "content"}, {"from", "value"})
+_MORE_FOLLOWS = "more follows its list of rows. Save that list alone"
 
 
-def is_json_lines(text: TextIO, columns: Columns) -> bool:
-    """Tell whether each line is meant as a whole row, and rewind the file."""
-    head = text.read(_READ_CHARS)
-    text.seek(0)
-    if _ADJACENT_ROWS.search(head) and not head.lstrip("\ufeff").startswith(("{\n", "{\r")):
-        return True  # The first line doesn't decide, because it may be malformed.
-    wrapper = _WRAPPER.match(head)
-    is_wrapped = wrapper and (not columns or missing_from([wrapper["key"]], columns))
-    if _ARRAY.match(head) or is_wrapped:
-        # A first line that is a whole array is a bad row, if objects follow it.
-        return bool(re.match(r"[^\n]*\]\s*\n\{", head))
-    lines = [line.strip() for line in re.split("[\r\n]+", head.lstrip("\ufeff")) if line.strip()]
-    is_spread = lines[:1] == ["{"]
+def json_rows(text: TextIO, reading: ReadOptions, suffix: str) -> Iterator[bytes | str] | None:
+    """Give each row's JSON on one line, or why it is unreadable. Return None for JSON Lines."""
+    head = text.read(READ_CHARS).lstrip("\ufeff")
+    start = head.lstrip()[:1]
+    if reading.field:
+        if start != "{":
+            raise DataError(
+                f"it is not a JSON object, so it has no key {reading.field!r} for 'field'"
+            )
+        return _on_lines(_rows_under(text, _named_list(_survey(text), reading.field)))
+    if _ADJACENT_ROWS.search(head) and not head.startswith(("{\n", "{\r")):
+        return None  # The first line doesn't decide, because it may be malformed.
+    if start == "[":
+        # A first line that is a whole list is a bad row, if objects follow it.
+        return None if re.match(r"\s*[^\n]*\]\s*\n\{", head) else _on_lines(_listed_rows(text))
+    if start == "{" and (key := _found_list(_survey(text), reading.columns, suffix)) is not None:
+        return _on_lines(_rows_under(text, key))
+    lines = [line.strip() for line in re.split("[\r\n]+", head) if line.strip()]
     leading = lines[:-1][:_LINES_TRIED]
     has_commas = bool(leading) and all(line.endswith("},") for line in leading)
-    return not (is_spread or has_commas)
+    return _on_lines(Window(text).values()) if lines[:1] == ["{"] or has_commas else None
 
 
-class _Window:
-    """The part of a file that is in memory, and the place in it where the next row starts."""
+@dataclass
+class _Survey:
+    """What the first object of a file holds."""
 
-    def __init__(self, file: TextIO) -> None:
-        self._file = file
-        self.text = file.read(_READ_CHARS)
-        self.place = 0
-        self._lines_before = 0
-
-    def line(self, place: int) -> int:
-        return self._lines_before + self.text.count("\n", 0, place) + 1
-
-    def grow(self) -> bool:
-        """Read more of the file, and tell whether there was any."""
-        held = len(self.text) - self.place
-        if held > MAX_ROW_BYTES:
-            raise DataError(f"the row on line {self.line(self.place)} is {TOO_LARGE}")
-        if more := self._file.read(max(_READ_CHARS, held)):
-            dropped = max(self.place - _MAX_INDENT, 0)
-            self._lines_before = self.line(dropped) - 1
-            self.text, self.place = self.text[dropped:] + more, self.place - dropped
-        return bool(more)
-
-    def skip_row(self) -> bool:
-        """Skip a malformed row if its indentation shows where it ends, and tell whether it did."""
-        _, newline, indent = self.text[: self.place][-_MAX_INDENT:].rpartition("\n")
-        if indent.strip() or not (newline or self.place == 0):
-            return False
-        following = re.compile(rf"\n(?={indent}\{{|\s*\]\s*\}}?\s*\Z)")
-        while not (found := following.search(self.text, self.place)):
-            if not self.grow():
-                return False
-        self.place = found.end()
-        return True
+    keys: list[str] = field(default_factory=list)
+    lists: dict[str, set[str]] = field(default_factory=dict)
+    """The keys of the objects in each list that has some, by the list's dotted path."""
+    fault: str | None = None
+    """Why the file is not one sound object."""
 
 
-def json_rows(file: TextIO) -> Iterator[bytes | str]:
-    """Yield each row's JSON on one line, with its numbers as written, or why it is unreadable."""
-    window = _Window(file)
-    opening = _WRAPPER.match(window.text) or _ARRAY.match(window.text)
-    window.place = opening.end() if opening else 0
-    while True:
-        if not (start := _ROW_START.search(window.text, window.place)):
-            window.place = len(window.text)
-            if window.grow():
-                continue
-            if opening:
-                raise DataError("it ends before its list of rows does")
-            return
-        window.place = start.start()
-        if opening and start[0] == "]":
-            window.grow()
-            if window.text[window.place + 1 :].strip() != ("}" if "{" in opening[0] else ""):
-                raise DataError("more follows its list of rows. Save that list alone")
-            return
-        yield _row(window)
+def _survey(text: TextIO) -> _Survey:
+    survey, window = _Survey(), Window(text)
+    window.peek()
+    try:
+        for path, items in window.members():
+            if len(path) == 1:
+                survey.keys.append(path[0])
+            name = ".".join(path)
+            for item in items:
+                if not isinstance(item, str) and isinstance(item[0], dict):
+                    survey.lists.setdefault(name, set()).update(item[0])
+        survey.fault = _MORE_FOLLOWS if window.peek() else None
+    except DataError as error:
+        survey.fault = str(error)
+    return survey
 
 
-def _row(window: _Window) -> bytes | str:
-    while True:
-        try:
-            end = spelled.raw_decode(window.text, window.place)[1]
-        except RecursionError:
-            fault = f"the row on line {window.line(window.place)} nests too deeply"
-        except json.JSONDecodeError as error:
-            is_cut_off = error.msg.startswith("Unterminated") or error.pos >= len(window.text) - 10
-            if is_cut_off and window.grow():
-                continue
-            fault = f"line {window.line(error.pos)} is not JSON: {error.msg.removesuffix(' at')}"
+def _named_list(survey: _Survey, name: str) -> str:
+    if survey.fault:
+        raise DataError(survey.fault)
+    if name not in survey.lists:
+        raise DataError(
+            f"it has no list of objects under {name!r}, which the key 'field' names."
+            f"{suggestion(name, survey.lists)} Its lists are: {_listed(survey.lists) or 'none'}"
+        )
+    return name
+
+
+def _found_list(survey: _Survey, columns: Columns, suffix: str) -> str | None:
+    """Return the path of the one list that holds the rows, or None if the object is a row."""
+    may_be_lines = suffix in (".jsonl", ".ndjson") or survey.fault == _MORE_FOLLOWS
+    if missing_from([], columns):
+        fitting = [name for name, keys in survey.lists.items() if not missing_from(keys, columns)]
+        if not missing_from(set(survey.keys), columns):
+            if fitting and not (may_be_lines or survey.fault):
+                raise DataError(
+                    f"both the whole object and the list under {_listed(fitting)} have the "
+                    "columns. Name the list with the key 'field', or put the object in a list"
+                )
+            return None
+        if not (fitting or may_be_lines or survey.fault):
+            fitting = _tables(survey)  # Reading one of these will name the missing column.
+    elif may_be_lines and (survey.fault or len(survey.keys) > 1):
+        return None
+    else:
+        fitting = _tables(survey)
+    if fitting and survey.fault:
+        if survey.fault == _MORE_FOLLOWS and len(survey.keys) > 1:
+            return None
+        raise DataError(survey.fault)
+    if len(fitting) > 1:
+        raise DataError(
+            f"it has several lists of rows: {_listed(fitting)}. Choose one with the key 'field'"
+        )
+    return fitting[0] if fitting else None
+
+
+def _tables(survey: _Survey) -> list[str]:
+    """Return the lists of objects, except dialogues, which are a part of one row."""
+    return [
+        name for name, keys in survey.lists.items() if not any(keys == turn for turn in _TURN_KEYS)
+    ]
+
+
+def _listed(names: Collection[str]) -> str:
+    return ", ".join(name[:60] for name in list(names)[:20]) + (", ..." if len(names) > 20 else "")
+
+
+def _listed_rows(text: TextIO) -> Iterator[Item]:
+    window = Window(text)
+    window.peek()
+    yield from window.items()
+    if window.peek():
+        raise DataError(_MORE_FOLLOWS)
+
+
+def _rows_under(text: TextIO, name: str) -> Iterator[Item]:
+    window = Window(text)
+    window.peek()
+    for path, items in window.members():
+        if ".".join(path) == name:
+            yield from items
+
+
+def _on_lines(items: Iterable[Item]) -> Iterator[bytes | str]:
+    for item in items:
+        if isinstance(item, str):
+            yield item
         else:
-            row, window.place = window.text[window.place : end], end
             # A line break can't stand inside a JSON string, so these are only layout.
-            return row.replace("\n", " ").replace("\r", " ").encode(errors="surrogatepass")
-        if not window.skip_row():
-            raise DataError(fault)
-        return fault
+            yield item[1].replace("\n", " ").replace("\r", " ").encode(errors="surrogatepass")

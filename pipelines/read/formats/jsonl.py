@@ -19,6 +19,7 @@ from rlprep.pipelines.read.formats.columns import (
     require_fields,
 )
 from rlprep.pipelines.read.formats.labels import stored_as
+from rlprep.pipelines.read.formats.nested import position, value_at
 from rlprep.pipelines.read.formats.text import ENCODING_ADVICE
 from rlprep.pipelines.read.formats.values import SpelledFloat, conformed, spelled
 from rlprep.pipelines.source import Columns, Record
@@ -78,13 +79,7 @@ def records(path: Path, span: Span) -> Iterator[list[Record | str]]:
 def _get(record: Record, name: str) -> object:
     if name in record:
         return record[name]
-    return _at(record, _locate(name, tuple(record)) or (name,))
-
-
-def _at(value: object, path: tuple[str, ...]) -> object:
-    for key in path:
-        value = value.get(key) if isinstance(value, Mapping) else None
-    return value
+    return value_at(record, _locate(name, tuple(record)) or (name,), name)
 
 
 def _lines(file: BinaryIO) -> Iterator[bytes]:
@@ -134,12 +129,16 @@ def _require_field(lines: Iterable[bytes], name: str, columns: Columns) -> None:
     for line in filter(_is_row, lines):
         try:
             record = _record(line, spelled)
+            path = _locate(name, tuple(record))
+            if path and position(path[-1]) is not None:
+                return  # Lists differ in length, so each row is judged alone.
+            outer = value_at(record, path[:-1], name) if path else None
         except ValueError:
             continue
-        path = _locate(name, tuple(record))
-        if path and (outer := _at(record, path[:-1])) is not None:
+        if path and outer is not None:
             reached = path
             fields |= dict.fromkeys(outer) if isinstance(outer, Mapping) else {}
+            fields |= {"0": None} if isinstance(outer, list) else {}
             if path[-1] in fields:
                 return
     if reached:

@@ -20,12 +20,14 @@ def stored_as(dtype: ColumnType) -> ColumnType:
     return pl.String if dtype is ANY or dtype is LABEL or dtype is OPTION else dtype
 
 
-def class_names(metadata: Mapping[bytes, bytes] | None, column: str) -> list[str]:
-    """Return the column's class names, or an empty list if it is not a class label."""
+def class_names(metadata: Mapping[bytes, bytes] | None, path: tuple[str, ...]) -> list[str]:
+    """Return the class names of a column or of its items, or an empty list if it has none."""
     try:
-        feature = json.loads((metadata or {})[b"huggingface"])["info"]["features"][column]
+        feature = json.loads((metadata or {})[b"huggingface"])["info"]["features"][path[0]]
+        for _ in path[1:]:
+            feature = feature[0] if isinstance(feature, list) else feature["feature"]
         return [str(name) for name in feature["names"]] if feature["_type"] == "ClassLabel" else []
-    except (KeyError, TypeError, ValueError):
+    except (LookupError, TypeError, ValueError):
         return []
 
 

@@ -1,6 +1,6 @@
 """Reads parquet files, cut between row groups."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -14,11 +14,14 @@ from rlprep.pipelines.errors import DataError, first_line
 from rlprep.pipelines.read.formats.batch import BATCH_BYTES, BATCH_ROWS, CHUNK_BYTES, Batch, Span
 from rlprep.pipelines.read.formats.columns import dtype_of, locate, require_columns, require_fields
 from rlprep.pipelines.read.formats.labels import class_names, labelled, stored_as
-from rlprep.pipelines.read.formats.values import as_json
+from rlprep.pipelines.read.formats.nested import position, value_at
+from rlprep.pipelines.read.formats.values import as_json, conformed
 from rlprep.pipelines.runner import worker_count
 from rlprep.pipelines.source import ANY, Columns, ColumnType, Record
 
 _READ_BUFFER_BYTES = 1 << 20
+_READ_ROWS = 128
+"""The most rows in one read. Rows that were small so far may be large from the next one on."""
 
 
 def cut(path: Path, columns: Columns) -> list[Span]:
@@ -41,46 +44,75 @@ def read(path: Path, span: Span, columns: Columns) -> Iterator[Batch]:
     with _opened(path) as file:
         paths = {name: locate(name, file.schema_arrow.names) for name in columns}
         outer = {name: path[0] for name, path in paths.items() if path}
-        labels = {name: class_names(file.schema_arrow.metadata, outer[name]) for name in outer}
-        for table in _tables(file, span, list(dict.fromkeys(outer.values()))):
+        metadata = file.schema_arrow.metadata
+        labels = {name: class_names(metadata, path) for name, path in paths.items() if path}
+        for table in bounded_tables(_pieces(file, span, list(dict.fromkeys(outer.values())))):
             frame = pl.DataFrame(table).rechunk()
             rows = []
+            faults: dict[int, str] = {}
             for name, wanted in columns.items():
-                values = _values(frame, name, paths[name], columns)
+                values, rest = _values(frame, name, paths[name], columns)
+                if rest:
+                    rows.append(_from_texts(values, rest, name, dtype_of(wanted), faults))
+                    continue
                 values = labelled(values, labels.get(name, []), dtype_of(wanted))
                 rows.append(_column(values, name, dtype_of(wanted)))
-            yield Batch(pl.DataFrame(rows))
+            yield _batch(pl.DataFrame(rows), faults)
 
 
 def records(path: Path | IO[bytes], span: Span) -> Iterator[list[Record | str]]:
     with _opened(path) as file:
-        for table in _tables(file, span, file.schema_arrow.names):
+        for table in bounded_tables(_pieces(file, span, file.schema_arrow.names)):
             yield [*table.to_pylist(maps_as_pydicts="lossy")]
 
 
-def _tables(file: pq.ParquetFile, span: Span, columns: list[str]) -> Iterator[pa.Table]:
-    """Yield tables of about `BATCH_BYTES`, built from reads that grow while rows prove small.
-
-    The sizes in the file's metadata are no guide, since a repeated large value is stored once.
-    """
+def bounded_tables(pieces: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """Join small pieces and cut large ones, to give valid tables of about `BATCH_BYTES`."""
     held: list[pa.RecordBatch] = []
-    for piece in _pieces(file, span, columns):
-        # Parquet readers don't check that text is UTF-8, and polars trusts them.
-        piece.validate(full=True)
-        held.append(piece)
-        if sum(p.nbytes for p in held) >= BATCH_BYTES or sum(map(len, held)) >= BATCH_ROWS:
-            yield pa.Table.from_batches(held)
-            held = []
-    if held:
-        yield pa.Table.from_batches(held)
+    size = rows = 0
+    for whole in pieces:
+        for piece, piece_bytes in _halved(whole):
+            held.append(piece)
+            size, rows = size + piece_bytes, rows + len(piece)
+            if size >= BATCH_BYTES or rows >= BATCH_ROWS:
+                yield _validated(held)
+                held, size, rows = [], 0, 0
+    if rows:
+        yield _validated(held)
+
+
+def _halved(piece: pa.RecordBatch) -> Iterator[tuple[pa.RecordBatch, int]]:
+    """Yield parts of at most half a batch, with their sizes."""
+    size, middle = piece.nbytes, len(piece) // 2
+    # A dictionary counts in full for every slice, so halving doesn't always help.
+    if size <= BATCH_BYTES // 2 or not middle or _smaller_half(piece) > size - BATCH_BYTES // 8:
+        yield piece, size
+    else:
+        yield from _halved(piece[:middle])
+        yield from _halved(piece[middle:])
+
+
+def _smaller_half(piece: pa.RecordBatch) -> int:
+    middle = len(piece) // 2
+    return int(min(piece[:middle].nbytes, piece[middle:].nbytes))
+
+
+def _validated(pieces: list[pa.RecordBatch]) -> pa.Table:
+    table = pa.Table.from_batches(pieces)
+    table.validate(full=True)  # Readers don't check that text is UTF-8, and polars trusts them.
+    return table
 
 
 def _pieces(file: pq.ParquetFile, span: Span, columns: list[str]) -> Iterator[pa.RecordBatch]:
+    """Yield the span's rows, in reads that grow while rows prove small.
+
+    The sizes in the file's metadata are no guide, since a repeated large value is stored once.
+    """
     groups = list(range(span.start, span.stop))
     place = -span.skip
     for piece in file.iter_batches(1, groups, columns, use_threads=False):
-        fitting = piece.num_rows * BATCH_BYTES // 4 // max(piece.nbytes, 1)
-        file.reader.set_batch_size(max(min(fitting, piece.num_rows * 8, BATCH_ROWS // 4), 1))
+        fitting = piece.num_rows * BATCH_BYTES // 4 // max(piece.get_total_buffer_size(), 1)
+        file.reader.set_batch_size(max(min(fitting, piece.num_rows * 8, _READ_ROWS), 1))
         if place + piece.num_rows > 0:
             yield piece.slice(max(-place, 0), span.rows - max(place, 0))
         if (place := place + piece.num_rows) >= span.rows:
@@ -89,19 +121,49 @@ def _pieces(file: pq.ParquetFile, span: Span, columns: list[str]) -> Iterator[pa
 
 def _values(
     frame: pl.DataFrame, name: str, path: tuple[str, ...] | None, columns: Columns
-) -> pl.Series:
-    """Return the column or struct field at `path`, or nulls if it is optional and absent."""
+) -> tuple[pl.Series, tuple[str, ...]]:
+    """Return the values at `path`, or nulls if they are optional and absent.
+
+    Where a position is asked of texts, return those, with the rest of the path.
+    """
     absent = pl.repeat(None, frame.height, eager=True)
     if not path:
-        return absent
+        return absent, ()
     values = frame.get_column(path[0])
-    for depth, field in enumerate(path[1:], start=2):
+    for depth, part in enumerate(path[1:], start=2):
         if values.dtype == pl.Null:  # A writer that saw only nulls could give it no fields.
-            return absent
+            return absent, ()
+        place, is_list = position(part), values.dtype in (pl.List, pl.Array)
+        if place is not None and values.dtype == pl.String:
+            return values, path[depth - 1 :]
+        if place is not None and is_list:
+            items = values.arr.to_list() if values.dtype == pl.Array else values
+            values = items.list.get(place, null_on_oob=True)
+            continue
         fields = values.struct.fields if values.dtype == pl.Struct else []
-        require_fields(name, path[:depth], fields, columns)
-        values = values.struct.unnest().get_column(field) if field in fields else absent
-    return values
+        require_fields(name, path[:depth], ["0"] if is_list else fields, columns)
+        values = values.struct.unnest().get_column(part) if part in fields else absent
+    return values, ()
+
+
+def _from_texts(
+    texts: pl.Series, path: tuple[str, ...], name: str, dtype: ColumnType, faults: dict[int, str]
+) -> pl.Series:
+    """Take items of lists that are spelled as text, and note the rows where that fails."""
+    values = []
+    for row, text in enumerate(texts):
+        try:
+            values.append(conformed(value_at(text, path, name), name, dtype))
+        except ValueError as error:
+            values.append(None)
+            faults.setdefault(row, str(error))
+    return pl.Series(name, values, stored_as(dtype))
+
+
+def _batch(rows: pl.DataFrame, faults: dict[int, str]) -> Batch:
+    if not faults:
+        return Batch(rows)
+    return Batch(rows, pl.Series([faults.get(row) for row in range(rows.height)], dtype=pl.String))
 
 
 def _column(values: pl.Series, name: str, dtype: ColumnType) -> pl.Series:

@@ -2,7 +2,7 @@
 
 from pathlib import PurePosixPath
 
-FORMATS = (".parquet", ".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx")
+FORMATS = (".parquet", ".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".arrow")
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
 
 FORMAT_NAMES = "parquet, JSON, CSV or xlsx"

@@ -123,7 +123,7 @@ def _scalar(value: object, name: str, dtype: Any) -> object:
 
 def _items(value: object, name: str, inner: Any) -> list[Any] | tuple[Any, ...]:
     if isinstance(value, str) and value.lstrip().startswith("["):
-        value = _parsed_list(value)
+        value = parsed_list(value)
     if isinstance(value, Mapping) and inner == pl.Struct:
         return [value]  # A single image is accepted as a list of one.
     if isinstance(value, str) and inner == pl.Struct and "bytes" in inner.to_schema():
@@ -133,7 +133,7 @@ def _items(value: object, name: str, inner: Any) -> list[Any] | tuple[Any, ...]:
     return value
 
 
-def _parsed_list(text: str) -> object:
+def parsed_list(text: str) -> object:
     """Parse a list that a CSV cell holds as JSON or as a Python literal, as pandas writes it."""
     try:
         return spelled.decode(text)

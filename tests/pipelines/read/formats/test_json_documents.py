@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from rlprep.pipelines.read.formats import json_documents
+from rlprep.pipelines.read.formats import json_documents, json_window
 from tests.pipelines.read.mapping import pairs, refused, saved
 
 RECORDS = [{"q": f"Is é {n}?", "a": n, "more": [{"b": "]}"}]} for n in range(3)]
@@ -20,7 +20,8 @@ LAYOUTS = {
 
 @pytest.fixture(params=[1 << 20, 48], ids=["at once", "in pieces"])
 def file(request, tmp_path, monkeypatch):
-    monkeypatch.setattr(json_documents, "_READ_CHARS", request.param)
+    for module in json_documents, json_window:
+        monkeypatch.setattr(module, "READ_CHARS", request.param)
     return tmp_path / "own.json"
 
 
@@ -61,7 +62,7 @@ def test_a_file_whose_rows_cannot_be_told_apart_is_refused(file, text, cause):
 
 
 def test_a_row_over_the_limit_is_refused_before_its_end(tmp_path, monkeypatch):
-    monkeypatch.setattr(json_documents, "MAX_ROW_BYTES", 100)
+    monkeypatch.setattr(json_window, "MAX_ROW_BYTES", 100)
     assert refused(saved(tmp_path / "own.json", '[\n{"q": "' + "x" * 200)) == (
         "Can't read FILE: the row on line 2 is over the limit of 64 MiB for a row."
     )

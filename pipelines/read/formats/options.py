@@ -1,0 +1,24 @@
+"""Holds what a recipe or a dataset card says about how to read a file."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from rlprep.pipelines.source import Columns
+
+Warn = Callable[[str], None]
+"""Takes a reader's warning, as sentences that may call the file "it"."""
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    columns: Columns
+    encoding: str | None = None
+    sheet: str | None = None
+    field: str | None = None
+    """The key of a JSON document that holds the list of rows. Dots reach deeper."""
+    column_names: tuple[str, ...] = ()
+    """The columns of a table that has no header."""
+    separator: str | None = None
+    skip_rows: int = 0
+    """The number of lines to pass over at the top of a table."""
+    max_unpacked_bytes: int | None = None
