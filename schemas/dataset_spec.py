@@ -106,8 +106,8 @@ class DatasetSpec(InputOptions):
     answer_pattern: str | None = Field(default=None, min_length=1)
     """Take the answer from the first group of this regular expression's last match."""
 
-    several_answers: Literal["reject", "last"] = "reject"
-    """What to do where a worked answer gives several that differ, as in two boxes."""
+    several_answers: Literal["reject", "last"] | None = None
+    """What to do where a worked answer gives several that differ. By default, reject the row."""
 
     decimal: Literal["point", "comma"] | None = None
     """The decimal mark in answers, which settles whether 3,142 is a little over 3."""

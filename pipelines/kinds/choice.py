@@ -59,15 +59,11 @@ class Choice(Kind):
             return Guess(keys) if "options" in keys else None
         fitting = _readings(sample, options) if keys else []
         # The parts of a problem are labelled too, so only the answers can show that it is a choice.
-        if "options" not in keys and not {"letter", "text"} & set(fitting):
+        is_certain = "options" in keys or "options_in_question" in sample.keys
+        if not (is_certain or {"letter", "text"} & set(fitting)):
             keys, fitting = {}, []
-        has_labels = fitting != ["text"] and mostly(
-            sample.options,
-            lambda texts: re.match(r"(?s)\(?A[).].*\n\(?B[).]", "\n".join(texts)),
-        )
         if len(fitting) == 1:
-            keys |= {"scorer": self.name, "answer_is": fitting[0]}
-            return Guess(keys, has_labelled_options=has_labels)
+            return Guess(keys | {"scorer": self.name, "answer_is": fitting[0]})
         if keys:
             advice = "Say letter, index (from 0), position (from 1) or text."
             return Guess(keys | {"scorer": self.name}, {"answer_is": advice})
@@ -114,7 +110,8 @@ def _find_options(sample: Sample) -> tuple[dict[str, Any], list[Options]]:
     texts = ["\n".join(str(_cell(row, name) or "") for name in asked) for row in sample.rows]
     ending = list(map(options_ending, texts, known or [None] * len(texts)))
     pairs = list(zip(ending, texts, strict=True))
-    if mostly(pairs, lambda pair: not pair[0].fault and pair[0].question not in (None, pair[1])):
+    is_cut = mostly(pairs, lambda p: not p[0].fault and p[0].question not in (None, p[1]))
+    if is_cut or sample.keys.get("options_in_question"):
         return keys | {"options_in_question": True}, ending
     return keys, known or []
 
@@ -123,15 +120,16 @@ def _readings(sample: Sample, options: list[Options]) -> list[str]:
     """The values of `answer_is` under which nearly all the answers name an option."""
     cells = (_cell(row, sample.keys["answer"]) for row in sample.rows)
     rows = [
-        (str(cell).strip(), found.texts or [], found.first)
+        (str(cell).strip(), found.texts, found.first)
         for cell, found in zip(cells, options, strict=True)
-        if cell not in (None, "", [])
+        if cell not in (None, "", []) and found.texts
     ]
     schema = {"answer": pl.String, "options": pl.List(pl.String), "first": pl.String}
     frame = pl.DataFrame(rows, schema, orient="row")
     answer, texts, first = map(pl.col, schema)
+    by_letter = _chosen_letter(as_letter(answer, texts, first), texts, "letter").ground_truth
     letter, text = frame.select(
-        letter=_chosen_letter(as_letter(answer, texts, first), texts, "letter").ground_truth,
+        letter=pl.when(option_under(by_letter, texts).is_not_null()).then(by_letter),
         text=_chosen_letter(answer, texts, "text").ground_truth,
     )
     fitting = [found.name for found in (letter, text) if mostly(found.to_list(), bool)]

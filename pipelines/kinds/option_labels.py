@@ -153,14 +153,16 @@ def _cut_once(texts: list[str]) -> Labelled:
 def _labels_in(text: str) -> list[Label]:
     labels: list[Label] = []
     for match in _IN_TEXT.finditer(text):
-        label = _label(match)
-        last = labels[-1] if labels else None
-        is_doubled = last and last.place == label.place and not text[last.end : label.start].strip()
-        if not (is_doubled or _is_part_of_a_value(text, label)):
+        if not _is_part_of_a_value(text, label := _label(match)):
             labels.append(label)
         if len(labels) > _MOST_LABELS:
             raise ValueError(f"over {_MOST_LABELS} places in it could be labels. {_REMEDY}")
-    return labels
+    # Labels are doubled throughout or not at all. `Vitamin B. B. Iron` has no doubled one.
+    pairs = list(zip(labels[::2], labels[1::2], strict=False))
+    is_doubled = len(labels) == 2 * len(pairs) and all(
+        one.place == two.place and not text[one.end : two.start].strip(" ") for one, two in pairs
+    )
+    return labels[::2] if is_doubled else labels
 
 
 def _starts_line(text: str, label: Label) -> bool:

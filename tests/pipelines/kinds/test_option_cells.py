@@ -82,6 +82,7 @@ def test_a_text_is_split_only_at_its_labels(text, texts):
     ("cell", "doubt"),
     [
         ("A. vitamin B. x B. y", "the label B stands twice"),
+        ("A. Vitamin B. B. Iron", "the label B stands twice"),
         ("A) x B) y D) z", "D may be a label that is out of order"),
         ("A) x C) y B) z", "C may be a label that is out of order"),
         ("A) x B) y C. z", "C may be a label that is out of order"),
