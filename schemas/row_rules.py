@@ -10,6 +10,12 @@ from dataclasses import dataclass
 import polars as pl
 
 from rlprep.schemas.row import EXTRA_INFO
+from rlprep.schemas.text_damage import (
+    CHAT_MARKER,
+    LOST_BACKSLASH,
+    LOST_BACKSLASH_IN_ANSWER,
+    SPEAKER_CUE,
+)
 
 ROLES = ("system", "user", "assistant", "tool")
 """verl leaves roles to the chat template, and many templates silently drop any other role."""
@@ -17,9 +23,12 @@ MEDIA_TAGS = {"images": "<image>", "videos": "<video>", "audios": "<audio>"}
 NO_BYTES = "has no bytes; a path alone would not reach the trainer"
 UNDECODABLE = "can't be decoded as an image"
 OVERSIZED = "is too large"
+TOO_THIN = "is over 200 times as long as it is wide, which Qwen's image processors refuse"
 TRUTH, NO_TRUTH = "reward_model.ground_truth", "was not found"
 
 _EMPTY = "is missing or empty"
+_LOST = r"has a control character where LaTeX lost a backslash, such as a form feed for \frac's \f"
+_DOUBLE = "Double each backslash where the text was written, as JSON and Python strings need"
 _INFO, _REWARD = pl.col("extra_info").struct, pl.col("reward_model").struct
 
 
@@ -48,6 +57,12 @@ def _truth_rules() -> tuple[Rule, ...]:
     return (
         Rule("truth_is_present", TRUTH, NO_TRUTH, truth.is_not_null() | needs_none),
         Rule("truth_has_text", TRUTH, NO_TRUTH, has_text(truth) | truth.is_null() | needs_none),
+        Rule(
+            "truth_keeps_backslashes",
+            TRUTH,
+            f"{_LOST}. {_DOUBLE}",
+            ~truth.str.contains(LOST_BACKSLASH_IN_ANSWER).fill_null(False) | needs_none,
+        ),
     )
 
 
@@ -64,6 +79,11 @@ def _prompt_rules() -> tuple[Rule, ...]:
     def each(holds: pl.Expr) -> pl.Expr:
         return prompt.list.eval(holds).list.all()
 
+    def lacks(pattern: str) -> pl.Expr:
+        return each(~content.str.contains(pattern)).fill_null(True)
+
+    # A reward model's prompts are often transcripts, by design.
+    is_transcript = _REWARD["style"].eq_missing("model")
     # A message under an unknown role may well be the user's, and breaks a rule of its own.
     is_others = role.is_in([name for name in ROLES if name != "user"]).fill_null(False)
     return (
@@ -80,6 +100,23 @@ def _prompt_rules() -> tuple[Rule, ...]:
             "prompt",
             "ends with the assistant's own message, which verl won't continue",
             prompt.list.last().struct["role"].ne_missing("assistant"),
+            rejects=False,
+        ),
+        Rule(
+            "prompt_keeps_backslashes",
+            "prompt",
+            f"{_LOST}. {_DOUBLE}",
+            lacks(LOST_BACKSLASH),
+            rejects=False,
+        ),
+        # Such a row is sound under a template that adds nothing, or if it asks about the markers.
+        Rule(
+            "prompt_is_not_templated",
+            "prompt",
+            "already holds a chat template's markers, such as <|im_start|>, [INST] or a closing "
+            "`Assistant:`, and verl will wrap it in the template again. Give each turn as a plain "
+            "message with its role, or train with a chat template that adds nothing",
+            lacks(CHAT_MARKER) & (lacks(SPEAKER_CUE) | is_transcript),
             rejects=False,
         ),
     )
@@ -114,6 +151,7 @@ def _media_rules() -> tuple[Rule, ...]:
         free_of("images_have_bytes", NO_BYTES),
         free_of("images_decode", UNDECODABLE),
         free_of("images_fit", OVERSIZED),
+        free_of("images_are_not_thin", TOO_THIN),
     )
 
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from rlprep.pipelines.check.faults import EXAMPLES, Fault, FaultReport
 from rlprep.pipelines.check.rows import part
+from rlprep.pipelines.rows.context import context_of
 from rlprep.pipelines.source import Record
 
 _BUILD = "An rlprep build"
@@ -32,8 +33,20 @@ def digests(row: Record) -> bytes:
     """The digests of the problem and of its answer, or zeros for a row without a prompt."""
     if not row.get("prompt"):
         return bytes(16)
-    problem = [row["prompt"], row.get("images") or None]
-    return _digest(problem) + _digest(part(row, "reward_model").get("ground_truth"))
+    prompt, truth = row["prompt"], part(row, "reward_model").get("ground_truth")
+    problem = [prompt, row.get("images") or None]
+    if isinstance(prompt, list) and all(map(_is_plain, prompt)):
+        turns = [message for message in prompt if message["role"] != "system"]
+        tools = part(row, "extra_info").get("tools_kwargs")
+        question = "\n\n".join(message["content"] for message in turns)
+        context = context_of(prompt, question, tools, [truth, row.get("data_source")])
+        problem = [turns, problem[1], context.message_details, context.tools, context.code]
+    return _digest(problem) + _digest(truth)
+
+
+def _is_plain(message: object) -> bool:
+    fields = message if isinstance(message, dict) else {}
+    return all(isinstance(fields.get(key), str) for key in ("role", "content"))
 
 
 def _digest(value: object) -> bytes:

@@ -4,7 +4,6 @@ The row rules decide which rows are at fault, as they do in a build. This module
 rows into the shape that the rules read, and says what each broken rule means for a run.
 """
 
-import io
 import json
 from collections import defaultdict
 from collections.abc import Sequence
@@ -14,7 +13,13 @@ from typing import Any
 import polars as pl
 
 from rlprep.pipelines.check.faults import Fault, Stage
-from rlprep.pipelines.rows.optional_columns import PLAIN_AGENT, image_defect
+from rlprep.pipelines.rows.optional_columns import (
+    IMAGE_FORMATS,
+    OTHER_FORMAT,
+    PLAIN_AGENT,
+    image_defect,
+    open_image,
+)
 from rlprep.pipelines.source import Record
 from rlprep.schemas.row import ROW
 from rlprep.schemas.row_rules import (
@@ -52,6 +57,12 @@ _FAULTS: dict[str, tuple[str, Stage | None, str, str]] = {
         "See that every node can reach it.",
     ),
     "images_fit": ("large_image", None, "An image has more pixels than Pillow trusts.", DROP),
+    "images_are_not_thin": (
+        "thin_image",
+        "rollout",
+        "An image is over 200 times as long as it is wide, which Qwen's image processors refuse.",
+        f"Pad the image. Or: {DROP}",
+    ),
     "agent_is_named": (
         "null_agent",
         "rollout",
@@ -65,6 +76,11 @@ _FAULTS: dict[str, tuple[str, Stage | None, str, str]] = {
         "rollout is scored all the same.",
         "Give every row arguments for every tool, or convert the file with rlprep.",
     ),
+}
+_CODES = {
+    "truth_keeps_backslashes": "lost_backslash",
+    "prompt_keeps_backslashes": "lost_backslash",
+    "prompt_is_not_templated": "templated_prompt",
 }
 
 
@@ -149,26 +165,32 @@ def _fault(rule: Rule, row: Record, shaped: Record, decodes_images: bool) -> Fau
         return Fault(code, stage, rule.field, message, remedy)
     prompt, subject = shaped["prompt"], rule.name.partition("_")[0]
     if rule.name == "images_decode":
-        return _bad_image(row["images"][shaped["images"].index(UNDECODABLE)], decodes_images)
+        place = [(defect or "").startswith(UNDECODABLE) for defect in shaped["images"]].index(True)
+        return _bad_image(row["images"][place], shaped["images"][place], decodes_images)
     if rule.name == "role_is_known":
         role = next(m["role"] for m in prompt if m["role"] not in (*ROLES, None))
         message = f"Chat templates may drop or refuse the role {role[:40]!r}."
         return Fault("odd_role", None, "prompt", message, DROP)
-    if tag := MEDIA_TAGS.get(subject):
+    if rule.name in (f"{column}_match_tags" for column in MEDIA_TAGS):
+        tag = MEDIA_TAGS[subject]
         tags = sum((m["content"] or "").count(tag) for m in prompt)
         message = f"The prompt has {tags} {tag} tags, and the row {len(shaped[subject])} {subject}."
         return Fault("tag_count", "read", subject, message, f"Give each one tag. Or: {DROP}")
-    place = [m[subject] for m in prompt].index(None)
-    return Fault("null_message", "rollout", "prompt", f"prompt[{place}] has no {subject}.", DROP)
+    if rule.name in ("role_is_present", "content_is_present"):
+        message = f"prompt[{[m[subject] for m in prompt].index(None)}] has no {subject}."
+        return Fault("null_message", "rollout", "prompt", message, DROP)
+    # Any other rule speaks for itself. Its message may go on, after a full stop, with a remedy.
+    cause, _, remedy = rule.message.partition(". ")
+    remedy = f"{remedy}." if remedy else DROP if rule.rejects else "Mend it, unless that is meant."
+    return Fault(_CODES.get(rule.name, rule.name), None, rule.field, f"It {cause}.", remedy)
 
 
-def _bad_image(image: Any, decodes_images: bool) -> Fault:
-    from PIL import Image  # Slow to import, and most files have no images.
-
+def _bad_image(image: Any, defect: str, decodes_images: bool) -> Fault:
     if not isinstance(image, dict):
         return Fault("bad_image", "read", "images", "An image is no struct and no path.", DROP)
     stage: Stage = "read"
     # For a plain struct, verl reads only the header until the rollout.
-    with suppress(Exception), Image.open(io.BytesIO(image["bytes"])):
+    with suppress(Exception), open_image(image["bytes"]):
         stage = "read" if decodes_images else "rollout"
-    return Fault("bad_image", stage, "images", "An image's bytes don't decode.", DROP)
+    formats = f" as any of {', '.join(IMAGE_FORMATS)}" if defect == OTHER_FORMAT else ""
+    return Fault("bad_image", stage, "images", f"An image's bytes don't decode{formats}.", DROP)

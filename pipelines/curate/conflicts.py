@@ -11,8 +11,11 @@ class Conflicts(Step):
     name, reason = "conflicts", Reason.CONFLICT
 
     def decide(self, candidates: Candidates) -> Decision:
+        problem = pl.col("problem")
+        if "details" in candidates.training.columns:
+            problem ^= pl.col("details")  # Any of them may explain another answer.
         rows = repeated_rows(
-            candidates.training.select("position", "problem", "answer", "place", "row"), "problem"
+            candidates.training.select("position", problem, "answer", "place", "row"), "problem"
         )
         answers = rows.rename({"position": "first"}).unique(
             ["problem", "answer"], keep="first", maintain_order=True

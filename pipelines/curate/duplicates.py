@@ -1,4 +1,4 @@
-"""Rejects each row that repeats an earlier row's problem."""
+"""Rejects each row that repeats an earlier row's problem and answer."""
 
 import polars as pl
 
@@ -12,7 +12,8 @@ class Duplicates(Step):
 
     def decide(self, candidates: Candidates) -> Decision:
         problem = pl.col("problem")
-        rows = candidates.training.select("position", "problem", "place", "row")
+        key = problem ^ pl.col("answer")
+        rows = candidates.training.select("position", key, "place", "row")
         return Decision(
             repeated_rows(rows, "problem")
             .with_columns(pl.col("place", "row").first().over(problem))

@@ -94,7 +94,7 @@ def identify(drafts: pl.DataFrame) -> pl.DataFrame:
     forms = drafts.select(without_whitespace(question).alias("question"))
     forms = forms.with_columns(answer=canonical_answers(drafts["ground_truth"]))
     if "images" in drafts.columns:
-        image = _IMAGE + _hex_digest(pl.element().struct["bytes"])
+        image = _IMAGE + hex_digest(pl.element().struct["bytes"])
         images = drafts.select(pl.col("images").list.eval(image).list.join("").fill_null(""))
         forms = forms.with_columns(question + images.to_series())
     if "scorer" in drafts.columns:
@@ -109,7 +109,7 @@ def identify(drafts: pl.DataFrame) -> pl.DataFrame:
         problem = pl.coalesce(question + _OPTION + options, question)
         leak = pl.when(options.is_null()).then(question).otherwise(question + _ANSWER + answer)
     return forms.select(
-        row_id=_hex_digest(problem + _ANSWER + answer),
+        row_id=hex_digest(problem + _ANSWER + answer),
         problem=Hash(problem).xxh3_64(),
         answer=Hash(answer).xxh3_64(),
         leak=Hash(leak).xxh3_64(),
@@ -129,5 +129,5 @@ def _by_kind(forms: pl.DataFrame, drafts: pl.DataFrame) -> pl.DataFrame:
     return forms
 
 
-def _hex_digest(value: pl.Expr) -> pl.Expr:
+def hex_digest(value: pl.Expr) -> pl.Expr:
     return Hash(value).xxh3_128(return_binary=True, byte_order="big").bin.encode("hex")

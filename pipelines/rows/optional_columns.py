@@ -6,15 +6,23 @@ its rows does.
 
 import io
 from collections.abc import Collection, Mapping
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import polars as pl
 import pyarrow as pa
 
 from rlprep.schemas.row import IMAGES, row_schema
-from rlprep.schemas.row_rules import NO_BYTES, OVERSIZED, UNDECODABLE
+from rlprep.schemas.row_rules import NO_BYTES, OVERSIZED, TOO_THIN, UNDECODABLE
+
+if TYPE_CHECKING:
+    from PIL.ImageFile import ImageFile
 
 PLAIN_AGENT = "single_turn_agent"
+
+IMAGE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF", "PPM", "AVIF")
+"""Pillow knows many more, and hands some to other programs, as it does EPS to Ghostscript."""
+OTHER_FORMAT = f"{UNDECODABLE} in a format that rlprep opens: {', '.join(IMAGE_FORMATS)}"
+_MAX_ASPECT_RATIO = 200
 
 STAGED = {"images": IMAGES, "agent_name": pa.string(), "tools_kwargs": pa.string()}
 
@@ -52,16 +60,27 @@ def for_rules(drafts: pl.DataFrame) -> list[pl.Series]:
     return columns
 
 
-def image_defect(data: bytes | None) -> str | None:
+def open_image(data: bytes) -> "ImageFile":
+    """Read an image's header. This is the only place where Pillow is given bytes."""
     from PIL import Image  # Slow to import, and most datasets have no images.
+
+    return Image.open(io.BytesIO(data), formats=IMAGE_FORMATS)
+
+
+def image_defect(data: bytes | None) -> str | None:
+    from PIL import Image
 
     if not data:
         return NO_BYTES
     try:
-        with Image.open(io.BytesIO(data)) as opened:
+        with open_image(data) as opened:
             if opened.width * opened.height > cast(int, Image.MAX_IMAGE_PIXELS):
                 return f"{OVERSIZED}: {opened.width} by {opened.height} pixels"
             opened.load()
+            if max(opened.size) > _MAX_ASPECT_RATIO * min(opened.size):
+                return f"{TOO_THIN}: {opened.width} by {opened.height} pixels"
+    except Image.UnidentifiedImageError:
+        return OTHER_FORMAT
     except Exception:  # Each image format's decoder has its own exceptions.
         return UNDECODABLE
     return None

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from rlprep.pipelines.dataset.member import HELD_OUT
 from rlprep.pipelines.read.chunks import Chunk
+from rlprep.pipelines.rows.context import PARTS, raw_digests
 from rlprep.pipelines.rows.optional_columns import STAGED
 from rlprep.pipelines.stages.resolve import Plan, destination
 from rlprep.pipelines.stages.validate import finish
@@ -29,11 +30,15 @@ class Scan:
     """The columns that `curate/step.py` and `stages/validate.py` describe, and `use`."""
     faults: pl.DataFrame
     """The `detail` and `reason` of each unsound row, held separately to keep the keys small."""
+    contexts: pl.DataFrame
+    """The `raw_digests` of each row that has a context, and its place among the keys, `at`."""
     features: frozenset[str]
     scorers: frozenset[tuple[str, str]]
     """The pairs of `data_source` and scorer among the sound rows."""
     warnings: Counter[str]
     """For each row rule that only warns, the number of sound rows that break it."""
+    reader_warnings: tuple[str, ...]
+    """Whole sentences about the chunk's files. Each chunk of a file repeats them."""
 
 
 def scan(plan: Plan, spill: Callable[[pa.Table], Part], work: tuple[int, Chunk]) -> Scan:
@@ -42,7 +47,7 @@ def scan(plan: Plan, spill: Callable[[pa.Table], Part], work: tuple[int, Chunk])
     split = chunk.file.split
     use = member.role(split) if split in member.splits else "unpublished"
     target = destination(plan.recipe, member, split)
-    parts, keys = [], []
+    parts, keys, contexts = [], [], []
     features: set[str] = set()
     scorers: set[tuple[str, str]] = set()
     warnings: Counter[str] = Counter()
@@ -51,6 +56,8 @@ def scan(plan: Plan, spill: Callable[[pa.Table], Part], work: tuple[int, Chunk])
         own = {
             k: v for s in plan.steps for k, v in s.row_keys(batch.drafts, use == "training").items()
         }
+        digests = raw_digests(batch.drafts).with_row_index("at", batch.first - chunk.first_row)
+        contexts.append(digests.filter(pl.any_horizontal(pl.col(PARTS) != 0)))
         keys.append(
             finished.keys.with_columns(
                 is_sound=pl.col("fault").is_null(),
@@ -80,9 +87,11 @@ def scan(plan: Plan, spill: Callable[[pa.Table], Part], work: tuple[int, Chunk])
         parts,
         every.drop("fault", "reason"),
         faults,
+        pl.concat(contexts),
         frozenset(features),
         frozenset(scorers),
         warnings,
+        chunk.warnings,
     )
 
 

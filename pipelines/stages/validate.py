@@ -10,12 +10,14 @@ from rlprep.pipelines.columnar.digest import measure
 from rlprep.pipelines.dataset.member import HELD_OUT, Member, held_out
 from rlprep.pipelines.dataset.row_filter import Drafted
 from rlprep.pipelines.read.formats.batch import MAX_ROW_BYTES, TOO_LARGE
+from rlprep.pipelines.rows.context import contexts, extended_ids
 from rlprep.pipelines.rows.draft import assemble, columns_behind
 from rlprep.pipelines.rows.identity import identify
 from rlprep.pipelines.rows.optional_columns import for_rules, in_use, to_stage
 from rlprep.pipelines.rows.rules import release_rules
 from rlprep.pipelines.rows.scorability import unscorable
 from rlprep.schemas.manifest import Reason
+from rlprep.schemas.row import ROW
 
 _GROUPS = {"images": ("images",), "tools": ("agent_name", "tools_kwargs")}
 
@@ -44,12 +46,16 @@ def finish(member: Member, batch: Drafted, split: str, destination: str) -> Fini
         split=pl.when(is_held_out).then(pl.lit(HELD_OUT)).otherwise(pl.lit(destination)),
         first=batch.first,
     )
-    uses = in_use(drafts)
-    content, size = _measured(rows, drafts, uses)
     faults, warnings = _apply_rules(member, batch, rows)
     if "fault" in drafts.columns:
         # A message from the reader or the source wins, because it is nearest to the cause.
         faults = drafts["fault"].fill_null(faults)
+    staged = rows.hstack(to_stage(drafts))
+    if "row_id" in drafts.columns:
+        staged = _with_published_ids(
+            staged, identity, drafts["row_id"].set(faults.is_not_null(), None)
+        )
+    content, size = measured(staged)
     faults = faults.set(
         faults.is_null() & pl.Series(size > MAX_ROW_BYTES), f"the row is {TOO_LARGE}"
     )
@@ -67,18 +73,33 @@ def finish(member: Member, batch: Drafted, split: str, destination: str) -> Fini
             pl.when(faults.is_not_null()).then(pl.lit(Reason.UNSCORABLE.value)),
         ),
     )
+    uses = in_use(drafts)
     groups = frozenset(group for group, used in uses.items() if (used & faults.is_null()).any())
-    return Finished(rows.hstack(to_stage(drafts)), keys, groups, warnings)
+    return Finished(staged, keys, groups, warnings)
 
 
-def _measured(
-    rows: pl.DataFrame, drafts: pl.DataFrame, uses: dict[str, pl.Series]
-) -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
+def with_ids(rows: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
+    """The rows with these `row_id`s. A null leaves a row's own."""
+    row_id = pl.coalesce(ids, pl.field("row_id")).alias("row_id")
+    return rows.with_columns(pl.col("extra_info").struct.with_fields(row_id))
+
+
+def _with_published_ids(rows: pl.DataFrame, identity: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
+    """Keep a release's `row_id` that takes in the row's context, if it still fits the row."""
+    places = (ids != identity["row_id"]).arg_true()
+    if places.is_empty():
+        return rows
+    fitting = extended_ids(identity[places], contexts(rows[places]))
+    kept = fitting.set(fitting != ids.gather(places), None)
+    return with_ids(rows, ids.clear(len(ids)).scatter(places, kept))
+
+
+def measured(staged: pl.DataFrame) -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
     """Each row's digest and size, with its optional groups."""
-    content, size = measure(rows.to_struct())
-    for group, is_used in uses.items():
+    content, size = measure(staged.select(ROW.names).to_struct())
+    for group, is_used in in_use(staged).items():
         # A row that doesn't use a group has the same digest whether or not its batch does.
-        with_group, more = measure(drafts.select(pl.lit(content), *_GROUPS[group]).to_struct())
+        with_group, more = measure(staged.select(pl.lit(content), *_GROUPS[group]).to_struct())
         content, size = np.where(is_used.to_numpy(), with_group, content), size + more
     return content, size
 

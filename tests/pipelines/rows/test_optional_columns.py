@@ -45,7 +45,8 @@ def test_images_that_verl_would_fail_on_are_rejected(repo):
         "images: 1 of them, but the prompt has 2 <image> tags",
         "images: 1 of them, but the prompt has 0 <image> tags",
         "prompt has <video> or <audio> beside images, which verl takes for a tag",
-        "images[0] can't be decoded as an image",
+        "images[0] can't be decoded as an image in a format that rlprep opens: "
+        "PNG, JPEG, GIF, WEBP, BMP, TIFF, PPM, AVIF",
         "images[1] can't be decoded as an image",
         "images[0] has no bytes; a path alone would not reach the trainer",
     ]

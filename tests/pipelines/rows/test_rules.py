@@ -2,20 +2,24 @@
 
 import io
 
+import polars as pl
 import pytest
-from PIL import Image
+from PIL import EpsImagePlugin, Image
 
 from rlprep.pipelines.build import build
 from rlprep.pipelines.check.files import check_files
+from rlprep.pipelines.check.rows import row_faults
+from rlprep.pipelines.rows.optional_columns import image_defect
 from rlprep.pipelines.runner import ThreadRunner
 from rlprep.pipelines.stages.preview import preview
 from rlprep.schemas.recipe import Recipe
+from rlprep.schemas.row_rules import Rule
 from tests.pipelines.building import GSM8K, indexes, rejected
 from tests.support.upstream import write_parquet
 
 
-def png():
-    Image.effect_noise((40, 40), 50).save(buffer := io.BytesIO(), "png")
+def png(size=(40, 40), kind="png"):
+    Image.effect_noise(size, 50).save(buffer := io.BytesIO(), kind)
     return buffer.getvalue()
 
 
@@ -50,6 +54,12 @@ ROWS = {
     "video tag": (row(("user", "<image><video>?"), images=[PNG]), "tag_count", "has <video>"),
     "cut image": (row(LOOK, images=[PNG[:200]]), "bad_image", "images[0] can't be decoded"),
     "image path": (row(LOOK, images=[None]), "bad_image", "images[0] has no bytes"),
+    "thin image": (row(LOOK, images=[png((2, 401))]), "thin_image", "2 by 401 pixels"),
+    "200 to 1": (row(LOOK, images=[png((400, 2), "jpeg")]), None, None),
+    "PostScript": (row(LOOK, images=[png(kind="eps")]), "bad_image", "a format that rlprep opens"),
+    "form feed in the truth": (row(ASK, truth="\frac{1}{2}"), "lost_backslash", "lost a backslash"),
+    "tab in the prompt": (row(("user", "1 \times 2?")), "lost_backslash", None),
+    "templated": (row(("user", "<|im_start|>user\n1 + 1?<|im_end|>")), "templated_prompt", None),
 }
 
 
@@ -83,3 +93,32 @@ def test_a_prompt_that_ends_with_the_assistant_is_previewed_with_a_warning(tmp_p
     assert "assistant" not in sound.detail
     assert answered.status == "scores"
     assert "ends with the assistant's own message" in answered.detail
+
+
+def test_postscript_never_reaches_its_plugin(monkeypatch):
+    opened = []
+    data = png(kind="eps")
+    monkeypatch.setattr(EpsImagePlugin.EpsImageFile, "_open", opened.append)
+    assert image_defect(data)
+    assert row_faults([row(LOOK, images=[data])], decodes_images=False)
+    assert not opened
+
+
+def test_check_words_a_rule_that_it_has_never_heard_of(monkeypatch):
+    rule = Rule("images_are_new", "prompt", "is too short. Say more", pl.col("prompt").is_null())
+    monkeypatch.setattr("rlprep.pipelines.check.rows.VERL_RULES", (rule,))
+    ((fault,),) = row_faults([row(ASK)], decodes_images=False).values()
+    assert (fault.code, fault.message, fault.remedy) == (rule.name, "It is too short.", "Say more.")
+
+
+def test_check_tells_rows_apart_by_their_context(tmp_path):
+    def tool(image):
+        return {"extra_info": {"tools_kwargs": {"bash": {"create_kwargs": {"image": image}}}}}
+
+    def found(*rows):
+        return codes(write_parquet(tmp_path / "rows.parquet", list(rows)), 1)
+
+    program = "```\nif x:\n    a()\n{}b()\n```"
+    assert not found(row(ASK, **tool("a")), row(ASK, **tool("b")))
+    assert not found(*(row(("user", program.format(" " * n)), truth=str(n)) for n in (0, 4)))
+    assert found(row(("system", "Be brief."), ASK), row(ASK)) == ["duplicate"]

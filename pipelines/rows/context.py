@@ -1,0 +1,140 @@
+"""A row's context: its other messages, its tool arguments, and the whitespace in its code.
+
+A context can make two rows with one question different problems. `stages/tell_apart.py` decides
+when it does. Some `row_id`s rest on `extended_ids`, so its result must never change.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import polars as pl
+from polars_hash import NonCryptographicHashingNameSpace as Hash
+
+from rlprep.pipelines.columnar.digest import measure
+from rlprep.pipelines.rows import wording
+from rlprep.pipelines.rows.code_layout import MAY_HOLD_CODE, spacing, structure
+from rlprep.pipelines.rows.identity import hex_digest
+
+PARTS = ("messages", "tools", "code")
+_COPY = re.compile(r"truth|answer|target|solution|question|query|problem|prompt|data_source")
+
+
+@dataclass(frozen=True)
+class Context:
+    """Each field is text, which is empty if the row has nothing of the kind."""
+
+    messages: str
+    """The facts in the messages other than the user's last."""
+    tools: str
+    """The tool arguments, except those that only copy the row's own fields."""
+    code: str
+    message_details: str
+    """All of those messages that isn't surely wording. It can explain a different answer."""
+    code_details: str
+
+
+def context_of(
+    prompt: Sequence[Mapping[str, Any]], question: str, tools: object, copied: Sequence[object]
+) -> Context:
+    """`copied` holds the row's ground truth and `data_source`, which tools are often given."""
+    last = max((n for n, message in enumerate(prompt) if message["role"] == "user"), default=-1)
+    others = [_said(m["role"], m["content"]) for n, m in enumerate(prompt) if n != last]
+    own = [question, *(text for _, text in _leaves(list(copied)))]
+    own += [text for value in copied for _, text in _leaves(_decoded(value))]
+    arguments = [leaf for leaf in _leaves(tools) if not _is_copy(*leaf, own)]
+    return Context(
+        messages="".join(facts for facts, _ in others),
+        tools=_text(sorted(arguments)),
+        code=_text(structure(question)),
+        message_details="".join(details for _, details in others),
+        code_details=_text(spacing(question)),
+    )
+
+
+def contexts(rows: pl.DataFrame) -> list[Context]:
+    """The contexts of sound rows in the staged shape."""
+    columns = rows.select(
+        "prompt",
+        pl.col("extra_info").struct["question"],
+        pl.col("tools_kwargs") if "tools_kwargs" in rows.columns else pl.lit(None),
+        pl.col("reward_model").struct["ground_truth"],
+        "data_source",
+    )
+    return [
+        context_of(prompt, question, _decoded(tools), copied)
+        for prompt, question, tools, *copied in columns.iter_rows()
+    ]
+
+
+def extended_ids(keys: pl.DataFrame, found: Sequence[Context]) -> pl.Series:
+    """The `row_id`s that take in the contexts. `keys` has each row's `problem` and `answer`."""
+    texts = [
+        json.dumps([problem, answer, context.messages, context.tools, context.code])
+        for (problem, answer), context in zip(
+            keys.select("problem", "answer").iter_rows(), found, strict=True
+        )
+    ]
+    return pl.select(row_id=hex_digest(pl.lit(pl.Series(texts, dtype=pl.String)))).to_series()
+
+
+def raw_digests(drafts: pl.DataFrame) -> pl.DataFrame:
+    """A cheap digest of each of `PARTS` as it is written, or 0 where a row has none.
+
+    Rows with one question and the same digests have the same context.
+    """
+    none = pl.zeros(drafts.height, pl.UInt64, eager=True)
+    digests = dict.fromkeys(PARTS, none)
+    prompt, question = drafts["prompt"], drafts["question"]
+    if (has_others := (prompt.list.len() > 1).fill_null(False)).any():
+        is_user = pl.element().struct["role"] == "user"
+        others = prompt.list.filter(~is_user | (is_user.cum_sum() != is_user.sum()))
+        digests["messages"] = pl.Series(measure(others)[0]).zip_with(has_others, none)
+    if "tools_kwargs" in drafts.columns:
+        tools = drafts["tools_kwargs"]
+        digests["tools"] = _digests(tools, tools != "{}")
+    if (has_code := question.str.contains(MAY_HOLD_CODE)).any():
+        digests["code"] = _digests(question, has_code)
+    return pl.DataFrame(digests)
+
+
+def _digests(texts: pl.Series, counts: pl.Series) -> pl.Series:
+    return pl.select(Hash(pl.when(counts).then(texts)).xxh3_64().fill_null(0)).to_series()
+
+
+@lru_cache(maxsize=64)
+def _said(role: str, content: str) -> tuple[str, str]:
+    """A message's facts and details. A direction in an earlier turn is part of the task."""
+    details = wording.details(content)
+    facts = wording.facts(content) if role == "system" else details
+    return facts + _text(structure(content)) if facts else "", details + _text(spacing(content))
+
+
+def _leaves(value: object, path: str = "") -> Iterator[tuple[str, str]]:
+    """Each value inside nested JSON, as text and with its path. A null is as good as absent."""
+    if isinstance(value, Mapping | list):
+        for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
+            yield from _leaves(item, f"{path}/{key}")
+    elif value is not None:
+        # Parquet makes floats of a column's integers if one of its values is a float.
+        yield path, str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _is_copy(path: str, text: str, own: Sequence[str]) -> bool:
+    """Whether an argument is named like one of the row's fields, and holds what the row does."""
+    is_named = _COPY.search(path.split("/", 2)[-1].lower())
+    return bool(is_named) and (text in own or not text.strip() or text.strip() in own[0])
+
+
+def _decoded(value: object) -> object:
+    try:
+        return json.loads(value) if isinstance(value, str) else None
+    except (ValueError, RecursionError):
+        return None
+
+
+def _text(items: Sequence[object]) -> str:
+    return json.dumps(items) if items else ""
