@@ -53,11 +53,11 @@ def preview(
         for shown in sample.rows:
             title = f"{sample.dataset} {sample.split} row {shown.number}  "
             say((title, "bold"), _LABELS[shown.status], f": {shown.detail}")
-            _print_row(shown)
+            print_row(shown)
     say("Nothing was published. A build also looks for duplicates and leaks.")
 
 
-def _print_row(shown: previewing.Shown) -> None:
+def print_row(shown: previewing.Shown) -> None:
     row = shown.row
     fields = [
         *((message["role"], message["content"]) for message in row["prompt"] or () if message),

@@ -95,6 +95,10 @@ class Kind:
         """The recipe keys for a dataset that looks like this kind, or else None."""
         return None
 
+    def from_text(self, truth: str) -> object:
+        """The ground truth for one that a row in verl's format gives as text."""
+        return truth
+
     def from_targets(self, answers: list[str | None]) -> object:
         """The ground truth for the accepted answers that a row in verl's format lists."""
         if len(answers) > 1:

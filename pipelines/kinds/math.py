@@ -8,13 +8,17 @@ from rlprep.pipelines.extract import BALANCED
 from rlprep.pipelines.kinds.number import NUMBER, Number
 from rlprep.pipelines.kinds.sample import MOST, Guess, Sample, mostly
 
-_FORMULA = re.compile(r"\\[a-z]|\^|[0-9a-z] ?[=+] ?[0-9]|[0-9]/[0-9]")
+_FORMULA = re.compile(
+    r"\\[a-z]|\^|[0-9a-z] ?[=+] ?[0-9]|[0-9]/[0-9]|^\$.+\$$|\b[a-z] ?[-+*/=] ?(?:[0-9]|[a-z]\b)"
+    r"|^[-+$%()\[\]0-9., ]+$|^-?[0-9.]+(?:e-?[0-9]+|[a-z])$"
+)
 _MARKERS = r"\\boxed|\\fbox|<[/|a-z]"
 
 
 class Math(Number):
     name = "math"
     rank = 30
+    has_pairs = True
 
     def recognise(self, sample: Sample) -> Guess | None:
         texts = sample.texts

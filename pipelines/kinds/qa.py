@@ -4,32 +4,36 @@ import json
 
 import polars as pl
 
-from rlprep.pipelines.kinds.base import Answer, AnswerColumn, Kind, unquoted
+from rlprep.pipelines.kinds.base import Answer, AnswerColumn, unquoted
 from rlprep.pipelines.kinds.sample import Guess, Sample
-from rlprep.pipelines.read.formats.values import conformed
+from rlprep.pipelines.kinds.short import ShortKind
+from rlprep.pipelines.kinds.written import LISTED, NO_LIST, items, short_answer
 from rlprep_verl.scorers.qa import targets
 
-_LISTED = r"""(?s)^\[\s*["'].*["']\s*,?\s*\]$"""
 
-
-class ShortAnswer(Kind):
+class ShortAnswer(ShortKind):
     name = "qa"
     rank = 90
     reads_structures = True
 
     def answer(self, column: AnswerColumn) -> Answer:
+        accepted, fault = self._accepted(column)
+        answer = short_answer(accepted, column.decimal)
+        return answer._replace(fault=pl.coalesce(fault, answer.fault))
+
+    def _accepted(self, column: AnswerColumn) -> Answer:
         """Several answers come as a list, which a CSV cell may spell as text."""
         if column.json is None:
             return super().answer(column)
         text = unquoted(value := column.json())
-        is_list = value.str.starts_with("[") | text.str.contains(_LISTED)
+        is_list = value.str.starts_with("[") | text.str.contains(LISTED)
         is_object = value.str.starts_with("{") & ~value.str.starts_with('{"target":')
         several = pl.when(is_list).then(text).map_elements(_as_targets, return_dtype=pl.String)
         fault = (
             pl.when(is_object)
             .then(pl.lit("the answer is an object: name its field in 'answer', as in answers.text"))
             .when(is_list & several.is_null())
-            .then(pl.lit("the answer is a list, but not one of texts with commas between them"))
+            .then(pl.lit(NO_LIST))
         )
         return Answer(pl.when(is_list).then(several).otherwise(text), fault)
 
@@ -46,11 +50,8 @@ class ShortAnswer(Kind):
 
 
 def _as_targets(text: str) -> str | None:
-    try:
-        items = conformed(text, "answer", pl.List(pl.String))
-    except ValueError:
+    if (answers := items(text)) is None:
         return None
-    answers = list(dict.fromkeys(item.strip() for item in items if item and item.strip()))
     if len(answers) < 2:
         return "".join(answers)
     return json.dumps({"target": answers}, ensure_ascii=False, separators=(",", ":"))

@@ -27,10 +27,12 @@ class Sample:
 
     @property
     def texts(self) -> list[str]:
-        """The answers as the recipe would read them. There are none if any is a list."""
-        if any(isinstance(answer, list) for answer in self.answers):
+        """The answers as the recipe would read them. There are none if many rows list several."""
+        lists = [answer if isinstance(answer, list) else [answer] for answer in self.answers]
+        if not mostly(lists, lambda items: len(items) == 1):
             return []
-        texts, marker = map(str, self.answers), self.keys.get("answer_after")
+        texts = (str(items[0]) for items in lists if len(items) == 1)
+        marker = self.keys.get("answer_after")
         return [(text.rpartition(marker)[2] if marker else text).strip() for text in texts]
 
     @property

@@ -1,140 +1,176 @@
 """Guessing a recipe's keys from column names and values. What isn't plain is left open."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator
+from statistics import median
 from typing import Any
 
-import polars as pl
-
 from rlprep.pipelines.kinds import all_kinds, choices, kind_for
-from rlprep.pipelines.kinds.sample import SHORT, Guess, Sample, mostly
-from rlprep.pipelines.read.formats.values import conformed
-from rlprep.pipelines.scaffold.look import Look
+from rlprep.pipelines.kinds.option_cells import options_ending
+from rlprep.pipelines.kinds.sample import Guess, Sample, mostly
+from rlprep.pipelines.kinds.written import LISTED, items, may_have_decimal_comma
+from rlprep.pipelines.prompts import asked_format
+from rlprep.pipelines.scaffold.columns import (
+    fields,
+    find_answer,
+    find_options,
+    is_image,
+    is_text,
+    named,
+    options_of,
+    plain,
+)
+from rlprep.pipelines.scaffold.look import Look, cell, is_empty
+from rlprep.pipelines.scaffold.question import Question, find_question, repeats
+from rlprep.pipelines.scaffold.ungradable import ungradable
 from rlprep_verl.registry import scorer_for
 from rlprep_verl.stock import stock_verl_scores
 
-_QUESTIONS = ("question", "problem", "prompt", "query", "instruction", "input", "ctx", "q")
-_CONTEXTS = ("context", "passage", "article")
-_ANSWERS = (
-    *("finalanswer", "groundtruth", "answerkey", "correctanswer", "correctoption", "correct"),
-    *("answer", "answers", "goldenanswers", "gold", "label", "target", "solution", "output"),
-)
 _SOLUTIONS = ("solution", "rationale", "explanation", "reasoning")
 _NEEDED = {
     "question": 'Name the column that holds it, or a template: "{a} {b}".',
     "answer": "Name the column that holds it.",
 }
-_OPTION_LISTS = ("options", "choices", "endings")
-_OPTION_COLUMN = r"(option|choice|answer|ending|op|)([a-j0-9])"
+# Columns that tell about a problem or its solving, and are no part of what is asked.
+_ASIDE = re.compile(
+    "alias|solution|rationale|expla|reasoning|^cot|^exp$|answer|respons|generat|completion|output|wrong"
+    "|equation|formula|source|ur[il]$|id$|title|topic|subject|categor|domain|type|tags?$|field"
+    "|note|comment|meta|licen|author|feedback|hint|label|skill|^messages$|^conversations?$"
+)
+_DISTRACTOR = re.compile("incorrect|distractor|wrong")
+_LETTER = r"\(?[A-Z]\)?"
+_PROSE_WORDS = 4
+_TRUTH = "reward_model.ground_truth"
 
 
 def guess(look: Look) -> Guess:
     if {"prompt", "reward_model"} <= set(look.columns):
         return _for_verl_rows(look)
-    keys: dict[str, Any] = {}
-    question = _named(look, _QUESTIONS, _is_text)
-    context = _named(look, _CONTEXTS, _is_text)
-    if question and context and len(values(look, context)) == len(look.rows):
-        keys["question"] = f"{{{context}}}\n\n{{{question}}}"
-    elif question:
-        keys["question"] = question
-    if options := _options(look):
-        keys["options"] = options
-    if images := next((c for c in look.columns if mostly(values(look, c), _is_image)), None):
-        keys["images"] = images
-    if answer := _named(look, _ANSWERS, lambda value: not isinstance(value, dict)):
-        keys["answer"] = answer
-    result = _recognised(look, keys)
-    keys, answer = result.keys, result.keys.get("answer")
-    if (solution := _named(look, _SOLUTIONS, _is_text)) not in (None, answer):
+    question, options = find_question(look), find_options(look)
+    found = {
+        "question": question.parts and question.template,
+        "system": question.system,
+        "options": options,
+        "images": next((c for c in look.columns if mostly(look.values(c), is_image)), None),
+        "answer": find_answer(look, options) or question.reply,
+    }
+    given: dict[str, Any] = {key: value for key, value in found.items() if value}
+    ends = [options_ending(str(t)).texts for part in question.parts[-1:] for t in look.values(part)]
+    has_letters = mostly(_sample(look, given).texts, lambda text: re.fullmatch(_LETTER, text))
+    if mostly(ends, bool) and (options or has_letters):
+        given["options_in_question"] = True
+    result = _recognised(look, given)
+    keys = result.keys
+    if (solution := named(look, _SOLUTIONS, is_text)) not in (None, keys.get("answer")):
         keys["solution"] = solution
-    used = {question, context, answer, solution, *options, "options", "answer_format"}
-    # A build can't read a column whose name polars takes for a pattern.
-    used |= {column for column in look.columns if re.fullmatch(r"(?s)\*?|\^.*\$", column)}
-    # While a key is open, any column may turn out to be its value.
-    if not result.open.keys() & {"question", "answer"}:
-        labels = [c for c in look.columns if c not in used and mostly(values(look, c), _is_label)]
-        keys |= {"meta": labels} if labels else {}
+    sample = _sample(look, keys)
+    if advice := ungradable(look, sample.texts or list(map(str, sample.answers))):
+        result.open["scorer"] = advice
+    if question.doubt:
+        result.open["question"] = question.doubt
+    if question.parts:
+        _fit_wording(look, question, sample, result)
+    # While a key has no value, any column may turn out to be it.
+    if keys.keys() >= _NEEDED.keys():
+        _account_for_columns(look, question, result)
     return result
 
 
-def values(look: Look, column: str) -> list[Any]:
-    return [value for row in look.rows if (value := _cell(row, column)) not in (None, "", [])]
+def _fit_wording(look: Look, question: Question, sample: Sample, result: Guess) -> None:
+    """Make the prompt ask for what the scorer rewards."""
+    keys, texts = result.keys, sample.texts
+    formats = {asked_format(str(text)) for text in look.values(question.parts[-1])}
+    if len(formats) == 1 and (asked := formats.pop()):
+        keys["answer_format"] = asked
+    if keys.keys() & {"options", "options_in_question"}:
+        return
+    if texts and {text.casefold() for text in texts} <= {"true", "false"}:
+        template = keys["question"] if len(question.parts) > 1 else f"{{{keys['question']}}}"
+        keys["question"] = f"{template}\n\nAnswer true or false."
+    if 10 * sum(map(may_have_decimal_comma, texts)) > len(texts):
+        result.open["decimal"] = (
+            "Is the comma in answers such as "
+            f"{next(filter(may_have_decimal_comma, texts))!r} a decimal mark? If so, say comma. "
+            "If it separates numbers, say point."
+        )
 
 
-def _cell(row: Any, column: str) -> Any:
-    if column in row or "." not in column:
-        return row.get(column)
-    outer, _, inner = column.rpartition(".")
-    return row[outer].get(inner) if isinstance(row.get(outer), dict) else None
+def _account_for_columns(look: Look, question: Question, result: Guess) -> None:
+    """Keep each unused column in `meta`, and ask about any that may be part of the problem."""
+    keys = result.keys
+    used = [*question.parts, *keys.get("options", ())]
+    used += [keys[key] for key in ("images", "answer", "solution") if key in keys]
+    left = list(_unused(look, look.columns, used))
+    # A build can't read a column whose name polars takes for a pattern, and scorers read these two.
+    unfit = [c for c in left if re.fullmatch(r"(?s)\*?|\^.*\$|options|answer_format", c)]
+    images = [c for c in left if any(map(is_image, look.values(c)))]
+    if meta := [column for column in left if column not in (*unfit, *images)]:
+        keys["meta"] = meta
+    wrong = [c for c in left if _DISTRACTOR.search(plain(c)) and look.values(c)]
+    if "options" not in keys and (
+        len(wrong) > 1 or any(isinstance(look.values(c)[0], list) for c in wrong)
+    ):
+        result.open["question"] = (
+            f"Can the questions be answered without the wrong answers in {wrong[0]!r}? As options, "
+            "they would leave the right one always in the same place, so shuffle them first."
+        )
+    parts = [c for c in left if c in images or _may_be_asked(look, c, question)]
+    if parts := [column for column in parts if column not in wrong]:
+        result.open.setdefault(
+            "question",
+            f"Is {' or '.join(map(repr, parts))} part of the problem? If so, name it in a "
+            'template, as in "{a} {b}", or in `options` or `images`.',
+        )
 
 
-def _plain(column: str) -> str:
-    return re.sub(r"[\s_\-?#]", "", column.casefold())
+def _unused(look: Look, columns: list[str], used: list[str]) -> Iterator[str]:
+    """The columns that no key names, and the other fields of those that a key reaches into."""
+    for column in columns:
+        if any(name.startswith(f"{column}.") for name in used):
+            yield from _unused(look, fields(look, column), used)
+        elif column not in used:
+            yield column
 
 
-def _named(look: Look, names: Sequence[str], fits: Callable[[Any], object]) -> str | None:
-    found = (column for name in names for column in look.columns if _plain(column) == name)
-    return next((column for column in found if mostly(values(look, column), fits)), None)
-
-
-def _is_text(value: object) -> bool:
-    return isinstance(value, str)
-
-
-def _is_label(value: object) -> bool:
-    return isinstance(value, str | int | float) and len(str(value)) <= SHORT
-
-
-def _is_image(value: object) -> bool:
-    first = value[0] if isinstance(value, list) else value
-    return isinstance(first, dict) and isinstance(first.get("bytes"), bytes)
-
-
-def _listed(value: object) -> list[str]:
-    """A list of texts, also where a CSV cell spells one; or else nothing."""
-    try:
-        return list(conformed(value, "options", pl.List(pl.String)) or ())
-    except ValueError:
-        return []
-
-
-def _options(look: Look) -> list[str]:
-    if listed := _named(look, _OPTION_LISTS, _listed):
-        return [listed]
-    if nested := _named(look, _OPTION_LISTS, lambda v: isinstance(v, dict) and "text" in v):
-        return [f"{nested}.text"]
-    families: dict[str, dict[str, str]] = {}
-    for column in look.columns:
-        if match := re.fullmatch(_OPTION_COLUMN, _plain(column)):
-            families.setdefault(match[1], {})[match[2]] = column
-    for family in families.values():
-        labels = "".join(sorted(family))
-        runs = ("abcdefghij", "0123456789", "123456789")
-        if len(labels) > 1 and any(run.startswith(labels) for run in runs):
-            return [family[label] for label in labels]
-    return []
+def _may_be_asked(look: Look, column: str, question: Question) -> bool:
+    """Whether a column holds prose or options that the prompt lacks, under no telling name."""
+    values = look.values(column)
+    if not values or _ASIDE.search(plain(column)) or repeats(look, column, question.parts):
+        return False
+    if re.search("option|choice|^system|^text$|^sentence|^hypothesis|image|^code$", plain(column)):
+        return True
+    texts = [" ".join(map(str, v)) if isinstance(v, list) and is_text(v[0]) else v for v in values]
+    if not mostly(texts, is_text):
+        return False
+    # A script without spaces is measured by its letters.
+    words = median(
+        len(re.findall(r"[\u3040-\u9fff]{2}|[^\s\u3040-\u9fff]+", str(t))) for t in texts
+    )
+    is_label = len(values) >= 10 and 4 * len(set(map(str, texts))) <= len(values)
+    return words >= (3 * _PROSE_WORDS if is_label else _PROSE_WORDS)
 
 
 def _sample(look: Look, keys: dict[str, Any]) -> Sample:
     answers, options = [], []
     for row in look.rows if "answer" in keys else ():
-        if (answer := _cell(row, keys["answer"])) not in (None, "", []):
-            cells = [_cell(row, column) for column in keys.get("options", ())]
-            answers.append(answer)
-            options.append(
-                [str(o).strip() for o in (_listed(cells[0]) if len(cells) == 1 else cells)]
-            )
+        if not is_empty(answer := cell(row, keys["answer"])):
+            is_spelled = isinstance(answer, str) and re.search(LISTED, answer.strip())
+            answers.append((items(answer) or answer) if is_spelled else answer)
+            options.append(options_of(row, keys["options"]) if "options" in keys else [])
+    if "options_in_question" in keys:
+        keys = {"options": []} | keys
     return Sample(look.rows, keys, answers, options)
 
 
-def _recognised(look: Look, keys: dict[str, Any]) -> Guess:
+def _first_to_recognise(sample: Sample) -> Guess | None:
     """Asks each kind of task in turn whether the rows are its own."""
+    return next(filter(None, (kind.recognise(sample) for kind in all_kinds())), None)
+
+
+def _recognised(look: Look, keys: dict[str, Any]) -> Guess:
     if "options" not in keys and mostly(_sample(look, keys).texts, lambda text: "####" in text):
         keys = keys | {"answer_after": "####"}
-    sample = _sample(look, keys)
-    result = next(filter(None, (kind.recognise(sample) for kind in all_kinds())), None)
-    if result is None:
+    if (result := _first_to_recognise(_sample(look, keys))) is None:
         free = choices(lambda kind: not kind.has_options)
         too_long = (
             "The answers are long. Find the short one with answer_after or answer_pattern and "
@@ -149,17 +185,36 @@ def _recognised(look: Look, keys: dict[str, Any]) -> Guess:
 
 
 def _for_verl_rows(look: Look) -> Guess:
-    result = Guess(is_verl=True)
+    result, causes = Guess(is_verl=True), []
     for row in look.rows:
-        source, truth = str(row.get("data_source")), _cell(row, "reward_model.ground_truth")
-        if _cell(row, "extra_info.scorer") or _cell(row, "reward_model.style") == "model":
+        source, truth = str(row.get("data_source")), cell(row, _TRUTH)
+        if cell(row, "extra_info.scorer") or cell(row, "reward_model.style") == "model":
             continue
         kind = kind_for(scorer_for(source))
         if isinstance(truth, dict | list) and not kind.reads_structures:
-            cause = "The ground truth is structured"
+            causes.append("The ground truth is structured")
         elif kind.is_stock and not stock_verl_scores(source):
-            cause = "No scorer knows this data_source"
-        else:
-            continue
-        result.open["scorer"] = f"{cause}. Choose {choices()}, or one of your own."
+            causes.append("No scorer knows this data_source")
+    if not causes:
+        return result
+    # One scorer would replace those that some of the rows have.
+    sample = _sample(look, {"answer": _plain_truth(look)} if len(causes) == len(look.rows) else {})
+    advice = ungradable(look, sample.texts or list(map(str, sample.answers)))
+    found = _first_to_recognise(sample)
+    if found and not (advice or found.open) and found.keys.keys() == {"scorer"}:
+        result.keys = found.keys
+    else:
+        result.open["scorer"] = advice or f"{causes[-1]}. Choose {choices()}, or one of your own."
     return result
+
+
+def _plain_truth(look: Look) -> str:
+    """Where the answer is. An object's `target` is one only if no other field adds to the task."""
+    objects = [truth for truth in look.values(_TRUTH) if isinstance(truth, dict)]
+    if not objects:
+        return _TRUTH
+    is_plain = all(
+        truth.keys() <= {"target", "question"} and isinstance(truth.get("target"), str | list)
+        for truth in objects
+    )
+    return f"{_TRUTH}.target" if is_plain else ""

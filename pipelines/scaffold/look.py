@@ -1,18 +1,24 @@
 """A first look at a dataset whose columns nobody has named yet."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from rlprep.pipelines.dataset.define import hub_id
-from rlprep.pipelines.dataset.member import open_member
+from rlprep.pipelines.dataset.member import Member, open_member
 from rlprep.pipelines.dataset.verl_rows import passthrough
 from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.read.repos.files import local_path
+from rlprep.pipelines.read.repos.names import stem_of
 from rlprep.pipelines.source import Record, Source
 from rlprep.pipelines.staging import scratch_folder
 from rlprep.schemas.dataset_spec import DatasetSpec
+from rlprep.schemas.split_names import role_of, usual_splits
 
-_ROWS = 200
+ROWS = 200
+# These fields mark a turn or an option.
+_NO_ROW = {"role", "from", "text", "bytes"}
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,9 @@ class Look:
     splits: tuple[str, ...]
     rows: list[Record]
     """The first rows of one split."""
+    member: Member = field(repr=False)
+    lone_split: str | None = None
+    """The evaluation split that the name of a lone file gives it."""
 
     @property
     def columns(self) -> list[str]:
@@ -32,19 +41,73 @@ class Look:
     def is_on_hub(self) -> bool:
         return hub_id(self.data) is not None
 
+    @property
+    def unclear_splits(self) -> list[str]:
+        """Those whose names don't tell what they are for."""
+        return [name for name in self.splits if not role_of(name)]
+
+    def values(self, column: str) -> list[Any]:
+        return [value for row in self.rows if not is_empty(value := cell(row, column))]
+
+
+def is_empty(value: object) -> bool:
+    return not value.strip() if isinstance(value, str) else value in (None, [], {})
+
+
+def cell(row: Any, column: str) -> Any:
+    """The value under a name as a recipe writes it, where dots reach into objects and lists."""
+    if isinstance(row, dict) and column in row:
+        return row[column]
+    outer, _, inner = column.rpartition(".")
+    if isinstance(held := cell(row, outer) if outer else None, dict):
+        return held.get(inner)
+    if isinstance(held, list) and re.fullmatch("-?[0-9]+", inner):
+        return held[int(inner)] if -len(held) <= int(inner) < len(held) else None
+    return None
+
 
 def look_at(data: DatasetSpec) -> Look:
-    source = Source(name=hub_id(data) or _name_in(str(data.from_)), transform=passthrough)
     with scratch_folder() as scratch:
-        member = open_member(source, data, scratch)
-        splits = sorted(member.splits, key=lambda split: member.role(split) != "training")
-        for chunk in member.chunks(scratch, splits[:1]):
-            for batch in chunk.records():
-                if rows := [row for row in batch if isinstance(row, dict) and row][:_ROWS]:
-                    return Look(data, source.name, tuple(splits), rows)
-    raise DataError(
-        f"{data.from_} has no row that can be read. If it isn't UTF-8, give --encoding."
-    )
+        return look_in(data, scratch)
+
+
+def look_in(data: DatasetSpec, scratch: Path) -> Look:
+    """The look's member can read its files for as long as `scratch` lasts."""
+    source = Source(name=hub_id(data) or _name_in(str(data.from_)), transform=passthrough)
+    member = open_member(source, data, scratch)
+    splits = sorted(member.splits, key=lambda split: member.role(split) != "training")
+    cause = "If it isn't UTF-8, give --encoding"
+    for chunk in member.chunks(scratch, splits[:1]):
+        for batch in chunk.records():
+            if not (rows := [row for row in batch if isinstance(row, dict) and row][:ROWS]):
+                cause = next((f"In the first, {r}" for r in batch if isinstance(r, str)), cause)
+                continue
+            if not data.field and (key := _key_of_rows(member, rows)):
+                return look_in(data.model_copy(update={"field": key}), scratch)
+            return Look(data, source.name, tuple(splits), rows, member, _lone_split(data))
+    raise DataError(f"{data.from_} has no row that can be read. {cause}.")
+
+
+def _key_of_rows(member: Member, rows: list[Record]) -> str | None:
+    """Where a JSON document that was read as one row holds its one list of rows."""
+    if len(rows) > 1 or not all(".json" in Path(f.path).suffixes for f in member.input.files):
+        return None
+    keys = [
+        key
+        for key, value in rows[0].items()
+        if isinstance(value, list)
+        and value
+        and all(isinstance(each, dict) and not each.keys() & _NO_ROW for each in value)
+    ]
+    return keys[0] if len(keys) == 1 else None
+
+
+def _lone_split(data: DatasetSpec) -> str | None:
+    path = None if hub_id(data) else local_path(str(data.from_))
+    if hub_id(data) or (path and not path.is_file()):
+        return None
+    stem = stem_of(Path(str(data.from_)).name)
+    return max(usual_splits(stem), default="test") if role_of(stem) == "evaluation" else None
 
 
 def _name_in(place: str) -> str:

@@ -6,9 +6,10 @@ from rlprep.pipelines.kinds import kind_for
 from rlprep.pipelines.kinds.sample import Guess
 from rlprep.pipelines.prompts import CHOOSE, INSTRUCTIONS
 from rlprep.pipelines.scaffold.look import Look
-from rlprep.pipelines.scaffold.recipe_text import column_comments
+from rlprep.pipelines.scaffold.recipe_text import column_comments, one_line
 
 _OPEN = "FILL_IN"
+_TEXTS = "pl.List(pl.String)"
 _CONSTANTS = {CHOOSE: "CHOOSE"} | {text: f'INSTRUCTIONS["{n}"]' for n, text in INSTRUCTIONS.items()}
 _ROW_FUNCTION = '''
 def process_fn(example, idx):
@@ -24,6 +25,8 @@ class _Code:
     def __init__(self) -> None:
         self.columns: dict[str, str] = {}
         self.imports: dict[str, set[str]] = {"source": {"Source", "Transform"}}
+        self.answer = ""
+        """An expression that gives both the ground truth and a fault."""
 
     def name(self, module: str, name: str) -> str:
         self.imports.setdefault(module, set()).add(name)
@@ -33,28 +36,33 @@ class _Code:
         self.columns.setdefault(name, dtype)
         return f"pl.col({name!r})"
 
+    def each(self, column: str, reading: str, dtype: str) -> str:
+        return f"({column}).map_elements(lambda cell: {reading}, {dtype})"
+
 
 def source_text(look: Look, guess: Guess) -> str:
     head = ['"""A source for rlprep. Try it with `rlprep preview`."""', "", *column_comments(look)]
-    head += [f"# FILL IN {key}. {advice}" for key, advice in guess.open.items()]
+    head += [f"# FILL IN {key}. {one_line(advice)}" for key, advice in guess.open.items()]
     body = _row_function(look, guess) if guess.is_verl else _declaration(look, guess)
     return "\n".join([*head, body])
 
 
 def _row_function(look: Look, guess: Guess) -> str:
     body = "    # Change the row here."
-    if guess.open:
+    scorer = _OPEN if guess.open else guess.keys.get("scorer") and repr(guess.keys["scorer"])
+    if scorer:
         body = '    example["extra_info"] = dict(example.get("extra_info") or {}, scorer=SCORER)'
     names = [f"DATA_SOURCE = {look.name!r}"] * look.is_on_hub
-    names += [f"SCORER = {_OPEN}"] * bool(guess.open)
+    names += [f"SCORER = {scorer}"] * bool(scorer)
     return "\n".join(["", *names, _ROW_FUNCTION.format(body=body)])
 
 
 def _declaration(look: Look, guess: Guess) -> str:
     code, keys = _Code(), guess.keys
     transform = _transform(code, guess)
-    scorer = keys.get("scorer")
+    scorer = None if "scorer" in guess.open else keys.get("scorer")
     text = kind_for(scorer).instruction if scorer else INSTRUCTIONS["boxed"]
+    text = INSTRUCTIONS.get(keys.get("answer_format", ""), text)
     if instruction := _CONSTANTS.get(text or ""):
         code.name("prompts", instruction.partition("[")[0])
     source = {
@@ -62,6 +70,7 @@ def _declaration(look: Look, guess: Guess) -> str:
         **({"config": repr(look.data.config)} if look.data.config else {}),
         "columns": _mapping(code.columns),
         "transform": "TRANSFORM",
+        **({"system": repr(keys["system"])} if "system" in keys else {}),
         "instruction": instruction or repr(text),
         "scorer": repr(scorer) if scorer else _OPEN,
     }
@@ -69,23 +78,27 @@ def _declaration(look: Look, guess: Guess) -> str:
         f"from rlprep.pipelines.{module} import {', '.join(sorted(names))}"
         for module, names in sorted(code.imports.items())
     )
-    calls = [_call("TRANSFORM = Transform", transform), _call("SOURCE = Source", source)]
+    calls = [f"ANSWER = {code.answer}\n"] * bool(code.answer)
+    calls += [_call("TRANSFORM = Transform", transform), _call("SOURCE = Source", source)]
     return "\n".join(["", "import polars as pl", "", *imports, "", *calls])
 
 
 def _transform(code: _Code, guess: Guess) -> dict[str, str]:
     keys = guess.keys
-    fields = {"question": _question(code, keys["question"]) if "question" in keys else _OPEN}
-    if len(options := keys.get("options", ())) == 1:
-        fields["options"] = code.column(options[0], "pl.List(pl.String)")
-    elif options:
-        fields["options"] = f"pl.concat_list({', '.join(map(code.column, options))})"
-    if options:
-        fields["options"] = f"{code.name('extract', 'given_options')}({fields['options']})"
-    if guess.has_labelled_options:
-        fields["options"] = f"{code.name('extract', 'without_labels')}({fields['options']})"
-    is_open = guess.open.keys() & {"answer", "answer_is"}
+    fields = {"question": _OPEN if "question" in guess.open else _question(code, keys["question"])}
+    if keys.get("options_in_question"):
+        ending, whole = (
+            f"{code.name('kinds.option_cells', 'options_ending')}(cell)",
+            fields["question"],
+        )
+        fields["question"] = code.each(whole, f"{ending}.question", "pl.String")
+        fields["options"] = code.each(whole, f"{ending}.texts", _TEXTS)
+    if options := keys.get("options"):
+        fields["options"] = _options(code, options)
+    is_open = guess.open.keys() & {"answer", "answer_is", "decimal"}
     fields["ground_truth"] = _OPEN if is_open else _answer(code, guess, fields.get("options"))
+    if code.answer:
+        fields["fault"] = "ANSWER.fault"
     if "images" in keys:
         fields["images"] = images = code.column(keys["images"], code.name("source", "IMAGES"))
         # verl wants one tag for each image.
@@ -101,30 +114,48 @@ def _transform(code: _Code, guess: Guess) -> dict[str, str]:
     return fields
 
 
+def _options(code: _Code, columns: list[str]) -> str:
+    reader = code.name("kinds.option_cells", "options_in")
+    if len(columns) > 1:
+        cells, cell = f"pl.concat_list({', '.join(map(code.column, columns))})", "list(cell)"
+    else:
+        cells = code.column(columns[0], code.name("source", "ANY"))
+        cell = f"{code.name('read.formats.values', 'spelled')}.decode(cell)"
+    return code.each(cells, f"{reader}({cell}, 'options').texts", _TEXTS)
+
+
 def _question(code: _Code, template: str) -> str:
     if "{" not in template:
         return code.column(template)
     pieces = []
     for literal, column, _, _ in Formatter().parse(template):
-        pieces += [repr(literal)] * bool(literal) + ([code.column(column)] if column else [])
-    return " + ".join(pieces)
+        before = f"{literal!r} + " * bool(literal)
+        if not column:
+            pieces.append(repr(literal))
+        elif column.endswith("?"):
+            cell = code.column(column[:-1], f"{code.name('source', 'IfPresent')}(pl.String)")
+            pieces.append(f"({before}{cell}.str.strip_chars().replace('', None)).fill_null('')")
+        else:
+            pieces.append(f"{before}{code.column(column)}.str.strip_chars().replace('', None)")
+    return f"({' + '.join(pieces)}).str.strip_chars()"
 
 
 def _answer(code: _Code, guess: Guess, options: str | None) -> str:
     keys = guess.keys
     if guess.has_several_answers:
-        return (
-            f"""'{{"target":' + {code.column(keys["answer"], code.name("source", "ANY"))} + '}}'"""
-        )
-    answer = code.column(keys["answer"])
+        listed = code.column(keys["answer"], _TEXTS)
+        return f"pl.struct(target={listed}).struct.json_encode()"
+    dtype = "pl.String" if options else code.name("read.formats.labels", "LABEL")
+    answer = code.column(keys["answer"], dtype)
     if keys.get("answer_in_box"):
-        return f"{code.name('extract', 'last_box')}({answer})"
+        answer = f"{code.name('extract', 'last_box')}({answer})"
     if marker := keys.get("answer_after"):
         answer += f".str.split({marker!r}).list.slice(1).list.last()"
     answer += ".str.strip_chars()"
     match keys.get("answer_is"):
         case None:
-            return answer
+            code.answer = f"{code.name('kinds.written', 'short_answer')}({answer})"
+            return "ANSWER.ground_truth"
         case "letter":
             return f"{answer}.str.strip_chars('().').str.to_uppercase()"
         case "text":

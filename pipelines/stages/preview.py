@@ -11,7 +11,7 @@ from rlprep.pipelines.dataset.row_filter import Drafted
 from rlprep.pipelines.kinds import is_installed, kind_for
 from rlprep.pipelines.own_scorers.pin import as_option
 from rlprep.pipelines.read.chunks import numbered_chunks
-from rlprep.pipelines.source import Record
+from rlprep.pipelines.source import Record, Transform
 from rlprep.pipelines.stages.resolve import destination, open_members
 from rlprep.pipelines.stages.validate import finish
 from rlprep.pipelines.staging import scratch_folder
@@ -52,21 +52,28 @@ def preview(recipe: Recipe, count: int) -> Preview:
         for member in members:
             for split in sorted(member.splits, key=lambda name: member.role(name) != "training"):
                 published_as = destination(recipe, member, split)
-                rows = [
-                    shown
-                    for batch in _first_drafts(member, split, count, scratch)
-                    for shown in _finished(member, batch, split, published_as)
-                ]
+                rows = first_rows(member, split, published_as, count, scratch)
                 samples.append(SplitPreview(member.label, split, rows))
     return Preview(samples, [warning for member in members for warning in member.warnings])
 
 
+def first_rows(
+    member: Member, split: str, published_as: str, count: int, scratch: Path
+) -> list[Shown]:
+    return [
+        shown
+        for batch in _first_drafts(member, split, count, scratch)
+        for shown in _finished(member, batch, split, published_as)
+    ]
+
+
 def _first_drafts(member: Member, split: str, count: int, scratch: Path) -> Iterator[Drafted]:
     """Reads file by file, because a chunk of several small files would download them all."""
-    seen = 0
+    # A function costs time for each row. A transform gets whole batches, as it does in a build.
+    seen, most = 0, None if isinstance(member.source.transform, Transform) else count
     for file in (file for file in member.input.files if file.split == split):
         for chunk in numbered_chunks([member.fetch(scratch, file)]):
-            for batch in member.drafts(replace(chunk, first_row=seen)):
+            for batch in member.drafts(replace(chunk, first_row=seen), most):
                 yield Drafted(
                     seen, batch.upstream.head(count - seen), batch.drafts.head(count - seen)
                 )

@@ -1,0 +1,54 @@
+"""Guesses a recipe for a dataset, and tries it on the first rows as a build would."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from rlprep.pipelines.dataset.define import define
+from rlprep.pipelines.errors import DataError, UsageError, first_line
+from rlprep.pipelines.kinds.sample import Guess
+from rlprep.pipelines.scaffold.doubts import Tried, doubts
+from rlprep.pipelines.scaffold.guess import guess
+from rlprep.pipelines.scaffold.look import ROWS, Look, look_in
+from rlprep.pipelines.stages.preview import Shown, first_rows
+from rlprep.pipelines.staging import scratch_folder
+from rlprep.schemas.dataset_spec import DatasetSpec
+
+
+@dataclass(frozen=True)
+class Proposal:
+    look: Look
+    guess: Guess
+    example: Shown | None = None
+    """The first row that the guess would publish, if its doubts were waved aside."""
+    tried: int = 0
+    rejected: int = 0
+
+
+def propose(data: DatasetSpec) -> Proposal:
+    with scratch_folder() as scratch:
+        look = look_in(data, scratch)
+        guessed = guess(look)
+        is_whole = guessed.is_verl or guessed.keys.keys() >= {"question", "answer", "scorer"}
+        if not is_whole or guessed.open.keys() & {"scorer", "answer_is"}:
+            return Proposal(look, guessed)
+        try:
+            rows = _made(look, guessed, scratch)
+        except (DataError, UsageError, ValidationError) as error:
+            key = "scorer" if guessed.is_verl else "question"
+            guessed.open.setdefault(key, f"A build would stop: {first_line(error)}")
+            return Proposal(look, guessed)
+    kept = [shown for shown in rows if shown.status in ("scores", "not_scored")]
+    faults = [shown.detail for shown in rows if shown.status in ("invalid", "unscorable")]
+    for key, doubt in doubts(guessed, [Tried(shown.row) for shown in kept], faults):
+        guessed.open.setdefault(key, doubt)
+    return Proposal(look, guessed, next(iter(kept), None), len(rows), len(faults))
+
+
+def _made(look: Look, guessed: Guess, scratch: Path) -> list[Shown]:
+    given = look.data.model_dump(by_alias=True, exclude_unset=True)
+    data = DatasetSpec.model_validate(given | guessed.keys)
+    source = replace(define(data, look.name), splits=look.member.source.splits)
+    member, split = replace(look.member, data=data, source=source), look.splits[0]
+    return first_rows(member, split, split, ROWS, scratch)

@@ -1,0 +1,184 @@
+"""`rlprep new dataset` on the layouts of public datasets, with rows written for these tests."""
+
+import json
+
+import pytest
+
+from rlprep.pipelines.dataset.recipe_file import recipe_for
+from rlprep.pipelines.stages.preview import preview
+from rlprep_verl import compute_score
+from tests.support.upstream import write_jsonl
+
+FISH = "Which is a fish?"
+LETTERED = f"{FISH}\n\nOptions:\nA) oak\nB) trout\n\n"
+LABELLED = [{"label": "A", "text": "oak"}, {"label": "B", "text": "trout"}]
+STORY = "A crate holds 3 red lamps and 2 blue lamps."
+
+
+def user(text):
+    return {"role": "user", "content": text}
+
+
+def verl(truth):
+    return {
+        "data_source": "mine",
+        "prompt": [user("3+4?")],
+        "reward_model": {"ground_truth": truth},
+    }
+
+
+# Each has its rows, and then the first one's opening, scorer and ground truth.
+RIGHT = {
+    "svamp": (
+        [{"ID": "c-1", "Body": STORY, "Question": "How many?", "Equation": "3+2", "Answer": 5.0}],
+        (f"{STORY}\n\nHow many?", "number", "5.0"),
+    ),
+    "asdiv": (
+        [{"body": STORY, "question": "How many?", "answer": "5 (lamps)", "formula": "3+2=5"}],
+        (f"{STORY}\n\nHow many?", "number", "5 (lamps)"),
+    ),
+    "alpaca": (
+        [
+            {"instruction": "Double it.", "input": "8", "output": "16"},
+            {"instruction": "What is 2 + 9?", "input": "", "output": "11"},
+        ],
+        ("Double it.\n\n8 Let", "number", "16"),
+    ),
+    "mathqa": (
+        [{"Problem": FISH, "options": "a ) oak , b ) trout", "correct": "b", "Rationale": "So."}],
+        (LETTERED, "choice", "B"),
+    ),
+    "agieval": (
+        [{"passage": None, "question": FISH, "options": ["(A)oak", "(B)trout"], "label": "B"}],
+        (LETTERED, "choice", "B"),
+    ),
+    "bbh": (
+        [{"input": f"{FISH}\nOptions:\n(A) oak\n(B) trout", "target": "(B)"}],
+        (LETTERED, "choice", "B"),
+    ),
+    "medqa": (
+        [{"question": FISH, "options": {"A": "oak", "B": "trout"}, "answer_idx": "B"}],
+        (LETTERED, "choice", "B"),
+    ),
+    "commonsenseqa": (
+        [{"question": {"stem": FISH, "choices": LABELLED}, "answerKey": "B"}],
+        (LETTERED, "choice", "B"),
+    ),
+    "boolq": (
+        [{"question": "is it red", "passage": STORY, "answer": True}],
+        (f"{STORY}\n\nis it red\n\nAnswer true or false.", "qa", "true"),
+    ),
+    "triviaqa": (
+        [{"question": "Capital?", "answer": {"value": "Rome", "aliases": ["Rome", "Roma"]}}],
+        ("Capital?", "qa", '{"target":["Rome","Roma"]}'),
+    ),
+    "turns": (
+        [{"prompt": [{"from": "user", "value": "3+4?"}], "final_answer": "7"}],
+        ("3+4?", "number", "7"),
+    ),
+    "dialogue": (
+        [{"messages": [user("3+4?"), {"role": "assistant", "content": r"So \boxed{7}."}]}],
+        ("3+4?", "math", "7"),
+    ),
+    "dollars": ([{"question": "1-3?", "answer": "$-2$"}], ("1-3?", "math", "$-2$")),
+    "one_item": ([{"question": "Less?", "final_answer": ["$n-1$"]}], ("Less?", "math", "$n-1$")),
+    "verl": ([verl({"question": "3+4?", "target": "7"})], ("3+4?", "number", "7")),
+}
+ASKED = {
+    "gpqa": (
+        [{"Question": "Q?", "Correct Answer": "a", "Incorrect 1": "b", "Incorrect 2": "c"}],
+        "question",
+    ),
+    "prose": ([{"blurb": STORY, "question": "How many?", "answer": 5}], "question"),
+    "conflicts": (
+        [{"n": n, "question": "Double it.", "answer": 2 * n} for n in (1, 2)],
+        "question",
+    ),
+    "no_options": ([{"question": "Which of these is a fish?", "answer": "trout"}], "question"),
+    "no_passage": ([{"question": "Who, in the passage, wins?", "answer": "Ann"}], "question"),
+    "given_away": ([{"question": "3+4? The answer is 7.", "answer": "7"}], "question"),
+    "many_turns": ([{"messages": [user("1"), user("And?")], "answer": "7"}], "question"),
+    "rejected": ([{"question": f"{n}?", "answer": "1" * (n % 2)} for n in range(4)], "answer"),
+    "commas": ([{"question": "An eighth?", "answer": "0,125"}], "decimal"),
+    "classes": ([{"input": "A fine film.", "label": 1}], "scorer"),
+    "sentence": ([{"question": "Why?", "answer": "It is warm, so the ice will melt."}], "scorer"),
+    "tests": ([{"prompt": "Add.", "solution": "a + b", "test_list": ["assert f()"]}], "scorer"),
+    "code": ([{"instruction": "Add.", "output": "def f(a, b): return a + b"}], "scorer"),
+    "sql": ([{"question": "Count.", "answer": "SELECT count(*) FROM t"}], "scorer"),
+    "constraints": ([{"prompt": "Hi.", "answer": "x", "instruction_id_list": ["a:b"]}], "scorer"),
+    "calls": ([{"query": "Rain?", "answer": "get_weather(city='Rome')"}], "scorer"),
+    "countdown": ([verl({"numbers": [3, 4], "target": 7})], "scorer"),
+    "verl_tests": ([verl('{"inputs": ["1"], "outputs": ["1"]}')], "scorer"),
+}
+BOTH = pytest.mark.parametrize("kind", [[], ["--code"]], ids=["recipe", "code"])
+
+
+def new(cli, path, *options):
+    result = cli("new", "dataset", path, *options, "--json")
+    assert result.code == 0, result.stderr
+    return result.json
+
+
+@BOTH
+@pytest.mark.parametrize("name", RIGHT)
+def test_the_whole_problem_and_its_answer_are_found(cli, tmp_path, name, kind):
+    rows, (opening, scorer, truth) = RIGHT[name]
+    written = new(cli, write_jsonl(tmp_path / "own.jsonl", rows), *kind)
+    assert written["fill_in"] == {}
+    result = cli(*written["next"][0].split()[1:], "--json")
+    assert result.code == 0, result.stderr
+    shown = result.json["samples"][0]["rows"]
+    assert [each["status"] for each in shown] == ["scores"] * len(rows)
+    first = shown[0]["row"]
+    assert first["prompt"][0]["content"].startswith(opening)
+    assert (first["extra_info"]["scorer"], first["reward_model"]["ground_truth"]) == (scorer, truth)
+    assert written["example"] == {
+        "prompt": first["prompt"],
+        "ground_truth": truth,
+        "scorer": scorer,
+    }
+
+
+@BOTH
+@pytest.mark.parametrize("name", ASKED)
+def test_a_guess_with_doubts_is_asked_about_and_refused(cli, tmp_path, name, kind):
+    rows, key = ASKED[name]
+    written = new(cli, write_jsonl(tmp_path / "own.jsonl", rows), *kind)
+    assert key in written["fill_in"]
+    result = cli(*written["next"][-1].split()[1:], "--direct")
+    assert result.code != 0
+    assert "Unexpected" not in result.stderr
+
+
+def test_every_other_column_is_kept_and_a_bare_number_earns_the_reward(cli, tmp_path):
+    extras = {"id": "a", "tags": ["x"], "explanation_2": STORY * 9}
+    path = write_jsonl(tmp_path / "own.jsonl", [RIGHT["asdiv"][0][0] | extras])
+    said = cli("new", "dataset", path).stdout
+    assert "How many?" in said
+    assert "5 (lamps)" in said
+    row = preview(recipe_for("own.yaml", {}), 1).samples[0].rows[0].row
+    assert json.loads(row["extra_info"]["meta"]) == {"formula": "3+2=5"} | extras
+    assert compute_score("own", "#### 5", "5 (lamps)", row["extra_info"])["score"] == 1
+
+
+@pytest.mark.parametrize(
+    ("file", "split"),
+    [("test", "test"), ("sums_dev", "validation"), ("contest", "train"), ("train_test", "train")],
+)
+def test_a_lone_file_is_the_split_that_its_name_says(cli, tmp_path, file, split):
+    (recipe,) = new(cli, write_jsonl(tmp_path / f"{file}.jsonl", RIGHT["svamp"][0]))["files"]
+    assert [sample.split for sample in preview(recipe_for(recipe, {}), 1).samples] == [split]
+
+
+def test_a_split_whose_name_does_not_tell_gets_a_role(cli, tmp_path):
+    for split in ("train", "hard"):
+        write_jsonl(tmp_path / f"own/data/{split}-00000-of-00001.jsonl", RIGHT["svamp"][0])
+    (recipe,) = new(cli, tmp_path / "own")["files"]
+    assert recipe_for(recipe, {}).roles == {"hard": "evaluation"}
+
+
+def test_the_list_of_rows_is_found_beside_a_note(cli, tmp_path):
+    examples = [{"input": f"1+{n}?", "target": str(1 + n)} for n in (1, 2)]
+    (tmp_path / "own.json").write_text(json.dumps({"note": "made up", "examples": examples}))
+    (recipe,) = new(cli, "own.json")["files"]
+    assert len(preview(recipe_for(recipe, {}), 9).samples[0].rows) == 2
