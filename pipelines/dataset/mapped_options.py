@@ -15,8 +15,8 @@ from rlprep.pipelines.read.formats.values import spelled
 from rlprep.pipelines.source import ANY
 from rlprep.schemas.dataset_spec import DatasetSpec
 
-_FIELDS = dict.fromkeys(Options._fields, pa.string()) | {"texts": pa.list_(pa.string())}
 _READ = pl.Struct(dict.fromkeys(Options._fields, pl.String) | {"texts": pl.List(pl.String)})
+_ARROW = pl.Series(dtype=_READ).to_arrow().type
 
 
 class MappedOptions(NamedTuple):
@@ -51,7 +51,8 @@ def mapped_options(
     if data.options_in_question:
         inputs["question"] = question
     reader = partial(_read, name=name, is_json=is_json)
-    read = columns.once("options", pl.struct(**inputs).map_batches(reader, _READ)).struct
+    cells = pl.struct(value.alias(key) for key, value in inputs.items())
+    read = columns.once("options", cells.map_batches(reader, _READ)).struct
     question = read["question"] if data.options_in_question else question
     return MappedOptions(question, read["texts"], read["first"], read["fault"])
 
@@ -63,7 +64,7 @@ def _read(inputs: pl.Series, *, name: str, is_json: bool) -> pl.Series:
         cells = frame["cell"].to_list()
         found = [options_in(spelled.decode(c) if is_json and c else c, name) for c in cells]
     if "question" in frame.columns:
-        known = found or [None] * frame.height
-        found = list(map(options_ending, frame["question"], known))
+        asked = frame["question"]
+        found = list(map(options_ending, asked, found) if found else map(options_ending, asked))
     # Arrow builds a column of lists many times faster than polars does.
-    return pl.Series(pa.array(found, pa.struct(_FIELDS)))
+    return pl.Series(pa.array(found, _ARROW))

@@ -13,7 +13,7 @@ from rlprep.pipelines.kinds.option_cells import Options, options_ending, options
 from rlprep.pipelines.kinds.sample import MOST, Guess, Sample, mostly
 from rlprep.pipelines.prompts import CHOOSE
 from rlprep.pipelines.read.formats.labels import LABEL, OPTION
-from rlprep.pipelines.source import Record
+from rlprep.pipelines.source import ColumnType, Record
 from rlprep.schemas.choice import LETTERS, option_under
 from rlprep.schemas.row_rules import TRUTH, Rule, has_text
 
@@ -108,7 +108,7 @@ def _find_options(sample: Sample) -> tuple[dict[str, Any], list[Options]]:
     known = in_columns(names) if names else None
     keys: dict[str, Any] = {"options": names} if names else {}
     texts = ["\n".join(str(_cell(row, name) or "") for name in asked) for row in sample.rows]
-    ending = list(map(options_ending, texts, known or [None] * len(texts)))
+    ending = list(map(options_ending, texts, known) if known else map(options_ending, texts))
     pairs = list(zip(ending, texts, strict=True))
     is_cut = mostly(pairs, lambda p: not p[0].fault and p[0].question not in (None, p[1]))
     if is_cut or sample.keys.get("options_in_question"):
@@ -124,7 +124,11 @@ def _readings(sample: Sample, options: list[Options]) -> list[str]:
         for cell, found in zip(cells, options, strict=True)
         if cell not in (None, "", []) and found.texts
     ]
-    schema = {"answer": pl.String, "options": pl.List(pl.String), "first": pl.String}
+    schema: dict[str, ColumnType] = {
+        "answer": pl.String,
+        "options": pl.List(pl.String),
+        "first": pl.String,
+    }
     frame = pl.DataFrame(rows, schema, orient="row")
     answer, texts, first = map(pl.col, schema)
     by_letter = _chosen_letter(as_letter(answer, texts, first), texts, "letter").ground_truth

@@ -112,7 +112,8 @@ def test_images_get_their_tags_and_must_match_them_and_decode(tmp_path):
         "Q",
         "images: 1 of them, but the prompt has 2 <image> tags",
         "images: none, but the question has an <image> tag",
-        "images[0] can't be decoded as an image",
+        "images[0] can't be decoded as an image in a format that rlprep opens: "
+        "PNG, JPEG, GIF, WEBP, BMP, TIFF, PPM, AVIF",
     ]
 
 
