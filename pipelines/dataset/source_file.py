@@ -1,55 +1,40 @@
 """A user's own source file: a `SOURCE` like ours, or a `process_fn` as in verl's scripts."""
 
-import ast
 import importlib
-import inspect
 import sys
-import traceback
-from collections.abc import Callable, Collection
-from functools import cache
 from pathlib import Path
-from types import ModuleType
-from typing import Any
 
 import polars as pl
 
 from rlprep.pipelines.dataset.old_imports import allow_old_imports
-from rlprep.pipelines.dataset.verl_script import as_module, bound_names
-from rlprep.pipelines.errors import UsageError, first_line, suggestion
-from rlprep.pipelines.source import Record, RowFunction, Source, Transform
-from rlprep.schemas.values import is_hub_id
-
-_VERL_KEYS = (
-    "data_source",
-    "prompt",
-    "ability",
-    "reward_model",
-    "extra_info",
-    "images",
-    "agent_name",
-)
-_FUNCTIONS = ("make_map_fn", "process_fn")
+from rlprep.pipelines.dataset.script.trace import trace
+from rlprep.pipelines.dataset.verl_script import script_source
+from rlprep.pipelines.errors import UsageError, suggestion
+from rlprep.pipelines.source import Source, Transform
+from rlprep.schemas.dataset_spec import DatasetSpec
 
 # The modules that earlier source files imported in this process, and the folders of those files.
 _imported: set[str] = set()
 _folders: list[str] = []
 
 
-def load_source(path: Path) -> Source:
-    """Runs the file, as Python would on import. It may import the modules beside it."""
-    names, left_out = _run(path.expanduser().absolute())
-    if isinstance(source := names.get("SOURCE"), Source):
-        if mistake := _mistake(source):
-            raise UsageError(f"{path}: {mistake}")
-        return source
-    if not any(callable(names.get(name)) for name in _FUNCTIONS):
-        raise UsageError(
-            f"{path} defines neither SOURCE = Source(...), process_fn(example, idx) nor "
-            "make_map_fn(split). `rlprep new dataset --code` writes one to start from."
-        )
-    stated = (names.get(key) for key in ("data_source", "DATA_SOURCE"))
-    hub_id = next((text for text in stated if isinstance(text, str) and is_hub_id(text)), None)
-    return Source(name=path.stem, hub_id=hub_id, transform=_row_function(names, left_out))
+def load_source(path: Path, data: DatasetSpec | None = None) -> Source:
+    """Runs the file, which may import the modules beside it.
+
+    `data` tells whether the recipe chooses the input, or leaves that to a script's own lines.
+    """
+    file = path.expanduser().absolute()
+    _prepare_imports(file.parent)
+    before = set(sys.modules)
+    try:
+        run = trace(file)
+        if not isinstance(source := run.names.get("SOURCE"), Source):
+            return script_source(file, run, data)
+    finally:
+        _imported.update(name for name in sys.modules.keys() - before if _is_beside(name, file))
+    if mistake := _mistake(source):
+        raise UsageError(f"{path}: {mistake}")
+    return source
 
 
 def _mistake(source: Source) -> str | None:
@@ -73,26 +58,6 @@ def _mistake(source: Source) -> str | None:
     return None
 
 
-def _run(path: Path) -> tuple[dict[str, Any], set[str]]:
-    """Returns the file's globals, and the names that it would set only as a script."""
-    _prepare_imports(path.parent)
-    module = ModuleType("__rlprep_source__")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module
-    before = set(sys.modules)
-    try:
-        tree = ast.parse(path.read_bytes(), str(path))
-        exec(compile(as_module(tree), str(path), "exec"), vars(module))
-    except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [f" on line {frame.lineno}" for frame in frames if frame.filename == str(path)]
-        cause = f"{type(error).__name__}: {first_line(error)}"
-        raise UsageError(f"{path} can't be loaded{''.join(lines[-1:])}: {cause}.") from error
-    finally:
-        _imported.update(name for name in sys.modules.keys() - before if _is_beside(name, path))
-    return vars(module), bound_names(tree) - vars(module).keys()
-
-
 def _prepare_imports(folder: Path) -> None:
     # A long-lived process must see every edit. Bytecode files hide a second one within a second.
     while _imported:
@@ -113,29 +78,3 @@ def _is_beside(module: str, path: Path) -> bool:
     places = [getattr(top, "__file__", None), *getattr(top, "__path__", ())]
     is_ours = package in ("rlprep", "rlprep_verl")
     return not is_ours and any(place and Path(place).parent == path.parent for place in places)
-
-
-def _row_function(names: dict[str, Any], left_out: Collection[str]) -> RowFunction:
-    @cache
-    def for_split(split: str) -> Callable[[Record, int], Any]:
-        function = names["make_map_fn"](split) if "make_map_fn" in names else names["process_fn"]
-        parameters = inspect.signature(function).parameters
-        if "split" in parameters:
-            return lambda example, index: function(example, index, split=split)
-        return function if len(parameters) > 1 else lambda example, _: function(example)
-
-    def row(example: Record, index: int, split: str) -> Record:
-        try:
-            result = for_split(split)(example, index)
-        except NameError as error:
-            if error.name not in left_out:
-                raise
-            raise NameError(
-                f"{error.name!r} is set by code under `__main__` that is not run. Set it above"
-            ) from None
-        if not isinstance(result, dict):
-            raise TypeError(f"it returned {type(result).__name__}, not a dict")
-        # As under `datasets.map`, what the function leaves in the example stays.
-        return {key: example[key] for key in _VERL_KEYS if key in example} | result
-
-    return row

@@ -11,11 +11,11 @@ from typing import Any
 import polars as pl
 
 from rlprep.pipelines.dataset.bare_problem import bare_question, split_options
-from rlprep.pipelines.errors import DataError, first_line
+from rlprep.pipelines.errors import DataError, UsageError, first_line
 from rlprep.pipelines.kinds import kind_for, scorer_names
 from rlprep.pipelines.kinds.base import Kind, listed
 from rlprep.pipelines.prompts import asked_format
-from rlprep.pipelines.read.formats.values import as_json, as_text, conformed, spelled
+from rlprep.pipelines.read.formats.values import as_json, as_text, conformed, parsed_list, spelled
 from rlprep.pipelines.rows.draft import DRAFT, OPTIONAL, TOOL_AGENT, unusual_format
 from rlprep.pipelines.rows.optional_columns import PLAIN_AGENT
 from rlprep.pipelines.source import IMAGES, MESSAGES, Record, RowFunction, Source
@@ -41,6 +41,8 @@ def draft_rows(
             return _faulty(record)
         try:
             row = function(record, index, split)
+        except UsageError:
+            raise  # The script is at fault, and not this row.
         except (Exception, SystemExit) as error:
             return _faulty(f"your function raised {type(error).__name__}: {first_line(error)}")
         try:
@@ -61,7 +63,7 @@ def _draft(source: Source, given: object) -> Record:
     row = _fields(given, "the row")
     reward = _fields(row.pop("reward_model", None) or {}, "reward_model")
     info = _fields(row.pop("extra_info", None) or {}, "extra_info")
-    if any(row.get(key) for key in ("videos", "audios")):
+    if any(listed(row.get(key)) for key in ("videos", "audios")):
         raise ValueError("the row has video or audio, which rlprep can't publish")
 
     own_source = as_text(row.pop("data_source", None), "data_source") or source.name
@@ -75,19 +77,21 @@ def _draft(source: Source, given: object) -> Record:
     ability = source.ability or as_text(row.pop("ability", None), "ability")
     prompt = _prompt(source, row.pop("prompt", None))
     rule_style = "rule" if own_style == "model" else own_style
+    is_published = all(isinstance(info.get(key), str) for key in ("row_id", "origin", "meta"))
+    is_settled = is_published and scorer == own_scorer
     draft = {
         "data_source": data_source,
         "ability": ability or kind.ability,
         "style": "model" if kind.needs_reward_model else rule_style,
         "scorer": scorer,
         "prompt": prompt,
-        "ground_truth": _ground_truth(reward, kind, is_named=bool(named)),
+        "ground_truth": _ground_truth(reward, kind, is_named=bool(named), is_settled=is_settled),
         "solution": _solution(info),
         **_agent(row, info),
         **_images(row.pop("images", None)),
     }
 
-    if all(isinstance(info.get(key), str) for key in ("row_id", "origin", "meta")):
+    if is_published:
         draft["question"], draft["origin"], meta = _published_problem(info)
         # Under another `data_source` or scorer, the prompt still asks for what it did.
         is_implied = kind_for(own_scorer).is_built_in and "answer_format" not in meta
@@ -138,16 +142,19 @@ def _prompt(source: Source, given: object) -> list[Any]:
     messages = conformed(given, "prompt", MESSAGES)
     if not isinstance(messages, list):
         raise ValueError("prompt is missing")
-    for message in listed(given):
-        fields = message.items() if isinstance(message, Mapping) else ()
-        if lost := [key for key, value in fields if key not in ("role", "content") and value]:
-            raise ValueError(
-                f"prompt has a message with the field {lost[0]!r}, which would be lost"
-            )
+    written = parsed_list(given) if isinstance(given, str) else listed(given)
+    for message in written if isinstance(written, list) else [written]:
+        if isinstance(message, Mapping):
+            _check_fields(message, ("role", "content"), "prompt has a message")
     if source.system is None:
         return messages
     others = [message for message in messages if not _is_system(message)]
     return [{"role": "system", "content": source.system}, *others] if source.system else others
+
+
+def _check_fields(fields: Mapping[str, Any], known: Sequence[str], holder: str) -> None:
+    if lost := [key for key, value in fields.items() if key not in known and listed(value)]:
+        raise ValueError(f"{holder} with the field {lost[0]!r}, which would be lost")
 
 
 def _is_system(message: Record | None) -> bool:
@@ -189,16 +196,20 @@ def _found_problem(prompt: list[Any], info: Record, kind: Kind) -> tuple[str, Re
     return question, meta
 
 
-def _ground_truth(reward: Record, kind: Kind, *, is_named: bool) -> str | None:
+def _ground_truth(reward: Record, kind: Kind, *, is_named: bool, is_settled: bool) -> str | None:
+    """A text is settled if rlprep published it for this scorer, and so has read it already."""
     truth = listed(reward.pop("ground_truth", None))
     if not isinstance(truth, Mapping | list):
-        return as_text(truth, TRUTH) or ("" if kind.needs_reward_model else None)
-    if not is_named and not kind.reads_structures:
+        if not (text := as_text(truth, TRUTH)):
+            return "" if kind.needs_reward_model else None
+        truth = text if is_settled else kind.from_text(text)
+    elif is_named or kind.reads_structures:
+        truth, reward["ground_truth"] = kind.from_structure(truth)
+    else:
         raise DataError(
             f"its {TRUTH} is structured, and will be published as JSON text, which a stock "
             "scorer may misread. Name the scorer that grades it, with --scorer or `scorer: NAME`"
         )
-    truth, reward["ground_truth"] = kind.from_structure(truth)
     return truth if truth is None or isinstance(truth, str) else as_json(truth, TRUTH)
 
 
@@ -215,10 +226,16 @@ def _image(image: Any) -> object:
     """verl also takes a path or a Pillow image. A path is refused later, for lack of bytes."""
     if isinstance(image, str | bytes):
         return {"path" if isinstance(image, str) else "bytes": image}
+    if isinstance(image, Mapping) and image.get("bytes") is not None:
+        # verl hands fields such as `max_pixels` to the image processor.
+        _check_fields(image, ("bytes", "path"), "images has an image")
     if not hasattr(image, "getbands"):
         return image
     encoded = io.BytesIO()
-    image.convert("RGB").save(encoded, "PNG")  # verl converts to RGB too.
+    try:
+        image.convert("RGB").save(encoded, "PNG")  # verl converts to RGB too.
+    except (OSError, SyntaxError, SystemError) as error:
+        raise ValueError(f"images has an image that can't be read: {first_line(error)}") from None
     return {"bytes": encoded.getvalue()}
 
 

@@ -1,73 +1,195 @@
-"""A script in verl's style, rewritten to define its function without doing its work.
+"""Makes a source of a script that was written for verl, from the record of its run."""
 
-Such a script keeps its function and constants under `if __name__ == "__main__"`, among lines that
-parse arguments, download and upload.
-"""
+import inspect
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from threading import Lock
+from typing import Any
 
-import ast
-from collections.abc import Iterable
+from rlprep.pipelines.dataset.script.input import config_of, one_input
+from rlprep.pipelines.dataset.script.rows import NEEDS_ROWS, Step, mapping
+from rlprep.pipelines.dataset.script.run import Run, Save
+from rlprep.pipelines.dataset.script.trace import explained, trace
+from rlprep.pipelines.dataset.script.unknown import Refusal
+from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.source import Record, RowFunction, Source
+from rlprep.schemas.dataset_spec import DatasetSpec
+from rlprep.schemas.manifest import Role
+from rlprep.schemas.values import is_hub_id
 
-_DEFINITIONS = ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom
-_ASSIGNMENTS = ast.Assign | ast.AnnAssign | ast.AugAssign
-
-
-def as_module(script: ast.Module) -> ast.Module:
-    body = list(script.body)
-    for block in filter(_is_main, script.body):
-        body.remove(block)
-        body += [new for old in getattr(block, "body", ()) for new in _without_work(old)]
-        body += getattr(block, "orelse", ())
-    used = {node.id for each in body for node in ast.walk(each) if isinstance(node, ast.Name)}
-    # verl's scripts import verl only to upload, and it is seldom installed beside rlprep.
-    body = [
-        _tried(each, "ModuleNotFoundError", [ast.Pass()]) if _is_idle_import(each, used) else each
-        for each in body
-    ]
-    return ast.fix_missing_locations(ast.Module(body, type_ignores=[]))
-
-
-def bound_names(node: ast.AST) -> set[str]:
-    """The variables that this code sets or changes in place, outside functions."""
-    match node:
-        case ast.FunctionDef() | ast.ClassDef() | ast.Lambda() | ast.comprehension():
-            return set()
-        case (
-            ast.Name(id=name, ctx=ast.Store())
-            | ast.Subscript(value=ast.Name(id=name), ctx=ast.Store())
-            | ast.Call(func=ast.Attribute(ast.Name(id=name), "append" | "extend" | "update"))
-        ):
-            return {name}
-    return {name for child in ast.iter_child_nodes(node) for name in bound_names(child)}
+_VERL_KEYS = (
+    *("data_source", "prompt", "ability", "reward_model", "extra_info", "images", "agent_name"),
+    *("videos", "audios"),
+)
+_SPLIT_WORDS = ("train", "test", "validation", "valid", "val", "dev", "eval")
+_ALL = ""
 
 
-def _is_main(statement: ast.stmt) -> bool:
-    tests = ("__name__ == '__main__'", "'__main__' == __name__")
-    return isinstance(statement, ast.If) and ast.unparse(statement.test) in tests
+def script_source(path: Path, run: Run, data: DatasetSpec | None) -> Source:
+    try:
+        return _source(path, run, data)
+    except Refusal as refusal:
+        # What is loaded above `__main__` and never saved may be a table that the function reads.
+        tables = run.loads_above or {rows.load.line for rows in run.made if not run.is_main}
+        tables -= {save.rows.load.line for save in run.saves}
+        if tables and (run.has_main or run.saves or not run.saves_on):
+            with suppress(Refusal, UsageError):
+                return _source(path, trace(path, tables=tables), data)
+        raise explained(path, refusal) from None
 
 
-def _without_work(statement: ast.stmt) -> list[ast.stmt]:
-    if isinstance(statement, _DEFINITIONS):
-        return [statement]
-    # What a skipped line would have changed is unset: a stale value would give wrong rows.
-    unset = _unsetting(bound_names(statement))
-    has_call = any(isinstance(node, ast.Call) for node in ast.walk(statement))
-    if isinstance(statement, _ASSIGNMENTS) and not has_call:
-        return [_tried(statement, "NameError", unset or [ast.Pass()])]
-    return unset
+def _source(path: Path, run: Run, data: DatasetSpec | None) -> Source:
+    saves = _saves(run)
+    if not any(save.rows.steps for save in saves.values()) and not run.saves:
+        _check_function(path, run)
+    stated = (run.names.get(key) for key in ("data_source", "DATA_SOURCE"))
+    hub_id = next((text for text in stated if isinstance(text, str) and is_hub_id(text)), None)
+    config = None
+    if saves:
+        load = one_input([save.rows.load for save in saves.values()])
+        config = config_of(load, data)
+        if load.hub_id and not (data and data.from_):
+            hub_id = load.hub_id
+        elif data and not data.from_:
+            hub_id = None
+    upstream = {name: save.rows.split or name for name, save in saves.items()}
+    is_renamed = any(s.rows.load.hub_id and upstream[name] != name for name, s in saves.items())
+    roles: dict[str, Role] = {n: "evaluation" if _is_held_out(n) else "training" for n in saves}
+    return Source(
+        name=path.stem,
+        hub_id=hub_id,
+        config=config,
+        splits=roles if is_renamed else {},
+        upstream_splits=upstream if is_renamed else {},
+        transform=_row_function(partial(_steps, path, run, saves, data), path),
+    )
 
 
-def _unsetting(names: Iterable[str]) -> list[ast.stmt]:
-    return ast.parse("\n".join(f"globals().pop({name!r}, None)" for name in names)).body
+def _saves(run: Run) -> dict[str, Save]:
+    """What the script saves, by the name of the split that it is published as."""
+    if run.refusal:
+        raise run.refusal
+    # Beside parquet files, other formats are samples or copies, which verl doesn't read.
+    saves = [save for save in run.saves if save.how == "to_parquet"] or run.saves
+    if not saves:
+        if run.doubt:
+            raise run.doubt
+        if run.writes_on and run.has_main and not any(rows.steps for rows in run.made):
+            raise Refusal(run.writes_on, NEEDS_ROWS)
+        if run.saves_on and run.has_main:
+            why = "is not reached when the arguments have their defaults. Change the defaults"
+            raise Refusal(run.saves_on, why)
+        saves = [Save(rows, "", "", rows.load.line) for rows in run.made if not rows.is_used]
+    for line, name, value in run.shared:
+        if run.names.get(name) is not value:
+            raise Refusal(line, f"needs `{name}`, which changes later. Pass it as an argument")
+    found: dict[str, Save] = {}
+    for save in saves:
+        if save.rows.refusal:
+            raise save.rows.refusal
+        for other in [found.setdefault(_published_as(save), save), *found.values()]:
+            is_same_input = (
+                other.rows.load is save.rows.load and other.rows.split == save.rows.split
+            )
+            is_same_name = _published_as(other) == _published_as(save)
+            if is_same_input != is_same_name or (
+                is_same_name and other.rows.steps != save.rows.steps
+            ):
+                raise Refusal(
+                    save.line,
+                    f"saves other rows for a split, or the same rows again, after line "
+                    f"{other.line}. Keep one file for each split of the input",
+                )
+    return found
 
 
-def _is_idle_import(statement: ast.stmt, used: set[str]) -> bool:
-    if not isinstance(statement, ast.Import | ast.ImportFrom):
-        return False
-    names = {alias.asname or alias.name.partition(".")[0] for alias in statement.names}
-    is_directive = getattr(statement, "module", None) == "__future__"
-    return not (is_directive or names & {"*", "SOURCE", "process_fn", "make_map_fn", *used})
+def _is_held_out(name: str) -> bool:
+    return "train" not in name
 
 
-def _tried(statement: ast.stmt, error: str, otherwise: list[ast.stmt]) -> ast.stmt:
-    handler = ast.ExceptHandler(ast.Name(error, ast.Load()), None, otherwise)
-    return ast.copy_location(ast.Try([statement], [handler], [], []), statement)
+def _published_as(save: Save) -> str:
+    """The input's name for the split, unless the saved file's name gives it another use."""
+    split = save.rows.split or _ALL
+    words = [word for word in re.findall("[a-z]+", save.stem.lower()) if word in _SPLIT_WORDS]
+    if len(words) != 1:
+        return split
+    is_nameless = not save.rows.load.hub_id and split in ("train", _ALL)
+    return words[0] if is_nameless or _is_held_out(words[0]) != _is_held_out(split) else split
+
+
+def _check_function(path: Path, run: Run) -> None:
+    function = run.names.get("make_map_fn", run.names.get("process_fn"))
+    if not callable(function):
+        raise UsageError(
+            f"{path} defines neither SOURCE = Source(...), process_fn(example, idx) nor "
+            "make_map_fn(split). `rlprep new dataset --code` writes one to start from."
+        )
+    run.snapshot(function)
+
+
+def _by_name(names: dict[str, Any], split: str) -> Step:
+    """The step of a file that only defines its function, and doesn't map it."""
+    function = names["make_map_fn"](split) if "make_map_fn" in names else names["process_fn"]
+    parameters = inspect.signature(function).parameters
+    if "split" in parameters:
+        return mapping(partial(function, split=split), True, [], function)
+    return mapping(function, len(parameters) > 1, [], function)
+
+
+def _steps(
+    path: Path, run: Run, saves: dict[str, Save], data: DatasetSpec | None, split: str
+) -> tuple[Step, ...]:
+    if not run.saves and not any(save.rows.steps for save in saves.values()):
+        return (_by_name(run.names, split),)
+    if split not in saves and run.lists_splits:
+        saves = _saves(trace(path, (split,), run.tables)) or saves
+    if save := saves.get(split) or saves.get(_ALL):
+        return save.rows.steps
+    # The input has a split that the script doesn't save. It is treated as the others are.
+    first, *others = saves.values()
+    if data and not (data.from_ or data.split or _is_held_out(split)):
+        why = f"saves a split, but no line saves the input's training split {split!r}"
+        raise Refusal(first.line, f"{why}. Name the splits to build with --split")
+    if all(_is_from_factory(run, save) for save in saves.values()):
+        return (_by_name(run.names, split),)
+    if not others or all(_functions(save) == _functions(first) for save in others):
+        return first.rows.steps
+    raise Refusal(
+        first.line,
+        f"saves one of the splits {', '.join(saves)}, which it treats differently, but the input "
+        f"has {split!r} too. Save that as well, or name only the others under `from`",
+    )
+
+
+def _functions(save: Save) -> list[Any]:
+    return [getattr(step.function, "__code__", step.function) for step in save.rows.steps]
+
+
+def _is_from_factory(run: Run, save: Save) -> bool:
+    """Whether the rows went only through `make_map_fn(split)`."""
+    factory = getattr(run.names.get("make_map_fn"), "__code__", None)
+    codes = _functions(save)
+    return bool(
+        factory and factory.co_argcount == len(codes) == 1 and codes[0] in factory.co_consts
+    )
+
+
+def _row_function(steps_for: Callable[[str], tuple[Step, ...]], path: Path) -> RowFunction:
+    steps_of, lock = cache(steps_for), Lock()
+
+    def row(example: Record, index: int, split: str) -> Record:
+        kept = set(_VERL_KEYS)
+        try:
+            with lock:
+                steps = steps_of(split)
+            for step in steps:
+                example, made = step.apply(example, index)
+                kept |= made
+        except Refusal as refusal:
+            raise explained(path, refusal) from None
+        return {key: value for key, value in example.items() if key in kept}
+
+    return row

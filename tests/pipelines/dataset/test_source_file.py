@@ -120,11 +120,12 @@ def test_constants_under_main_may_be_computed_and_its_work_is_not_done(write):
 
 
 @pytest.mark.parametrize(
-    "change", ["text = input()", "if args.long: text = 2", "text = args.text", "text.append(1)"]
+    "change",
+    ["text = input()", "if args.long: text = 2", "text = args.text", "text.append(args.x)"],
 )
 def test_a_constant_that_skipped_code_would_change_is_not_used_stale(write, change):
-    with pytest.raises(NameError, match="'text' is set by code under `__main__` that is not run"):
-        first_row(write(under_main("text = []", change)))
+    with pytest.raises(UsageError, match=r"line [34], .*calls `input`.*move it above"):
+        load_source(write(under_main("text = []", "args = input()", change)))
 
 
 def test_an_edit_to_a_neighbouring_module_is_seen(write):

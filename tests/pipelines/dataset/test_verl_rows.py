@@ -11,6 +11,7 @@ from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.prompts import CHOOSE, INSTRUCTIONS
 from rlprep.pipelines.rows.optional_columns import for_rules
 from rlprep.pipelines.source import Source
+from rlprep_verl import compute_score
 from tests.pipelines.building import GSM8K, built, published, rejected
 from tests.support.upstream import write_jsonl, write_parquet
 
@@ -175,3 +176,26 @@ def test_our_own_rows_convert_to_themselves(repo):
     assert second == first
     renamed = draft(first, data_source="mine")
     assert renamed["meta"] == {"level": 3, "answer_format": "answer_line"}
+
+
+def test_a_list_spelled_as_text_reaches_the_kind():
+    found = draft(row(truth='["7"]'), scorer="math")
+    info = {"scorer": "math", "meta": json.dumps(found["meta"])}
+    assert found["ground_truth"] == "7"
+    response = r"\boxed{7}"
+    assert compute_score("mine", response, found["ground_truth"], info)["score"] == 1
+    assert draft(row(truth="[1, 2]"), scorer="math")["ground_truth"] == "[1, 2]"
+    assert draft(row(truth='["7"]'), scorer="stock")["ground_truth"] == '["7"]'
+    assert "several answers" in draft(row(truth='["7", "8"]'), scorer="math")["fault"]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"prompt": '[{"role": "user", "content": "Q?", "name": "ann"}]'},
+        {"prompt": {"role": "user", "content": "Q?", "name": "ann"}},
+        {"images": [{"bytes": b"x", "max_pixels": 100}]},
+    ],
+)
+def test_a_field_is_not_dropped_without_a_word(fields):
+    assert "would be lost" in draft(row(**fields))["fault"]

@@ -1,0 +1,1 @@
+"""Runs a script that was written for verl without its work, to learn what it does to a row."""

@@ -1,0 +1,265 @@
+"""Stands for a dataset in a script. It holds no rows, and records what is done to them."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, NamedTuple, NoReturn, Protocol
+
+from rlprep.pipelines.dataset.script.unknown import Refusal, Unknown, Unresolved, cause
+from rlprep.pipelines.source import Record
+
+SAVES = ("to_parquet", "to_json", "to_csv", "save_to_disk", "push_to_hub")
+BEFOREHAND = "Do that beforehand, give the result to --from, and delete it from the script"
+NEEDS_ROWS = (
+    "needs all the rows, but rlprep gives a script one at a time. Read them with `load_dataset` "
+    "and make each with `map`, or run the script yourself and give its files to --from"
+)
+_SAME_ROWS = ("flatten_indices", "to_pandas", "to_list", "tolist", "copy")
+_IN_PLACE = (
+    *("append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse", "update"),
+    "set_transform",
+)
+_IDLE_OPTIONS = (
+    *("num_proc", "desc", "load_from_cache_file", "keep_in_memory", "writer_batch_size"),
+    *("cache_file_name", "new_fingerprint", "batch_size"),
+)
+_REMEDIES = {
+    "shuffle": "Delete it: verl shuffles the rows as it trains",
+    "train_test_split": "Delete it, and hold rows out with --test-share",
+}
+
+
+class Load(NamedTuple):
+    """A call that reads the input."""
+
+    line: int
+    hub_id: str | None
+    options: Mapping[str, Any]
+
+
+class Step(NamedTuple):
+    apply: Callable[[Record, int], tuple[Record, set[str]]]
+    """Gives the row after this step, and the names of the columns that the step made."""
+    function: Any = None
+    """The script's own function, if the step is a `map`."""
+
+
+class Recorder(Protocol):
+    line: int
+    made: list["Rows"]
+
+    def here(self) -> int: ...
+    def snapshot(self, value: Any) -> Any: ...
+    def split_names(self) -> tuple[str, ...]: ...
+    def save(self, rows: "Rows", how: str, path: object) -> None: ...
+
+
+class ColumnNames(Unknown):
+    """A dataset's `column_names`, which is of use only to remove them all."""
+
+    steps: tuple[Step, ...] = ()
+
+    def __getitem__(self, key: object) -> Any:
+        return self if isinstance(key, str) else Unknown(self._line, self._why)
+
+    def _other(self, *_: object) -> Any:
+        return Unknown(self._line, self._why)
+
+    __add__ = __radd__ = _other
+
+
+@dataclass(eq=False, repr=False)
+class Rows:
+    run: Recorder
+    load: Load
+    split: str | None
+    """None stands for all splits, as a `DatasetDict` holds them."""
+    steps: tuple[Step, ...] = ()
+    refusal: Refusal | None = None
+    """This counts only if the rows are saved: a script may filter a copy to count it."""
+    shuffled_on: int = 0
+    parts: dict[str, "Rows"] = field(default_factory=dict)
+    """The splits that the script has replaced."""
+    is_closed: bool = False
+    """Whether it has no splits but those."""
+    is_used: bool = False
+
+    def __getitem__(self, key: object) -> Any:
+        if isinstance(key, Unknown):
+            return self.refused(cause(key))
+        if self.split is None and isinstance(key, str):
+            return self.parts[key] if key in self.parts else self._then(split=key, parts={})
+        return Unknown(self.run.here(), NEEDS_ROWS)
+
+    def __setitem__(self, key: object, value: object) -> None:
+        if self.split is None and isinstance(key, str) and isinstance(value, Rows):
+            self.parts[key] = value
+        else:
+            self.refusal = Refusal(self.run.here(), f"changes a column. {BEFOREHAND}")
+
+    def __iter__(self) -> Iterator[str]:
+        if self.split is not None:
+            self._fail()
+        loaded = () if self.is_closed else self.run.split_names()
+        return iter(dict.fromkeys([*loaded, *self.parts]))
+
+    def _fail(self, *_: object) -> NoReturn:
+        raise Unresolved(self.run.here(), NEEDS_ROWS)
+
+    __len__ = __contains__ = __delitem__ = __add__ = __format__ = _fail
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        if name == "column_names":
+            names = ColumnNames(self.run.here(), NEEDS_ROWS)
+            names.steps = self.steps
+            return names
+        return _Method(self, name)
+
+    def call(self, name: str, /, *args: Any, **options: Any) -> Any:
+        if name in SAVES:
+            places = (v for k, v in options.items() if k.startswith("path"))
+            return self.run.save(self, name, next(iter([*args, *places]), None))
+        if self.split is None and name in ("keys", "values", "items"):
+            pairs = {split: self[split] for split in self}
+            return getattr(pairs, name)()
+        if name in _SAME_ROWS:
+            return self._then()
+        parts = {key: part.call(name, *args, **options) for key, part in self.parts.items()}
+        try:
+            changed = self._changed(name, *args, **options)
+        except Refusal as refusal:
+            changed = self.refused(refusal)
+            if options.get("inplace") or name in _IN_PLACE:
+                self.refusal = changed.refusal
+        changed.parts = parts
+        changed.split = None if name == "train_test_split" else self.split
+        return changed
+
+    def each(self, function: Any, with_indices: bool) -> "Rows":
+        """The list that a loop makes by calling the function on every row."""
+
+        def copied(*arguments: Any) -> Any:
+            return dict(row) if isinstance(row := fixed(*arguments), dict) else row
+
+        try:
+            self._check_order(with_indices)
+            fixed = self.run.snapshot(function)
+        except Refusal as refusal:
+            return self.refused(refusal)
+        return self._then(mapping(copied, with_indices, None, function))
+
+    def _check_order(self, with_indices: bool) -> None:
+        if with_indices and self.shuffled_on:
+            why = "changes the index that each row gets, which rlprep can't do"
+            raise Refusal(self.shuffled_on, f"{why}. {_REMEDIES['shuffle']}")
+
+    def refused(self, refusal: Refusal) -> "Rows":
+        return self._then(refusal=self.refusal or refusal)
+
+    def _then(self, *steps: Step, **changes: Any) -> "Rows":
+        changes = {"parts": dict(self.parts), "is_used": False} | changes
+        self.is_used = True
+        self.run.made.append(after := replace(self, steps=self.steps + steps, **changes))
+        return after
+
+    def _changed(self, name: str, /, *args: Any, **options: Any) -> "Rows":
+        given = [*args, *options.values()]
+        match name, given:
+            case "map", _:
+                return self._map(*args, **options)
+            case "shuffle", _:
+                return self._then(shuffled_on=self.run.line)
+            case "rename_column", [str(), str()] if len(args) == len(given):
+                return self._then(Step(partial(_renamed, {args[0]: args[1]})))
+            case "rename_columns", [dict() as names]:
+                return self._then(Step(partial(_renamed, self.run.snapshot(names))))
+            case "remove_columns" | "select_columns", [str() | list() as names]:
+                chosen = partial(_chosen, self._names(names), name == "select_columns")
+                return self._then(Step(chosen))
+        remedy = _REMEDIES.get(name, BEFOREHAND)
+        raise Refusal(self.run.line, f"uses `{name}`, which rlprep can't apply. {remedy}")
+
+    def _names(self, names: Any) -> list[str]:
+        names = self.run.snapshot(names)
+        return [names] if isinstance(names, str) else list(names or ())
+
+    def _map(self, function: Any = None, with_indices: Any = False, *more: Any, **keys: Any) -> Any:
+        removed, extra = keys.pop("remove_columns", None), keys.pop("fn_kwargs", None)
+        others = [key for key, value in keys.items() if key not in _IDLE_OPTIONS and value]
+        if others or more or function is None:
+            raise Refusal(
+                self.run.line,
+                f"gives `map` {f'`{others[0]}`' if others else 'arguments'} that rlprep can't "
+                "apply. Give it a function that takes one example and returns one",
+            )
+        self._check_order(with_indices)
+        removes_all = isinstance(removed, ColumnNames) and removed.steps == self.steps
+        names = None if removes_all else self._names(removed)
+        extra = self.run.snapshot(extra or {})
+        fixed = partial(self.run.snapshot(function), **extra)
+        return self._then(mapping(fixed, bool(with_indices), names, function))
+
+
+class _Method(Unknown):
+    """An attribute of a dataset. Unless it is called, it is a fact about the rows."""
+
+    def __init__(self, rows: Rows, name: str) -> None:
+        super().__init__(rows.run.here(), NEEDS_ROWS)
+        self._rows, self._name = rows, name
+
+    def __getitem__(self, key: object) -> Any:
+        return self._rows.call(self._name)
+
+    def __setitem__(self, key: object, value: object) -> None:  # type: ignore[override]
+        self._rows[None] = value
+
+
+class Numbered(Unknown):
+    """What `enumerate` gives for a dataset."""
+
+    def __init__(self, rows: Rows) -> None:
+        super().__init__(rows.run.here(), NEEDS_ROWS)
+        self.rows = rows
+
+
+def method_of(callee: object) -> Callable[..., Any] | None:
+    return partial(callee._rows.call, callee._name) if isinstance(callee, _Method) else None
+
+
+def mapping(function: Any, with_indices: bool, removed: list[str] | None, own: Any) -> Step:
+    """A step like `datasets.map`. `removed` is None to remove all the columns that came in."""
+
+    def apply(row: Record, index: int) -> tuple[Record, set[str]]:
+        gone = list(row) if removed is None else removed
+        result = function(row, index) if with_indices else function(row)
+        if not isinstance(result, dict):
+            raise TypeError(f"it returned {type(result).__name__}, not a dict")
+        kept = {key: value for key, value in row.items() if key not in gone}
+        # A function that returns its example returns it without the removed columns.
+        if result is row:
+            return kept, set(kept)
+        # The result's own columns go last and in its order, which is their order in `meta`.
+        return {k: v for k, v in kept.items() if k not in result} | result, set(result)
+
+    return Step(apply, own)
+
+
+def loaded(run: Recorder, hub_id: str | None, split: Any, options: Mapping[str, Any]) -> Rows:
+    rows = Rows(run, Load(run.line, hub_id, options), split if isinstance(split, str) else None)
+    if isinstance(split, Unknown):
+        rows.split, rows.refusal = "train", cause(split)
+    elif split is not None and not (isinstance(split, str) and re.fullmatch(r"[\w.-]+", split)):
+        rows.refusal = Refusal(run.line, f"reads a part of a split, or several. {BEFOREHAND}")
+    run.made.append(rows)
+    return rows
+
+
+def _renamed(names: Mapping[str, str], row: Record, _: int) -> tuple[Record, set[str]]:
+    return {names.get(key, key): value for key, value in row.items()}, set(names.values())
+
+
+def _chosen(names: list[str], keep: bool, row: Record, _: int) -> tuple[Record, set[str]]:
+    return {key: value for key, value in row.items() if (key in names) == keep}, set()
