@@ -155,9 +155,12 @@ def _layout(head: list[str], reading: ReadOptions, suffix: str) -> tuple[Header,
         if any(header.fit[0] for header, _ in named):
             return max(named, key=lambda candidate: candidate[0].fit)
     given = header_of(-1, reading.column_names, reading.columns) if reading.column_names else None
+    parsed = {separator: _rows_by_line(head, separator) for separator in separators}
+    # A wrong separator hides quotes, and would take the lines inside a cell for a table.
+    are_rows = [all(readings) for readings in zip(*parsed.values(), strict=True)]
     shaped = []
-    for separator in separators:
-        rows = _rows_by_line(head, separator)
+    for separator, every in parsed.items():
+        rows = [cells if is_row else [] for cells, is_row in zip(every, are_rows, strict=True)]
         if header := given or find_header(rows, {}):
             shaped.append((_regularity(header, rows), header, separator))
     return max(shaped, key=lambda candidate: candidate[0])[1:] if shaped else None

@@ -83,7 +83,9 @@ def bounded_tables(pieces: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
 
 def _halved(piece: pa.RecordBatch) -> Iterator[tuple[pa.RecordBatch, int]]:
     """Yield parts of at most half a batch, with their sizes."""
-    size, middle = piece.nbytes, len(piece) // 2
+    size, middle = piece.get_total_buffer_size(), len(piece) // 2
+    if size > BATCH_BYTES // 64:  # The exact size is slow to find, so small pieces go without.
+        size = piece.nbytes
     # A dictionary counts in full for every slice, so halving doesn't always help.
     if size <= BATCH_BYTES // 2 or not middle or _smaller_half(piece) > size - BATCH_BYTES // 8:
         yield piece, size

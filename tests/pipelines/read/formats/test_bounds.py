@@ -26,3 +26,12 @@ def test_a_copy_that_lacks_a_shard_is_refused(tmp_path):
     recipe = Recipe(dataset="openai/gsm8k", from_=str(tmp_path / "in"), store=str(tmp_path / "out"))
     with pytest.raises(DataError, match=r"has only 2 of the 3 files train-\*-of-00003"):
         build(recipe, ThreadRunner())
+
+
+def test_large_rows_after_small_ones_still_come_in_bounded_batches(tmp_path):
+    rows = [{"text": "x"}] * 4000 + [{"text": "x" * 200_000}] * 300
+    path, columns = write_parquet(tmp_path / "train.parquet", rows), {"text": pl.String}
+    batches = (b for span in parquet.cut(path, columns) for b in parquet.read(path, span, columns))
+    sizes = [batch.rows["text"].str.len_bytes().sum() for batch in batches]
+    assert sum(sizes) == 4000 + 300 * 200_000
+    assert max(sizes) <= 1.5 * BATCH_BYTES

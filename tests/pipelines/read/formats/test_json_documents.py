@@ -3,6 +3,7 @@ import json
 import pytest
 
 from rlprep.pipelines.read.formats import json_documents, json_window
+from tests.pipelines.read.formats.reading import rows_of
 from tests.pipelines.read.mapping import pairs, refused, saved
 
 RECORDS = [{"q": f"Is é {n}?", "a": n, "more": [{"b": "]}"}]} for n in range(3)]
@@ -83,3 +84,52 @@ def test_another_encoding_is_asked_for_and_then_read(file, text):
     saved(file, text.encode("cp1252"))
     assert refused(file).endswith("name its encoding in the recipe, as in `encoding: cp1252`.")
     assert pairs(file, encoding="cp1252") == [("é", "1")]
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"note": "made up", "examples": RECORDS},
+        {"quiz": RECORDS, "count": 1234567, "tags": ["a", "b"], "none": []},
+        {"info": {"version": 1.5}, "all": {"train": RECORDS}},
+    ],
+    ids=["after a note", "before others", "deeper"],
+)
+def test_the_one_list_of_rows_is_found_under_any_key(file, document, indent):
+    saved(file, json.dumps(document, indent=indent))
+    assert pairs(file) == ROWS
+    assert rows_of(file) == RECORDS
+
+
+def test_the_columns_choose_among_lists_or_else_the_recipe_does(file):
+    saved(file, json.dumps({"authors": [{"name": "N"}], "rows": RECORDS}))
+    assert pairs(file) == ROWS
+    saved(file, json.dumps({"train": RECORDS, "more": {"test": RECORDS[:1]}}))
+    assert refused(file) == (
+        "Can't read FILE: it has several lists of rows: train, more.test. "
+        "Choose one with the key 'field'."
+    )
+    assert pairs(file, field="more.test") == ROWS[:1]
+    assert refused(file, field="trian").endswith("Its lists are: train, more.test.")
+
+
+def test_a_lone_row_is_not_taken_for_a_document(file):
+    assert pairs(saved(file, LINES[0])) == ROWS[:1]
+    assert rows_of(saved(file.with_suffix(".jsonl"), LINES[0])) == RECORDS[:1]
+    dialogue = {"prompt": [{"role": "user", "content": "Q"}], "a": 1}
+    assert rows_of(saved(file, json.dumps(dialogue))) == [dialogue]
+    saved(file, json.dumps(RECORDS[0] | {"shots": RECORDS}))
+    assert "both the whole object and the list under shots" in refused(file)
+
+
+def test_a_malformed_last_row_does_not_lead_into_the_next_list(file):
+    text = json.dumps({"train": RECORDS, "test": RECORDS[:1]}, indent=2).replace('"a": 2', '"a": x')
+    *rows, fault = pairs(saved(file, text), field="train")
+    assert rows == ROWS[:2]
+    assert "is not JSON" in fault
+
+
+def test_a_document_that_is_cut_short_is_refused(file):
+    text = json.dumps({"note": "n", "examples": RECORDS})[:-2]
+    assert refused(saved(file, text)) == "Can't read FILE: it ends before its list of rows does."
