@@ -24,6 +24,19 @@ def roles_for(source: Source, data: DatasetSpec, found: Collection[str]) -> dict
     return roles | data.roles
 
 
+def role_marks(source: Source, published: Mapping[str, Role]) -> tuple[str, ...]:
+    """The roles that a version must include, or the same rows in another role would share it.
+
+    A version takes for granted what the source declares, or else that the splits with the letters
+    `train` are for training. Stored versions were computed so.
+    """
+    return tuple(
+        f"{split}={role}"
+        for split, role in published.items()
+        if role != source.splits.get(split, "training" if "train" in split else "evaluation")
+    )
+
+
 def role_warnings(
     source: Source, data: DatasetSpec, found: InputListing, read: Mapping[str, Role]
 ) -> Iterator[str]:

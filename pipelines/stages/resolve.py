@@ -57,6 +57,10 @@ class Plan:
         )
 
     @property
+    def role_marks(self) -> tuple[str, ...]:
+        return tuple(mark for member in self.members for mark in member.role_marks)
+
+    @property
     def roles(self) -> dict[str, Role]:
         """The role of each split to publish, with the training splits first."""
         roles = {

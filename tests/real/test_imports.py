@@ -1,5 +1,6 @@
 """The command loads `datasets` and pandas only for what needs them."""
 
+import re
 import subprocess
 import sys
 
@@ -32,7 +33,8 @@ SOURCE = Source(name="acme/own", transform=row)
 def loaded(folder, *arguments):
     command = [sys.executable, "-c", WATCHED, "build", *arguments, "--direct"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-    assert (done.returncode, done.stderr) == (0, "Running directly\n")
+    assert done.returncode == 0, done.stderr
+    assert all(re.fullmatch(r"  \w+ +[\d.]+ s.*", line) for line in done.stderr.splitlines()[1:])
     return done.stdout.rpartition("loaded:")[2].split()
 
 
