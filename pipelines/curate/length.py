@@ -1,5 +1,6 @@
 """Rejects prompts that are longer than the trainer's limit, counted as verl counts them."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -66,7 +67,10 @@ class Length(Step):
         # This is imported late, because most builds need no tokenizer and no Jinja.
         from rlprep.pipelines.tokens.count import TokenCounter
 
-        return TokenCounter(self.files, self.options.template_options, self.tools)
+        options = self.options
+        return TokenCounter(
+            self.files, options.template_options, self.tools, options.max_template_steps
+        )
 
     def row_keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
         uses, nothing = in_use(drafts), pl.repeat(False, drafts.height, eager=True)
@@ -99,20 +103,21 @@ class Length(Step):
 
     def decide(self, candidates: Candidates) -> Decision:
         limit = self.options.max_prompt_tokens
-        is_over = limit < _TOKENS if limit else pl.lit(False)
-        is_refused = _FAULT.is_not_null() & bool(limit)
+        # polars fails on a constant filter over several chunks, so each of these reads a column.
+        is_over = (limit or math.inf) < _TOKENS
+        is_rejected = is_over | _FAULT.is_not_null() if limit else is_over
         detail = pl.coalesce(
             pl.format("the chat template fails on it, so verl can't use it: {}", _FAULT),
             pl.format(f"{{}} tokens, and the limit is {limit}", _TOKENS),
         )
         evaluation = candidates.evaluation.filter(pl.col("use") != "unpublished", "is_sound")
         columns = ["split", "place", "row", "tokens", "template_fault", "has_tools", "is_dated"]
-        kept = candidates.training.select(columns).filter(~(is_over | is_refused).fill_null(False))
+        kept = candidates.training.select(columns).filter(~is_rejected.fill_null(False))
         kept = pl.concat([kept, evaluation.select(columns)])
         measured = pl.concat(keys.select(columns) for keys in (candidates.training, evaluation))
         over = evaluation.filter(is_over)
         return Decision(
-            candidates.training.filter(is_over | is_refused).select("position", detail=detail),
+            candidates.training.filter(is_rejected).select("position", detail=detail),
             LengthFindings(
                 **dict(self.inputs()),
                 lengths={name: _distribution(rows) for name, rows in _by_split(measured)},

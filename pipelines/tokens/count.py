@@ -12,7 +12,13 @@ from rlprep.pipelines.errors import first_line
 from rlprep.pipelines.tokens.encoder import Encoder
 from rlprep.pipelines.tokens.frame_probe import trace
 from rlprep.pipelines.tokens.pin import TokenizerFiles
-from rlprep.pipelines.tokens.template import ChatTemplate, Messages, template_source
+from rlprep.pipelines.tokens.template import (
+    MAX_STEPS,
+    ChatTemplate,
+    Messages,
+    TemplateLimitError,
+    template_source,
+)
 
 # A trace compiles the template anew, which costs about as much as rendering this many rows.
 _WORTH_TRACING = 200
@@ -27,14 +33,20 @@ class TokenCounter:
     """Counts prompt tokens for one tokenizer and chat template. Threads may share it."""
 
     def __init__(
-        self, files: TokenizerFiles, options: Mapping[str, Any], tools: Sequence[object] | None
+        self,
+        files: TokenizerFiles,
+        options: Mapping[str, Any],
+        tools: Sequence[object] | None,
+        max_steps: int | None = None,
     ) -> None:
         variables = dict(options)
         chosen = variables.pop("chat_template", None)
         source = template_source(files, chosen, has_tools=tools is not None)
         self.encoder = Encoder(files)
         self.template = ChatTemplate(
-            source, {**self.encoder.special_tokens, **variables, "tools": tools}
+            source,
+            {**self.encoder.special_tokens, **variables, "tools": tools},
+            max_steps or MAX_STEPS,
         )
         self._frame = lru_cache(_FRAMES_KEPT)(partial(trace, self.template))
 
@@ -74,14 +86,23 @@ class TokenCounter:
                 yield self._rendered(others["n"], others["prompt"].to_list())
 
     def _rendered(self, numbers: pl.Series, prompts: Sequence[Messages]) -> pl.DataFrame:
-        texts, faults = zip(*map(self._attempt, prompts), strict=True)
-        tokens = self.encoder.lengths(pl.Series(texts, dtype=pl.String))
+        lengths, faults, texts, held = [], [], [], 0
+        for done, (text, fault) in enumerate(map(self._attempt, prompts), start=1):
+            texts.append(text)
+            faults.append(fault)
+            # A text's size is known only now, and may be far above its prompt's.
+            if (held := held + len(text)) >= _BYTES_AT_ONCE or done == len(prompts):
+                lengths.append(self.encoder.lengths(pl.Series(texts, dtype=pl.String)))
+                texts, held = [], 0
+        tokens = pl.concat(lengths)
         counts = pl.DataFrame({"n": numbers, "tokens": tokens, "fault": faults}, _COUNTS)
         return counts.with_columns(tokens=pl.when(pl.col("fault").is_null()).then("tokens"))
 
     def _attempt(self, messages: Messages) -> tuple[str, str | None]:
         try:
             return self.template.render(messages), None
+        except TemplateLimitError:
+            raise
         except Exception as error:  # A template can raise whatever Python can.
             return "", first_line(error)
 

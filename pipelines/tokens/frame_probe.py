@@ -15,7 +15,9 @@ from jinja2.runtime import Context, Macro
 from jinja2.utils import Namespace
 from jinja2.visitor import NodeTransformer
 
+from rlprep.pipelines.tokens.cost import CHARS_PER_STEP
 from rlprep.pipelines.tokens.frame import MAX_MESSAGES, PLACEHOLDER, WHITESPACE, Frame, placeholder
+from rlprep.pipelines.tokens.meter import spend
 from rlprep.pipelines.tokens.template import ChatEnvironment, ChatTemplate
 
 _TYPE_CHECKS = {"default", "d", "defined", "undefined", "none", "string", "mapping", "iterable"}
@@ -24,6 +26,7 @@ _TYPE_CHECKS |= {"sequence", "boolean", "true", "false", "number", "integer", "f
 _OF_COLLECTIONS = {"length", "count", "list", "first", "last", "reverse", "items", "map"}
 _OF_COLLECTIONS |= {"select", "reject", "selectattr", "rejectattr"}
 _SEARCHES = {"startswith", "endswith", "split", "rsplit", "replace", "count"}
+_MAX_COPIES = 4
 _STRIPS = {"trim", "strip", "lstrip", "rstrip"}
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "eq": lambda left, right: bool(left == right),
@@ -36,16 +39,20 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 def trace(template: ChatTemplate, roles: Sequence[str]) -> Frame | None:
     """Return the frame, or None if the output may depend on the contents in any other way."""
     constants = [value for value in template.variables.values() if not callable(value)]
-    if len(roles) > MAX_MESSAGES or _has_placeholder([template.source, roles, constants]):
+    if len(roles) > MAX_MESSAGES:
         return None
     tracer = _Tracer()
     messages = [{"role": role, "content": placeholder(n)} for n, role in enumerate(roles)]
     try:
-        tree = _Watch().visit(tracer.parse(template.source)).set_environment(tracer)
-        tracer.frame.text = tracer.from_string(tree).render(template.variables, messages=messages)
+        tree = _Watch().visit(tracer.metered(template.source)).set_environment(tracer)
+        watched = template.compiled(tracer, tree)
+        _as_constant([template.source, roles, constants])
+        tracer.frame.text = template.render(messages, watched)
     except Exception:  # If the fault is the template's own, each row's rendering will report it.
         return None
-    return tracer.frame
+    # Filling a frame isn't metered, so it must not multiply the contents.
+    copies = len(PLACEHOLDER.findall(tracer.frame.text))
+    return tracer.frame if copies <= _MAX_COPIES * len(roles) else None
 
 
 class _UntraceableError(Exception):
@@ -54,7 +61,9 @@ class _UntraceableError(Exception):
 
 def _has_placeholder(value: object) -> bool:
     """Tell whether the value may hold a placeholder. An opaque object is assumed to."""
+    spend(1)
     if isinstance(value, str):
+        spend(len(value) // CHARS_PER_STEP)
         return PLACEHOLDER.search(value) is not None
     if isinstance(value, Mapping):
         return _has_placeholder(list(value.items()))
@@ -80,14 +89,13 @@ def _as_printable(value: Any) -> Any:
 
 
 class _Tracer(ChatEnvironment):
-    intercepted_binops = frozenset({"%", "*"})
-
     def __init__(self) -> None:
         super().__init__()
         self.frame = Frame()
         self.finalize = _as_printable
         for table in self.filters, self.tests:
-            table.update({name: self._watched(name, each) for name, each in table.items()})
+            # The meter's own filters, whose names start with `_`, change no value.
+            table.update({n: self._watched(n, each) for n, each in table.items() if n[0] != "_"})
         guards = _as_constant, _as_sliceable, _as_printable, self._compare
         self.filters.update({guard.__name__: guard for guard in guards})
 

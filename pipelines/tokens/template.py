@@ -4,17 +4,25 @@ import json
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import PurePosixPath
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
-from jinja2 import TemplateError, TemplateSyntaxError, nodes
+from jinja2 import Template, TemplateError, TemplateSyntaxError, nodes
 from jinja2.ext import Extension, loopcontrols
 from jinja2.parser import Parser
-from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from rlprep.pipelines.errors import DataError, UsageError, first_line
+from rlprep.pipelines.tokens.meter import MeteredEnvironment, OutOfStepsError, allow, spend
 from rlprep.pipelines.tokens.pin import TokenizerFiles
 
 Messages = Sequence[Mapping[str, Any]]
+
+MAX_STEPS = 1_000_000
+# A longer prompt gets the limit once more for each time that it has this many of either.
+_MESSAGES_PER_LIMIT, _CHARS_PER_LIMIT = 20, 100_000
+
+
+class TemplateLimitError(DataError):
+    """This stops the build. Rejecting only the row would spend the limit on every other row too."""
 
 
 class _Generation(Extension):
@@ -28,22 +36,28 @@ class _Generation(Extension):
         return nodes.Scope(body, lineno=line)
 
 
-class ChatEnvironment(ImmutableSandboxedEnvironment):
+class ChatEnvironment(MeteredEnvironment):
     """A template is untrusted code, so it runs in Jinja's sandbox."""
 
     def __init__(self) -> None:
         super().__init__(
-            trim_blocks=True, lstrip_blocks=True, extensions=[_Generation, loopcontrols]
+            {"tojson": _to_json},
+            trim_blocks=True,
+            lstrip_blocks=True,
+            extensions=[_Generation, loopcontrols],
         )
-        self.filters["tojson"] = _to_json
         self.globals["raise_exception"] = _raise_exception
 
 
 class ChatTemplate:
     """A template bound to what all rows share: options, tools, special tokens and the time."""
 
-    def __init__(self, source: str, variables: Mapping[str, Any]) -> None:
+    def __init__(
+        self, source: str, variables: Mapping[str, Any], max_steps: int = MAX_STEPS
+    ) -> None:
         self.source = source
+        self._max_steps = max_steps
+        self._shared_chars = len(repr(variables))
         self.variables = {
             "tools": None,
             "documents": None,
@@ -54,14 +68,37 @@ class ChatTemplate:
         self.has_read_clock = False
         self._now = datetime.now().astimezone().replace(tzinfo=None)
         try:
-            self._template = ChatEnvironment().from_string(source)
+            environment = ChatEnvironment()
+            self._template = self.compiled(environment, environment.metered(source))
         except TemplateSyntaxError as error:
             raise DataError(
                 f"The chat template has a fault on line {error.lineno}: {first_line(error)}."
             ) from error
+        except (RecursionError, SyntaxError, MemoryError, ValueError) as error:
+            raise DataError(
+                f"The chat template can't be compiled, here or in verl: {first_line(error)}. "
+                "Give another in the template option 'chat_template'."
+            ) from error
 
-    def render(self, messages: Messages) -> str:
-        return self._template.render(self.variables, messages=messages)
+    def compiled(self, environment: ChatEnvironment, tree: nodes.Node) -> Template:
+        allow(self._max_steps)  # Jinja evaluates constant expressions as it compiles.
+        return environment.from_string(cast(nodes.Template, tree))
+
+    def render(self, messages: Messages, variant: Template | None = None) -> str:
+        """Render a prompt within the limit. `variant` is another compilation of this template."""
+        chars = self._shared_chars + sum(len(str(message["content"])) for message in messages)
+        times = 1 + len(messages) // _MESSAGES_PER_LIMIT + chars // _CHARS_PER_LIMIT
+        allow(self._max_steps * times)
+        try:
+            text = (variant or self._template).render(self.variables, messages=messages)
+            spend(len(text))  # It has yet to be tokenized.
+        except OutOfStepsError:
+            raise TemplateLimitError(
+                f"The chat template takes more than the limit of {self._max_steps:,} steps to "
+                "render one prompt: it loops, recurses or builds a value far beyond the prompt's "
+                "size. Mend the template, or raise 'max_template_steps'."
+            ) from None
+        return text
 
     def opens_think(self) -> bool:
         """Whether the generation prompt ends in an open `<think>`."""
