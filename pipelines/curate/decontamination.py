@@ -13,6 +13,7 @@ from rlprep.pipelines.curate.step import Candidates, Decision, Step, StepContext
 from rlprep.pipelines.dataset.member import Member, held_out
 from rlprep.pipelines.dataset.open import open_dataset
 from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.likeness.limit import MAX_COMPARED_CHARS, refusal
 from rlprep.pipelines.likeness.problems import Problem, problems
 from rlprep.schemas.dataset_spec import DatasetSpec
 from rlprep.schemas.findings import DecontaminationFindings, DecontaminationInputs, PinnedBenchmark
@@ -27,6 +28,7 @@ class Decontamination(Step):
     benchmarks: Sequence[Member]
     scratch: Path
     pins: tuple[PinnedBenchmark, ...]
+    limit: int = MAX_COMPARED_CHARS
     _labels: list[str] = field(default_factory=list)
     _search: Callable[[pl.DataFrame], pl.DataFrame] | None = None
 
@@ -38,7 +40,8 @@ class Decontamination(Step):
             for name in dict.fromkeys(recipe.decontaminate)
         ]
         pins = tuple(_pin(benchmark, context.scratch) for benchmark in benchmarks)
-        return cls(benchmarks, context.scratch, pins) if benchmarks else None
+        limit = recipe.max_compared_chars or MAX_COMPARED_CHARS
+        return cls(benchmarks, context.scratch, pins, limit) if benchmarks else None
 
     def inputs(self) -> DecontaminationInputs:
         return DecontaminationInputs(benchmarks=self.pins)
@@ -52,7 +55,7 @@ class Decontamination(Step):
                 raise DataError(f"{benchmark.label} has no problems to decontaminate against.")
             labelled += own
         self._labels = [label for label, _ in labelled]
-        self._search = Benchmark([problem for _, problem in labelled]).search
+        self._search = Benchmark([problem for _, problem in labelled], self.limit).search
 
     def __getstate__(self) -> dict[str, object]:
         """Workers need only the index. A benchmark's own code must not run again on them."""
@@ -61,10 +64,19 @@ class Decontamination(Step):
     def row_keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
         if is_training and self._search:
             return self._search(drafts).to_dict()
-        nothing = pl.DataFrame(schema={"copy_of": pl.UInt32, "is_look_alike": pl.Boolean})
-        return nothing.clear(drafts.height).to_dict()
+        from rlprep.pipelines.likeness.benchmark import VERDICTS
+
+        return pl.DataFrame(schema=VERDICTS).clear(drafts.height).to_dict()
 
     def decide(self, candidates: Candidates) -> Decision:
+        uncompared = candidates.training.select("place", "row", "copy_of", "uncompared_chars")
+        if (uncompared := uncompared.drop_nulls()).height:
+            place, row, problem, chars = uncompared.row(
+                uncompared["uncompared_chars"].arg_max() or 0
+            )
+            raise refusal(
+                f"{place} row {row}", self._labels[problem], chars, self.limit, "decontaminate"
+            )
         copies = candidates.training.select("position", "copy_of").drop_nulls()
         labels = pl.Series(self._labels).gather(copies["copy_of"])
         return Decision(

@@ -15,6 +15,12 @@ from rlprep.schemas.findings import MixFindings, MixShare
 from rlprep.schemas.manifest import Reason
 from rlprep.schemas.recipe import MixMember
 
+MAX_REPEATS = 1_000
+# By default a small member may be repeated more often, until it has this many rows.
+_FEW_ROWS = 1_000_000
+# polars numbers rows with 32 bits.
+_MAX_ROWS = 2**32 - 2
+
 
 @dataclass(frozen=True)
 class Sampling(Step):
@@ -24,6 +30,7 @@ class Sampling(Step):
     labels: Sequence[str]
     total: int | None
     seed: int
+    max_repeats: int | None = None
 
     @classmethod
     def from_recipe(cls, context: StepContext) -> Self | None:
@@ -36,7 +43,7 @@ class Sampling(Step):
                     f"{member.label} has no training split to mix. To validate on it, build it "
                     "alone, name it under 'decontaminate', and give `verl-args` both releases."
                 )
-        return cls(recipe.mix, labels, recipe.rows, recipe.seed)
+        return cls(recipe.mix, labels, recipe.rows, recipe.seed, recipe.max_repeats)
 
     def decide(self, candidates: Candidates) -> Decision:
         rows = candidates.training.select("position", "member", "problem")
@@ -51,12 +58,7 @@ class Sampling(Step):
             MixShare(dataset=label, available=has, rows=needs, repeated=max(needs - has, 0))
             for label, has, needs in zip(self.labels, available, wanted, strict=True)
         )
-        for share, m in zip(self.shares, taken, strict=True):
-            if m.repeated and not share.repeat:
-                raise DataError(
-                    f"Nothing was published: the mix needs {m.rows:,} rows of {m.dataset}, which "
-                    f"has {m.available:,} after curation. Ask for fewer, or give it `repeat: true`."
-                )
+        self._check_repeats(taken)
         # A row's hash depends on its problem alone, so rows added upstream displace few others.
         has, needs = (pl.lit(pl.Series(n)).gather("member") for n in (available, wanted))
         rows = rows.with_columns(hash=seeded_hash(rows["problem"], self.seed))
@@ -85,6 +87,26 @@ class Sampling(Step):
             ),
             arrange=arrange,
         )
+
+    def _check_repeats(self, taken: Sequence[MixShare]) -> None:
+        for share, m in zip(self.shares, taken, strict=True):
+            shortage = (
+                f"Nothing was published: the mix needs {m.rows:,} rows of {m.dataset}, which "
+                f"has {m.available:,} after curation."
+            )
+            if m.repeated and not share.repeat:
+                raise DataError(f"{shortage} Ask for fewer, or give it `repeat: true`.")
+            limit = self.max_repeats or max(MAX_REPEATS, _FEW_ROWS // m.available)
+            if (times := -(-m.rows // m.available)) > limit:
+                raise DataError(
+                    f"{shortage} A row would appear {times:,} times, and the limit is {limit:,}. "
+                    "Check 'rows' and 'weight', or raise 'max_repeats'."
+                )
+        if (total := sum(m.rows for m in taken)) > _MAX_ROWS:
+            raise DataError(
+                f"Nothing was published: the mix would have {total:,} rows, and a split can hold "
+                f"{_MAX_ROWS:,}. Ask for fewer 'rows'."
+            )
 
     def _quotas(self, available: Sequence[int]) -> list[int]:
         """Members with a weight share what those with a count leave, by largest remainder."""

@@ -3,6 +3,7 @@
 from enum import Enum, auto
 
 from rlprep.pipelines.likeness.edits import Edits, edits
+from rlprep.pipelines.likeness.limit import MAX_COMPARED_CHARS
 from rlprep.pipelines.likeness.problems import Problem
 from rlprep.pipelines.likeness.words import is_content, is_maths
 
@@ -34,11 +35,11 @@ class Likeness(Enum):
     LOOK_ALIKE = auto()
 
 
-def likeness(benchmark: Problem, row: Problem) -> Likeness | None:
+def likeness(benchmark: Problem, row: Problem, limit: int = MAX_COMPARED_CHARS) -> Likeness | None:
     """Classify the row. A copy may have added text, edits or a new answer, but no new numbers."""
     if benchmark.images != row.images or _is_another_choice(benchmark, row):
         return None
-    found = edits(benchmark.tokens, row.tokens)
+    found = edits(benchmark.tokens, row.tokens, limit)
     if len(benchmark.content) < _SHORT and _is_part_of_another(benchmark, row, found):
         return None
     if _is_copy(benchmark, row, found):

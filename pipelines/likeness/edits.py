@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, groupby, takewhile
 
-from rapidfuzz.distance import OSA, Indel, LCSseq, Opcode
+from rapidfuzz.distance import OSA, Indel, LCSseq, Opcode, Postfix, Prefix
 
+from rlprep.pipelines.likeness.limit import check_lengths
 from rlprep.pipelines.likeness.words import (
     NEGATING_PREFIXES,
     NEGATIONS,
@@ -87,7 +88,8 @@ class Edits:
         return max(sum(map(is_content, lost)), sum(map(is_content, new)))
 
 
-def edits(original: Sequence[str], other: Sequence[str]) -> Edits:
+def edits(original: Sequence[str], other: Sequence[str], limit: int) -> Edits:
+    """Find the edits. A verbatim copy takes linear time, so `limit` applies only to others."""
     ours = [token for token in original if token not in PUNCTUATION]
     places = [place for place, token in enumerate(other) if token not in PUNCTUATION]
     theirs = [other[place] for place in places]
@@ -95,6 +97,8 @@ def edits(original: Sequence[str], other: Sequence[str]) -> Edits:
     inserted: list[str] = []
     typos = 0
     verbatim = _verbatim(ours, theirs)
+    if not verbatim:
+        check_lengths(ours, theirs, limit)
     start, stop = verbatim or _window(ours, theirs)
     if not verbatim:
         for lost, new in _differences(ours, theirs[start:stop]):
@@ -126,9 +130,12 @@ def is_respaced(ours: Sequence[str], theirs: Sequence[str]) -> bool:
 
 def is_typo(word: str, other: str) -> bool:
     """Tell whether the words are one edit apart, unless both matter, like `eight` and `eighty`."""
+    letters = max(len(word), len(other))
     return (
-        max(len(word), len(other)) >= _TYPO_LETTERS
+        letters >= _TYPO_LETTERS
         and (word + other).isalpha()
+        # The distance takes quadratic time in what lies between the common start and end.
+        and letters - Prefix.similarity(word, other) - Postfix.similarity(word, other) <= 2
         and OSA.distance(word, other) == 1
         and not all(is_maths(each) or is_keyword(each) for each in (word, other))
     )
@@ -156,7 +163,7 @@ def _window(ours: list[str], theirs: list[str]) -> tuple[int, int]:
         return 0, 0
 
     def keeps_it_all(start: int, stop: int) -> bool:
-        return LCSseq.similarity(ours, theirs[start:stop]) == most
+        return LCSseq.similarity(ours, theirs[start:stop], score_cutoff=most) == most
 
     stop = bisect_left(range(len(theirs) + 1), True, most, key=lambda n: keeps_it_all(0, n))
     start = bisect_left(range(stop - most + 1), True, key=lambda n: not keeps_it_all(n, stop)) - 1

@@ -3,6 +3,7 @@
 from itertools import dropwhile
 
 from rlprep.pipelines.likeness.edits import Edits, edits, first_sentence, is_respaced, is_typo
+from rlprep.pipelines.likeness.limit import MAX_COMPARED_CHARS
 from rlprep.pipelines.likeness.problems import Problem
 from rlprep.pipelines.likeness.words import PUNCTUATION, is_content, is_maths, is_number
 
@@ -13,23 +14,23 @@ _REWORDED_WITH_ENDS = 0.4
 _REWORDED_IN_QUESTION = 2
 
 
-def is_near_duplicate(first: Problem, second: Problem) -> bool:
+def is_near_duplicate(first: Problem, second: Problem, limit: int = MAX_COMPARED_CHARS) -> bool:
     if not first.has_the_figures_of(second) or first.differs_by_options(second):
         return False
     if is_respaced(first.words, second.words):
         return bool(first.words)
     if first.is_calculation:
-        return _is_reworded(first, second)
+        return _is_reworded(first, second, limit)
     return len(first.content) == len(second.content) > 0 and all(
         map(_is_the_same_word, first.content, second.content)
     )
 
 
-def _is_reworded(first: Problem, second: Problem) -> bool:
+def _is_reworded(first: Problem, second: Problem, limit: int) -> bool:
     if list(filter(is_number, first.words)) != list(filter(is_number, second.words)):
         return False
     shorter, longer = sorted((first.tokens, second.tokens), key=len)
-    found = edits(shorter, longer)
+    found = edits(shorter, longer, limit)
     length = len(found.original)
     return (
         not found.changes_the_maths

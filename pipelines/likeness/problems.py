@@ -15,7 +15,7 @@ from rlprep.schemas.choice import option_under
 
 _REFERS_TO_OPTIONS = frozenset(("following", "these", "statement", "statements", "below", "列"))
 _COMBINES_OPTIONS = re.compile(
-    r".*of(?:theabove|these|them).*|(?:both|neither).*|none|all|(?:only|and|[iv]+)+|[a-e]and[a-e]"
+    r".*of(?:theabove|these|them).*|(?:both|neither).*|none|all|(?:only|and|[iv])+|[a-e]and[a-e]"
 )
 
 
