@@ -120,6 +120,7 @@ def _tell(
     if proposal and proposal.example:
         kept = proposal.tried - proposal.rejected
         say(f"The guess keeps {kept} of the first {proposal.tried} rows. Check that this is right:")
+        say(("  scoring       ", "dim"), proposal.example.detail)
         print_row(proposal.example)
     for key, advice in to_fill.items():
         say((f"Fill in {key}. ", "yellow"), advice)
