@@ -35,7 +35,7 @@ OWN = "from pipelines.own import VALUE\nassert VALUE == {}\n"
 LOAD = """
 import sys
 from pathlib import Path
-from rlprep.pipelines.dataset.bundle import bundle
+from rlprep.pipelines.read.bundle import bundle
 from rlprep.pipelines.dataset.source_file import load_source
 
 for path in map(Path, sys.argv[1:]):
