@@ -9,7 +9,12 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from huggingface_hub import constants, utils
+from huggingface_hub import constants
+from huggingface_hub.utils.tqdm import (
+    are_progress_bars_disabled,
+    disable_progress_bars,
+    enable_progress_bars,
+)
 
 # The client logs each retry with its URL, and the libraries under it log every request.
 _LOGGERS = ("huggingface_hub", "httpx2", "httpcore2")
@@ -41,12 +46,9 @@ class _Quiet:
             for logger in map(logging.getLogger, _LOGGERS):
                 self._undo.callback(logger.setLevel, logger.level)
                 logger.setLevel(logging.CRITICAL)
-        if (
-            constants.HF_HUB_DISABLE_PROGRESS_BARS is None
-            and not utils.are_progress_bars_disabled()
-        ):
-            utils.disable_progress_bars()
-            self._undo.callback(utils.enable_progress_bars)
+        if constants.HF_HUB_DISABLE_PROGRESS_BARS is None and not are_progress_bars_disabled():
+            disable_progress_bars()
+            self._undo.callback(enable_progress_bars)
 
 
 quietly = _Quiet()
