@@ -32,7 +32,8 @@ def as_parquet(path: Path, columns: Columns, limit: int, scratch: Path) -> Path:
         wanted = {found[0] for name in columns if (found := locate(name, schema.names))}
         is_whole = reads_whole_rows(columns) or not wanted
         kept = [place for place, name in enumerate(schema.names) if is_whole or name in wanted]
-        schema = pa.schema([schema.field(place) for place in kept], schema.metadata)
+        metadata: dict[bytes | str, bytes | str] = dict((schema.metadata or {}).items())
+        schema = pa.schema([schema.field(place) for place in kept], metadata)
         pieces = (batch.select(kept) for batch in _within(batches, max(limit, len(mapped))))
         with pq.ParquetWriter(copy, schema, compression="none", write_statistics=False) as writer:
             for table in bounded_tables(pieces):

@@ -63,7 +63,7 @@ def check_size(file: IO[bytes], limit: int) -> None:
                         raise DataError(f"a row in its part {part.filename} is {TOO_LARGE}")
 
 
-class _Parser(WorkSheetParser):  # type: ignore[misc]
+class _Parser(WorkSheetParser):
     def parse_cell(self, element: Any) -> dict[str, Any]:
         cell: dict[str, Any] = super().parse_cell(element)
         is_empty = cell["value"] is None and cell["data_type"] == "n"
