@@ -5,7 +5,6 @@ when it does. Some `row_id`s rest on `extended_ids`, so its result must never ch
 """
 
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -20,7 +19,10 @@ from rlprep.pipelines.rows.code_layout import MAY_HOLD_CODE, spacing, structure
 from rlprep.pipelines.rows.identity import hex_digest
 
 PARTS = ("messages", "tools", "code")
-_COPY = re.compile(r"truth|answer|target|solution|question|query|problem|prompt|data_source")
+_QUESTION_NAMES = frozenset(("question", "problem", "prompt", "query"))
+_COPIED_NAMES = frozenset(
+    ("ground_truth", "gt", "answer", "answers", "expected_answer", "solution", "data_source")
+)
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,8 @@ def context_of(
     """`copied` holds the row's ground truth and `data_source`, which tools are often given."""
     last = max((n for n, message in enumerate(prompt) if message["role"] == "user"), default=-1)
     others = [_said(m["role"], m["content"]) for n, m in enumerate(prompt) if n != last]
-    own = [question, *(text for _, text in _leaves(list(copied)))]
-    own += [text for value in copied for _, text in _leaves(_decoded(value))]
-    arguments = [leaf for leaf in _leaves(tools) if not _is_copy(*leaf, own)]
+    own = [text for _, text in _leaves([*copied, *map(_decoded, copied)])]
+    arguments = [leaf for leaf in _leaves(tools) if not _is_copy(*leaf, question, own)]
     return Context(
         messages="".join(facts for facts, _ in others),
         tools=_text(sorted(arguments)),
@@ -123,10 +124,12 @@ def _leaves(value: object, path: str = "") -> Iterator[tuple[str, str]]:
         yield path, str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def _is_copy(path: str, text: str, own: Sequence[str]) -> bool:
+def _is_copy(path: str, text: str, question: str, copied: Sequence[str]) -> bool:
     """Whether an argument is named like one of the row's fields, and holds what the row does."""
-    is_named = _COPY.search(path.split("/", 2)[-1].lower())
-    return bool(is_named) and (text in own or not text.strip() or text.strip() in own[0])
+    names = path.lower().split("/")[2:]  # The first is the tool's own name.
+    if not _QUESTION_NAMES.isdisjoint(names):
+        return text.strip() in question
+    return not _COPIED_NAMES.isdisjoint(names) and text in copied
 
 
 def _decoded(value: object) -> object:

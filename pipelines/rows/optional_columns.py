@@ -68,7 +68,7 @@ def open_image(data: bytes) -> "ImageFile":
 
 
 def image_defect(data: bytes | None) -> str | None:
-    from PIL import Image
+    from PIL import Image, UnidentifiedImageError
 
     if not data:
         return NO_BYTES
@@ -79,7 +79,7 @@ def image_defect(data: bytes | None) -> str | None:
             opened.load()
             if max(opened.size) > _MAX_ASPECT_RATIO * min(opened.size):
                 return f"{TOO_THIN}: {opened.width} by {opened.height} pixels"
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         return OTHER_FORMAT
     except Exception:  # Each image format's decoder has its own exceptions.
         return UNDECODABLE

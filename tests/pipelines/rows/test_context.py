@@ -65,6 +65,7 @@ def test_arguments_that_copy_the_row_are_no_context():
     assert not tools(ground_truth={"target": ["Zoë"]}, question="Who?", data_source="nq", x=None)
     assert tools(ground_truth="Ann")
     assert tools(name="Zoë")
+    assert tools(problem_id="it")
     assert tools(a=1, b=2) == tools(b=2.0, a=1) != tools(a=2, b=1)
 
 
