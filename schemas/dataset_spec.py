@@ -44,7 +44,7 @@ class InputOptions(RecipeModel):
     """The licence to record, for an input that states none."""
 
     max_unpacked_bytes: int | None = Field(default=None, gt=0)
-    """Raise the limit on what one compressed file may unpack to."""
+    """Raise the limit on what one compressed, xlsx or Arrow file may unpack to."""
 
     sample: bool = False
     """Read the source's bundled sample rows, and publish them as NAME.sample."""

@@ -83,7 +83,7 @@ class Recipe(DatasetSpec, BuildOptions):
             raise ValueError(_NO_DATA)
         if self.rows and not self.mix:
             raise ValueError("'rows' needs 'mix'. A mix may have one member")
-        shared = ("sample", "system", "instruction", "seed")
+        shared = ("sample", "system", "instruction", "seed", "max_unpacked_bytes")
         if self.mix and (
             keys := self.given(*(k for k in DatasetSpec.model_fields if k not in shared))
         ):

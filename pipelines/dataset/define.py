@@ -29,7 +29,7 @@ def define(data: DatasetSpec, name: str | None) -> Source:
         raise UsageError(f"No scorer is called {data.scorer!r}.{hint}")
     match data.ref:
         case SourceFile(path):
-            source = load_source(path)
+            source = load_source(path, data)
             if not (data.from_ or is_hub_id(source.repo)):
                 raise UsageError(
                     f"{data.dataset} names no Hub dataset. Say what it reads with --from."

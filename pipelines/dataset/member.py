@@ -11,7 +11,7 @@ import polars as pl
 from rlprep.pipelines.columnar.digest import seeded_hash
 from rlprep.pipelines.dataset.define import define
 from rlprep.pipelines.dataset.pin import InputListing, find_files
-from rlprep.pipelines.dataset.roles import role_marks, role_warnings, roles_for
+from rlprep.pipelines.dataset.roles import is_unknown, role_marks, role_warnings, roles_for
 from rlprep.pipelines.dataset.row_filter import Drafted, RowFilter, as_batch, filtered
 from rlprep.pipelines.dataset.verl_rows import draft_rows, passthrough
 from rlprep.pipelines.errors import DataError, UsageError, first_line, suggestion
@@ -52,6 +52,8 @@ class Member:
     """How its dataset card says to read each file. The recipe's own keys come first."""
     role_marks: tuple[str, ...] = ()
     """The roles that are part of the version."""
+    guessed_roles: bool = False
+    """Whether a split is for evaluation only because nothing told its role."""
 
     def __getstate__(self) -> dict[str, Any]:
         """A user's code can't be pickled, so another machine gets its files and runs them."""
@@ -202,9 +204,9 @@ def member_of(source: Source, data: DatasetSpec, found: InputListing) -> Member:
     pinned = found.input.model_copy(update={"files": files, "license": license_})
     splits = tuple(sorted(wanted - missing))
     marks = role_marks(declared, {split: read[split] for split in splits})
-    return Member(
-        data, source, repo, pinned, splits, warnings, card_options=found.options, role_marks=marks
-    )
+    is_guessed = any(is_unknown(declared, data, split) for split in splits)
+    member = Member(data, source, repo, pinned, splits, warnings, card_options=found.options)
+    return replace(member, role_marks=marks, guessed_roles=is_guessed)
 
 
 def held_out(member: Member, split: str, drafts: pl.DataFrame) -> pl.Series:

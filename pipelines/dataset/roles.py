@@ -24,6 +24,10 @@ def roles_for(source: Source, data: DatasetSpec, found: Collection[str]) -> dict
     return roles | data.roles
 
 
+def is_unknown(source: Source, data: DatasetSpec, split: str) -> bool:
+    return not (split in data.roles or source.splits or role_of(split))
+
+
 def role_marks(source: Source, published: Mapping[str, Role]) -> tuple[str, ...]:
     """The roles that a version must include, or the same rows in another role would share it.
 
@@ -44,7 +48,7 @@ def role_warnings(
     for split, role in read.items():
         if split in data.roles:
             continue
-        if not (source.splits or role_of(split)):
+        if is_unknown(source, data, split):
             yield (
                 f"The name of the split {split!r} doesn't tell its role, so it is for evaluation, "
                 f"and uncurated. Say which it is with `roles: {{{split}: training}}` or "

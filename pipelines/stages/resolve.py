@@ -50,7 +50,8 @@ class Plan:
         scorers = {
             m.own_scorer.name for m in self.members if m.own_scorer and not m.own_scorer.file
         }
-        return tuple(warning for member in self.members for warning in member.warnings) + tuple(
+        own = [warning for member in self.members for warning in member.warnings]
+        return (*own, *filter(None, [_nothing_to_curate(self.recipe, self.members)])) + tuple(
             f"The scorer {scorer!r} is not installed here. It must be, where verl runs."
             for scorer in sorted(scorers)
             if not is_installed(scorer)
@@ -115,15 +116,24 @@ def open_members(recipe: Recipe, scratch: Path) -> tuple[Member, ...]:
     return tuple(open_dataset(with_shared(m), m.name, recipe.store, scratch) for m in recipe.mix)
 
 
+def _nothing_to_curate(recipe: Recipe, members: tuple[Member, ...]) -> str | None:
+    has_training = any(m.role(split) == "training" for m in members for split in m.splits)
+    if has_training or not (keys := recipe.given(*_CURATING)):
+        return None
+    names = list(dict.fromkeys(split for m in members for split in m.splits)) or ["NAME"]
+    return (
+        f"{keys[0]!r} acts on training rows, but no split to publish is for training: "
+        f"{', '.join(names)}. Name one with `roles: {{{names[0]}: training}}`, or leave out "
+        f"{keys[0]!r}."
+    )
+
+
 def _check_roles(recipe: Recipe, members: tuple[Member, ...]) -> None:
     splits = [(split, member.role(split)) for member in members for split in member.splits]
-    if (keys := recipe.given(*_CURATING)) and all(role != "training" for _, role in splits):
-        names = list(dict.fromkeys(split for split, _ in splits)) or ["NAME"]
-        raise UsageError(
-            f"{keys[0]!r} acts on training rows, but no split to publish is for training: "
-            f"{', '.join(names)}. Name one with `roles: {{{names[0]}: training}}`, or leave out "
-            f"{keys[0]!r}."
-        )
+    # Where every role is known, as in a benchmark, nothing was guessed and a warning is enough.
+    is_guessed = any(member.guessed_roles for member in members)
+    if is_guessed and (message := _nothing_to_curate(recipe, members)):
+        raise UsageError(message)
     if recipe.mix and (_MIX_SPLIT, "evaluation") in splits:
         raise UsageError(
             f"A mix publishes its training rows as {_MIX_SPLIT!r}, so a member's split of that "

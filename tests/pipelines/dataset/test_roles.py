@@ -79,6 +79,10 @@ def test_curation_needs_a_training_split(built, keys):
         built("math", **keys)
 
 
+def test_a_known_evaluation_split_is_still_published_with_a_warning(built):
+    assert "acts on training rows" in built("test", near_dedup=True).warnings[0]
+
+
 def test_roles_outranks_a_source_and_a_release(built):
     sample = built(dataset="openai/gsm8k", sample=True, roles={"test": "training"})
     assert sample.release.train_splits == ["train", "test"]
