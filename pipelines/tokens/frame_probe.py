@@ -7,6 +7,7 @@ result as a placeholder. Any other operation ends the trace, and rows are render
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
+from inspect import unwrap
 from typing import Any
 
 from jinja2 import Undefined, nodes
@@ -133,7 +134,7 @@ class _Tracer(ChatEnvironment):
                 _as_constant([others, kwargs])
             if name in _OF_COLLECTIONS:
                 _as_sliceable(value)
-            elif function is FILTERS["string"]:
+            elif unwrap(function) is FILTERS["string"]:
                 _as_printable(value)
             elif name not in _TYPE_CHECKS:
                 self._record(name, value, others, kwargs)
