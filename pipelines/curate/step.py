@@ -10,6 +10,7 @@ They come in order of `position`, with these columns:
     place       the name that messages use for its split
     is_sound    whether it passed the row filters and validation
     problem, answer, leak    64-bit hashes, from `rlprep.pipelines.rows.identity`
+    context, details         only if `stages/tell_apart.py` found rows that share a question
 
 A step adds columns of its own with `row_keys`.
 """

@@ -92,6 +92,7 @@ def _draft(source: Source, given: object) -> Record:
     }
 
     if is_published:
+        draft["row_id"] = as_text(info["row_id"], "extra_info.row_id")
         draft["question"], draft["origin"], meta = _published_problem(info)
         # Under another `data_source` or scorer, the prompt still asks for what it did.
         is_implied = kind_for(own_scorer).is_built_in and "answer_format" not in meta

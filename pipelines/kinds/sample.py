@@ -47,5 +47,3 @@ class Guess:
     """For each key that the user must fill in, advice on how."""
     is_verl: bool = False
     has_several_answers: bool = False
-    has_labelled_options: bool = False
-    """Whether the options bring their own letters, as in `A) 21`."""

@@ -31,7 +31,7 @@ DRAFT: dict[str, ColumnType] = {**dict.fromkeys(_TEXTS, pl.String), "prompt": ME
 OPTIONAL: dict[str, ColumnType] = {
     "options": pl.List(pl.String),
     "images": IMAGES,
-    **dict.fromkeys(("agent_name", "tools_kwargs", "origin", "fault"), pl.String),
+    **dict.fromkeys(("agent_name", "tools_kwargs", "origin", "row_id", "fault"), pl.String),
 }
 
 

@@ -14,6 +14,7 @@ from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.own_scorers.trial import TRIED_ROWS, trial_warning
 from rlprep.pipelines.stages.resolve import Plan
 from rlprep.pipelines.stages.scan import Scan
+from rlprep.pipelines.stages.tell_apart import tell_apart
 from rlprep.pipelines.stages.verdicts import Verdicts, check_invalid_share, check_not_empty
 from rlprep.pipelines.staging import Part, take
 from rlprep.schemas.findings import CurationFindings
@@ -36,6 +37,7 @@ class Selection:
 
 def select(plan: Plan, scans: Sequence[Scan]) -> Selection:
     _check_inputs(plan, scans)
+    scans = tell_apart(scans)
     parts = [part for scan in scans for part in scan.parts]
     keys = pl.concat(scan.keys for scan in scans).with_row_index("position")
     faults = pl.concat(scan.faults for scan in scans)
@@ -69,7 +71,7 @@ def select(plan: Plan, scans: Sequence[Scan]) -> Selection:
 
     features = tuple(sorted({feature for scan in scans for feature in scan.features}))
     scorers = frozenset(pair for scan in scans for pair in scan.scorers)
-    version = _version(splits, features, is_mix=bool(plan.recipe.mix))
+    version = _version(splits, (*features, *plan.role_marks), is_mix=bool(plan.recipe.mix))
     findings = _findings(plan, decisions, splits, warnings)
     return Selection(
         version, parts, splits, features, scorers, findings, plan.history.whole(version)
@@ -98,6 +100,7 @@ def _trial_warnings(plan: Plan, parts: Sequence[Part], keys: pl.DataFrame) -> It
 
 
 def _rule_warnings(scans: Sequence[Scan]) -> Iterator[str]:
+    yield from dict.fromkeys(warning for scan in scans for warning in scan.reader_warnings)
     for message, rows in sum((scan.warnings for scan in scans), Counter[str]()).items():
         yield f"In {rows:,} row{'s' * (rows != 1)}, the {message}."
 

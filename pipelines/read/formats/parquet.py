@@ -13,7 +13,7 @@ from rlprep.pipelines.columnar.slices import bounded_slices
 from rlprep.pipelines.errors import DataError, first_line
 from rlprep.pipelines.read.formats.batch import BATCH_BYTES, BATCH_ROWS, CHUNK_BYTES, Batch, Span
 from rlprep.pipelines.read.formats.columns import dtype_of, locate, require_columns, require_fields
-from rlprep.pipelines.read.formats.labels import class_names, labelled, stored_as
+from rlprep.pipelines.read.formats.labels import LABEL, class_names, labelled, stored_as
 from rlprep.pipelines.read.formats.nested import position, value_at
 from rlprep.pipelines.read.formats.values import as_json, conformed
 from rlprep.pipelines.runner import worker_count
@@ -169,6 +169,8 @@ def _batch(rows: pl.DataFrame, faults: dict[int, str]) -> Batch:
 
 
 def _column(values: pl.Series, name: str, dtype: ColumnType) -> pl.Series:
+    if dtype is LABEL and values.dtype == pl.List:  # The kind of task decides what a list means.
+        return _column(_column(values, name, pl.List(pl.String)), name, ANY)
     if dtype is ANY:
         if values.dtype == pl.Float32:  # Widened directly, 0.1 would be 0.10000000149.
             values = values.cast(pl.String).cast(pl.Float64)

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 FORMATS = (".parquet", ".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".arrow")
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
 
-FORMAT_NAMES = "parquet, JSON, CSV or xlsx"
+FORMAT_NAMES = "parquet, Arrow, JSON, CSV or xlsx"
 
 
 def suffix_of(path: str) -> str:

@@ -14,7 +14,7 @@ from typing import Any
 
 import polars as pl
 
-from rlprep.pipelines.read.formats.labels import stored_as
+from rlprep.pipelines.read.formats.labels import LABEL, stored_as
 from rlprep.pipelines.source import ANY
 
 MAX_DEPTH = 64
@@ -88,6 +88,8 @@ def conformed(value: object, name: str, dtype: Any) -> Any:
         return None
     if dtype is ANY:
         return as_json(value, name)
+    if dtype is LABEL and isinstance(value, list):  # The kind of task decides what a list means.
+        return as_json(conformed(value, name, pl.List(pl.String)), name)
     match stored_as(dtype):
         case pl.String:
             return as_text(value, name)

@@ -15,6 +15,8 @@ _BOX = re.compile(
     r"\\(?:boxed|fbox)(?:\s{0,4}\{(?:(?P<flat>[^{}\\]{0,200})\}|(?P<open>))"
     r"|\s(?![a-z]{2})(?P<bare>[^$\n]{1,200})(?![^$\n]))"
 )
+# The start of a box whose whole content is another box.
+_OUTER_BOX = re.compile(r"\\(?:boxed|fbox)(?:[\s{$]|\\[\[(])*")
 # Models copy doubled braces from prompts that were written for `str.format`.
 _NUMBER_IN_BRACES = re.compile(r"\{(-?[0-9]+(?:\.[0-9]+)?)\}")
 # What a response puts in a box when it speaks of the format and gives no answer.
@@ -102,7 +104,7 @@ def boxed_answer(text: str) -> tuple[str, int] | None:
             return "", len(text)
         following, before = before, box.start
         if box.end > following and (boxes or denied):  # This box holds the one that was read.
-            if text[box.start : following].rstrip("{ $") not in ("\\boxed", "\\fbox"):
+            if not _OUTER_BOX.fullmatch(text, box.start, following):
                 return "", box.end
         elif not box.content.isdigit() and _PLACEHOLDER.fullmatch(box.content):
             continue

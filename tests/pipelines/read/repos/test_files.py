@@ -52,7 +52,7 @@ def test_content_outranks_a_wrong_name(tmp_path):
     [
         (zipped(CSV, ["a.csv", "b.csv"]), "it is an archive of 2 files"),
         (b"\xd0\xcf\x11\xe0", "it is an old or password-protected Excel file"),
-        (b"\x89PNG\0\0", "it is not a parquet, JSON, CSV or xlsx file"),
+        (b"\x89PNG\0\0", "it is not a parquet, Arrow, JSON, CSV or xlsx file"),
     ],
     ids=["archive", "xls", "binary"],
 )
@@ -97,7 +97,7 @@ def test_a_missing_file_names_the_key_and_its_nearest_neighbour(tmp_path):
     assert refused(tmp_path / "quizz.csv") == (
         "FILE, which the key 'from' names, does not exist. Did you mean quiz.csv?"
     )
-    assert refused(tmp_path / "*.tsv") == "No parquet, JSON, CSV or xlsx file matches FILE."
+    assert refused(tmp_path / "*.tsv") == "No parquet, Arrow, JSON, CSV or xlsx file matches FILE."
 
 
 def test_any_dataset_on_the_hub_is_read(hub):

@@ -117,7 +117,7 @@ def test_a_broken_card_is_named(repo, header, cause):
     [
         (
             "train.txt",
-            "REPO has no parquet, JSON, CSV or xlsx files for the splits train, test "
+            "REPO has no parquet, Arrow, JSON, CSV or xlsx files for the splits train, test "
             "of config 'main'.",
         ),
         (
