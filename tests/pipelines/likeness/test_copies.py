@@ -23,14 +23,20 @@ def drafts(questions, answer="5", **columns):
     return pl.DataFrame({"question": questions, "ground_truth": answer, **columns})
 
 
+def compared(found):
+    copy_of, is_look_alike, uncompared_chars = found.row(0)
+    assert uncompared_chars is None
+    return copy_of, is_look_alike
+
+
 def verdict(benchmark, row):
-    return Benchmark(problems(benchmark)).search(row).row(0)
+    return compared(Benchmark(problems(benchmark)).search(row))
 
 
 @pytest.fixture(scope="module")
 def search():
     benchmark = Benchmark(problems(drafts(PROBLEMS)))
-    return lambda question, answer: benchmark.search(drafts([question], answer)).row(0)
+    return lambda question, answer: compared(benchmark.search(drafts([question], answer)))
 
 
 @pytest.mark.parametrize("answer", ["5", "99"], ids=["same answer", "rewritten answer"])
