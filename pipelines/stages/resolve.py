@@ -50,11 +50,14 @@ class Plan:
         scorers = {
             m.own_scorer.name for m in self.members if m.own_scorer and not m.own_scorer.file
         }
-        own = [warning for member in self.members for warning in member.warnings]
-        return (*own, *filter(None, [_nothing_to_curate(self.recipe, self.members)])) + tuple(
-            f"The scorer {scorer!r} is not installed here. It must be, where verl runs."
-            for scorer in sorted(scorers)
-            if not is_installed(scorer)
+        return (
+            *(warning for member in self.members for warning in member.warnings),
+            *filter(None, [_nothing_to_curate(self.recipe, self.members)]),
+            *(
+                f"The scorer {scorer!r} is not installed here. It must be, where verl runs."
+                for scorer in sorted(scorers)
+                if not is_installed(scorer)
+            ),
         )
 
     @property
