@@ -56,4 +56,6 @@ def _plain(field: Mapping[str, Any]) -> dict[str, Any]:
     """Show an optional value as one box that may stay empty, not as a choice of types."""
     kinds = [kind for kind in field.get("anyOf", ()) if kind != {"type": "null"}]
     merged = {**kinds[0], **field, "anyOf": None} if len(kinds) == 1 else field
-    return {k: v for k, v in merged.items() if v is not None and k != "minLength"}
+    if items := merged.get("prefixItems"):  # The form has no control for a tuple.
+        merged = {**merged, "items": items[0], "prefixItems": None}
+    return {k: v for k, v in merged.items() if v is not None and k not in ("minLength", "minItems")}

@@ -30,3 +30,13 @@ def test_a_wrong_value_is_named_and_not_echoed():
     with pytest.raises(UsageError, match="store: a URL may hold no password") as caught:
         form.recipe_from(GSM8K, {"store": "s3://key:hunter2@bucket"})
     assert "hunter2" not in str(caught.value)
+
+
+def test_a_pair_is_a_list_that_may_stay_empty():
+    """The UI sends an untouched list as `[]`, and refuses to submit if the schema forbids that."""
+    field = form.schema()["properties"]["score_range"]
+    assert (field["items"], field.keys() & {"minItems", "prefixItems"}) == (
+        {"type": "number"},
+        set(),
+    )
+    assert form.recipe_from("openai/gsm8k", {"score_range": []}).score_range is None
