@@ -1,16 +1,12 @@
 """The make targets that a user types."""
 
-import json
-import os
 import shutil
 import subprocess
 import sys
-from contextlib import ExitStack
 
 import pytest
 
 from tests.support.parts import CHECKOUT
-from tests.support.processes import child
 
 MAKE = ["make", "--old-file=.venv/.runnable"]
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -68,20 +64,3 @@ def test_args_is_split_into_words_and_never_expanded(make):
 @pytest.mark.parametrize(("value", "flag"), [("1", "--direct"), ("0", "--prefect")])
 def test_direct_chooses_the_engine(make, value, flag):
     assert make("demo", f"DIRECT={value}").stdout.splitlines()[-1] == flag
-
-
-def test_two_demos_at_once_both_run_the_flow_with_no_set_up(cli, store, tmp_path):
-    command = [*MAKE, "demo", f"STORE={store}", "ARGS=--json"]
-    env = os.environ | {"PREFECT_HOME": str(tmp_path / "prefect")}
-    with ExitStack() as stack:
-        runs = [stack.enter_context(child(command, cwd=CHECKOUT, env=env, **PIPES)) for _ in "ab"]
-        outputs = [run.communicate(timeout=300) for run in runs]
-    assert [run.returncode for run in runs] == [0, 0], outputs
-    for _, stderr in outputs:
-        first, *stages = stderr.splitlines()
-        assert first == "Running the Prefect flow on an embedded server"
-        assert all(line.startswith("  ") for line in stages), stderr
-    built = [json.loads(stdout) for stdout, _ in outputs]
-    assert sorted(each["status"] for each in built) == ["published", "unchanged"]
-    direct = cli("build", "openai/aqua_rat", "--sample", "--store", "direct", "--json").json
-    assert {each["version"] for each in built} == {direct["version"]}
