@@ -40,7 +40,8 @@ class Sampling(Step):
         for member in context.members:
             if all(member.role(split) != "training" for split in member.splits):
                 raise UsageError(
-                    f"{member.label} has no training split to mix. To validate on it, build it "
+                    f"{member.label} has no training split to mix. Name one with 'roles'. "
+                    "To validate on it, build it "
                     "alone, name it under 'decontaminate', and give `verl-args` both releases."
                 )
         return cls(recipe.mix, labels, recipe.rows, recipe.seed, recipe.max_repeats)

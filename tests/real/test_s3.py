@@ -113,9 +113,10 @@ def test_a_stalled_upload_is_given_up(bucket, proxy, monkeypatch):
     objects.check_writable("a")
     monkeypatch.setattr("rlprep.pipelines.store.s3._ANSWER_SECONDS", 1)
     monkeypatch.setattr("rlprep.pipelines.store.s3._SLOWEST_BYTES_PER_SECOND", 1 << 30)
-    proxy.fail_next("hang", method="PUT")
+    proxy.fail_next("hang", "hang", "hang", method="PUT")
     with pytest.raises(NoAnswerError):
         objects.put_if_absent("a/shard", bytes(32 << 20))
+    assert len(proxy.waiting) == 1  # It is sent once more, and no third time.
 
 
 @pytest.mark.parametrize(
