@@ -86,7 +86,9 @@ _REWRITES = [
         (r"\\varnothing", r"\\emptyset"),
         (r"\\(?:text(?:bf|it|rm|normal)?|mbox|mathrm) ?\{", r"\\text{"),
         (r"\\(?:mathbf|boldsymbol|mathit) ?\{([^{}]{0,200})\}", r"\1"),
-        (r"\\boxed ?(?=\{)", ""),
+        # A reference's own box around one value. Rows with a boxed list have always been rejected
+        # as unscorable, and reading them would change the versions of published datasets.
+        (r"\\boxed ?(?=\{(?:[^{},]|\{[^{}]{0,200}\}){0,500}\})", ""),
         # Numbers, letters and functions that were set as text.
         (r"\\text\{ ?(\$?[-0-9.,/]+|\(?[A-Z]\)?|[ei]) ?\}", r"\1"),
         (r"\\text\{ ?(\$?[0-9][0-9.,]{0,50})((?: [a-z]+){1,4})\}", r"\1\\text{\2}"),
