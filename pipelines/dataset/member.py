@@ -18,7 +18,7 @@ from rlprep.pipelines.errors import DataError, UsageError, first_line, suggestio
 from rlprep.pipelines.own_scorers.pin import distinct
 from rlprep.pipelines.read.bundle import bundle
 from rlprep.pipelines.read.chunks import Chunk, Fetched, fetch, numbered_chunks
-from rlprep.pipelines.read.formats.convert import ReadOptions
+from rlprep.pipelines.read.formats.options import ReadOptions
 from rlprep.pipelines.read.repos.question import CardOptions
 from rlprep.pipelines.read.repos.repo import Repo
 from rlprep.pipelines.rows.draft import draft

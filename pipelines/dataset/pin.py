@@ -11,7 +11,7 @@ from rlprep.pipelines.read.formats.suffixes import FORMAT_NAMES
 from rlprep.pipelines.read.repos.files import Files, local_path
 from rlprep.pipelines.read.repos.folder import Folder
 from rlprep.pipelines.read.repos.names import data_files, stem_of
-from rlprep.pipelines.read.repos.question import Answer, CardOptions, Wanted
+from rlprep.pipelines.read.repos.question import README, Answer, CardOptions, Wanted
 from rlprep.pipelines.read.repos.repo import Repo
 from rlprep.pipelines.read.repos.splits import find_splits
 from rlprep.pipelines.source import Source
@@ -35,7 +35,7 @@ class InputListing:
     options: dict[str, CardOptions] = field(default_factory=dict)
     """How the card says to read each file, for those that it says anything about."""
     is_unsorted: bool = False
-    """Whether these are loose files, whose splits the recipe doesn't name."""
+    """Whether these are local files that neither the recipe nor a card sorts into splits."""
 
 
 def find_files(source: Source, data: DatasetSpec, scratch: Path) -> InputListing:
@@ -83,7 +83,8 @@ def find_files(source: Source, data: DatasetSpec, scratch: Path) -> InputListing
         files=(),
     )
     found = {_checked(ours.get(split, split), repo): paths for split, paths in answer.files.items()}
-    return InputListing(repo, pinned, found, answer.warnings + gaps, answer.options)
+    is_unsorted = bool(folder) and not source.splits and README not in repo.sizes
+    return InputListing(repo, pinned, found, answer.warnings + gaps, answer.options, is_unsorted)
 
 
 def _our_names(source: Source) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -13,6 +13,7 @@ import polars as pl
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.read.formats import jsonl, parquet
 from rlprep.pipelines.read.formats.batch import BATCH_BYTES, BATCH_ROWS, Batch, Format, Span
+from rlprep.pipelines.read.formats.columns import RecipeColumns, absent_optional, left_out
 from rlprep.pipelines.read.formats.convert import readable
 from rlprep.pipelines.read.formats.options import ReadOptions
 from rlprep.pipelines.read.repos.repo import Repo
@@ -55,6 +56,10 @@ class Fetched:
     spans: list[Span]
     warnings: tuple[str, ...] = ()
     """What the reader noticed, as whole sentences that name the file."""
+    left_out: tuple[str, ...] = ()
+    """Its columns that sound like a part of the problem, and that the recipe doesn't use."""
+    absent: tuple[str, ...] = ()
+    """The optional columns of the recipe's templates that it lacks."""
 
     def named(self) -> AbstractContextManager[None]:
         """Add this file's name to any read error raised inside the context."""
@@ -68,6 +73,8 @@ class Chunk:
     spans: tuple[tuple[Fetched, Span], ...]
     first_row: int
     """The number of the chunk's first row, counted over all the files of its split."""
+    column_warnings: tuple[str, ...] = ()
+    """These concern the whole input, so only one of its chunks has each."""
 
     @property
     def file(self) -> InputFile:
@@ -76,7 +83,8 @@ class Chunk:
     @property
     def warnings(self) -> tuple[str, ...]:
         """The readers' warnings about the chunk's files. Chunks of one file repeat them."""
-        return tuple(warning for fetched, _ in self.spans for warning in fetched.warnings)
+        own = (warning for fetched, _ in self.spans for warning in fetched.warnings)
+        return (*own, *self.column_warnings)
 
     def batches(self, columns: Columns) -> Iterator[Batch]:
         """Yield the rows in batches. Small batches are joined, because each has a fixed cost."""
@@ -131,15 +139,59 @@ def fetch(repo: Repo, file: InputFile, reading: ReadOptions, scratch: Path) -> F
     is_whole_name = file.path.startswith("/") or "://" in file.path
     label = file.path if is_whole_name else f"{file.path} in {repo.label}"
     noticed: list[str] = []
+    names: list[str] = []
+    columns, reading = reading.columns, replace(reading, note_names=names.extend)
+    unused: list[str] = []
+    absent: list[str] = []
     with _naming(label, partial(repo.verify, file)):
         path, its_format = readable(path, file.path, reading, scratch, noticed.append)
-        spans = its_format.cut(path, reading.columns)
+        spans = its_format.cut(path, columns)
+        if isinstance(columns, RecipeColumns):
+            found = names or its_format.names(path, columns)
+            unused, absent = left_out(found, columns), absent_optional(found, columns)
     warnings = tuple(f"{label}: {warning}" for warning in noticed)
-    return Fetched(file, label, LocalCopy(repo, file, path), its_format is parquet, spans, warnings)
+    copy, is_parquet = LocalCopy(repo, file, path), its_format is parquet
+    return Fetched(file, label, copy, is_parquet, spans, warnings, (*unused,), (*absent,))
 
 
 def numbered_chunks(files: Iterable[Fetched]) -> Iterator[Chunk]:
     """Group files, given in reading order, into chunks that know the number of their first row."""
+    return _with_column_warnings(_numbered(files))
+
+
+def _with_column_warnings(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+    """Name each column that is left out once, and at the end the optional ones that no file has."""
+    named: set[str] = set()
+    absent: list[str] | None = None
+    held: Chunk | None = None
+    for chunk in chunks:
+        if held:
+            yield held
+        warnings = []
+        for file, _ in chunk.spans:
+            absent = [name for name in file.absent if absent is None or name in absent]
+            warnings += [
+                f"{file.label} has a column {name!r}, which the recipe leaves out. If it is a part "
+                "of the problem, use it in 'question' or 'options'. If not, list it in 'meta'."
+                for name in file.left_out
+                if name not in named
+            ]
+            named.update(file.left_out)
+        # While a column is still lacking, a chunk waits until it is known not to be the last.
+        held = replace(chunk, column_warnings=tuple(warnings))
+        if not absent:
+            yield held
+            held = None
+    if held:
+        lacking = tuple(
+            f"The optional column {name!r} is not in {held.spans[0][0].label} or any other file "
+            f"of its dataset, so {{{name}?}} is always empty. Check its spelling."
+            for name in absent or ()
+        )
+        yield replace(held, column_warnings=held.column_warnings + lacking)
+
+
+def _numbered(files: Iterable[Fetched]) -> Iterator[Chunk]:
     rows_before: Counter[str] = Counter()
     for spans in _grouped(files):
         split = spans[0][0].file.split

@@ -10,25 +10,26 @@ import pyarrow.parquet as pq
 
 from rlprep.pipelines.errors import DataError, first_line
 from rlprep.pipelines.read.formats.columns import locate, reads_whole_rows, require_columns
+from rlprep.pipelines.read.formats.options import ReadOptions
 from rlprep.pipelines.read.formats.packed import check_unpacked
 from rlprep.pipelines.read.formats.parquet import bounded_tables
-from rlprep.pipelines.source import Columns
 
 MAGIC = (b"ARROW1\0\0", b"\xff\xff\xff\xff")
 """The first bytes of the file format, and of the stream format."""
 
 
-def as_parquet(path: Path, columns: Columns, limit: int, scratch: Path) -> Path:
+def as_parquet(path: Path, reading: ReadOptions, limit: int, scratch: Path) -> Path:
     """Copy the wanted columns with the schema's metadata, which names the class labels."""
     if not path.stat().st_size:
         raise DataError("it is empty")
     # The file is mapped, because a single batch may hold all of it.
     with path.open("rb") as file:
         mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    copy = scratch / uuid.uuid4().hex
+    copy, columns = scratch / uuid.uuid4().hex, reading.columns
     try:
         schema, batches = _opened(mapped)
         require_columns(schema.names, columns)
+        reading.note_names(schema.names)
         wanted = {found[0] for name in columns if (found := locate(name, schema.names))}
         is_whole = reads_whole_rows(columns) or not wanted
         kept = [place for place, name in enumerate(schema.names) if is_whole or name in wanted]

@@ -38,6 +38,9 @@ class Batch:
 class Format(Protocol):
     def cut(self, path: Path, columns: Columns) -> list[Span]: ...
 
+    def names(self, path: Path, columns: Columns) -> list[str]:
+        """Return the names of the file's columns."""
+
     def read(self, path: Path, span: Span, columns: Columns) -> Iterator[Batch]: ...
 
     def records(self, path: Path, span: Span) -> Iterator[list[Record | str]]:

@@ -6,7 +6,10 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from rlprep.pipelines.errors import DataError, suggestion
-from rlprep.pipelines.source import Columns, ColumnType, IfPresent
+from rlprep.pipelines.read.formats.labels import OPTION_LIST
+from rlprep.pipelines.source import ANY, Columns, ColumnType, IfPresent
+
+_PARTS_OF_A_PROBLEM = ("input", "context", "body", "passage", "choices", "options")
 
 
 class RecipeColumns(dict[str, ColumnType]):
@@ -24,6 +27,13 @@ def reads_whole_rows(columns: Columns) -> bool:
 
 def dtype_of(wanted: ColumnType | IfPresent) -> ColumnType:
     return wanted.dtype if isinstance(wanted, IfPresent) else wanted
+
+
+def read_as(name: str, columns: Columns) -> ColumnType:
+    """Return the type to read a column as. A recipe's options are texts, whatever is stored."""
+    dtype = dtype_of(columns[name])
+    is_options = isinstance(columns, RecipeColumns) and columns.named_by.get(name) == "options"
+    return OPTION_LIST if is_options and dtype is ANY else dtype
 
 
 @lru_cache(maxsize=4096)
@@ -48,6 +58,18 @@ def locate(name: str, found: Collection[str]) -> tuple[str, ...] | None:
 def missing_from(found: Collection[str], columns: Columns) -> list[str]:
     required = (name for name, wanted in columns.items() if not isinstance(wanted, IfPresent))
     return [name for name in required if locate(name, found) is None]
+
+
+def left_out(found: Collection[str], columns: Columns) -> list[str]:
+    """Return the columns that a recipe doesn't use, though they sound like part of the problem."""
+    used = {path[0] for name in columns if (path := locate(name, found))}
+    return [name for name in found if _normalized(name) in _PARTS_OF_A_PROBLEM and name not in used]
+
+
+def absent_optional(found: Collection[str], columns: Columns) -> list[str]:
+    """Return each `x` of a template's `{x?}` for which there is neither `x` nor `x?`."""
+    optional = (name for name in columns if isinstance(columns.get(f"{name}?"), IfPresent))
+    return [name for name in optional if not (locate(name, found) or locate(f"{name}?", found))]
 
 
 def require_columns(found: Collection[str], columns: Columns) -> None:

@@ -20,8 +20,6 @@ from rlprep.pipelines.read.formats.suffixes import FORMAT_NAMES, suffix_of
 from rlprep.pipelines.read.formats.text import encoding_of
 from rlprep.pipelines.source import Record
 
-__all__ = ["ReadOptions", "readable"]
-
 _HEAD_BYTES = 1 << 16
 _JSON = (".json", ".jsonl", ".ndjson")
 _REFUSED = {
@@ -44,7 +42,7 @@ def readable(
         if head[: len(magic)].lower() == magic.lower():
             raise DataError(cause)
     if head.startswith(arrow.MAGIC) or (suffix == ".arrow" and not head.startswith(b"PAR1")):
-        return arrow.as_parquet(path, reading.columns, limit, scratch), parquet
+        return arrow.as_parquet(path, reading, limit, scratch), parquet
     if head.startswith(b"PAR1") or suffix == ".parquet":
         return path, parquet
     if head.startswith(b"PK\x03\x04"):

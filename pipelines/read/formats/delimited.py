@@ -51,6 +51,7 @@ def delimited_rows(
     if _UNDECODED.search(names):
         raise DataError(f"its header is not UTF-8. {ENCODING_ADVICE}")
     require_columns([name for name in header.names if name], reading.columns)
+    reading.note_names(header.names)
     places = kept_columns(header, reading.columns, warn)
     width = max((place for place, name in enumerate(header.names, start=1) if name), default=0)
     # A space after a separator hides an opening quote, so skip spaces if the header has them.

@@ -4,6 +4,7 @@ import codecs
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache, partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,9 +13,10 @@ import polars as pl
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.read.formats.batch import BATCH_BYTES, MAX_ROW_BYTES, TOO_LARGE, Batch, Span
 from rlprep.pipelines.read.formats.columns import (
-    dtype_of,
+    absent_optional,
     locate,
     missing_from,
+    read_as,
     require_columns,
     require_fields,
 )
@@ -28,6 +30,7 @@ FAULT = b"\0\0fault "
 """Marks the line of a row that a converter could not read. The reason follows it."""
 
 _NOT_UTF8 = "the line is not UTF-8"
+_ROWS_FOR_NAMES = 200
 
 _native = json.JSONDecoder(parse_float=SpelledFloat)
 _locate = lru_cache(maxsize=4096)(locate)
@@ -50,8 +53,27 @@ def cut(path: Path, columns: Columns) -> list[Span]:
     return [*spans, Span(start, start + size, rows)] if size else spans
 
 
+def names(path: Path, columns: Columns) -> list[str]:
+    """Return the keys of the first rows, and of later ones while an optional column is lacking."""
+    keys: dict[str, None] = {}
+    with path.open("rb") as file:
+        lines = filter(_is_row, _lines(file))
+        while block := [_keys(line) for line in islice(lines, _ROWS_FOR_NAMES)]:
+            keys |= dict.fromkeys(chain.from_iterable(block))
+            if not absent_optional(keys, columns):
+                break
+    return list(keys)
+
+
+def _keys(line: bytes) -> list[str]:
+    try:
+        return list(_record(line, spelled))
+    except ValueError:
+        return []
+
+
 def read(path: Path, span: Span, columns: Columns) -> Iterator[Batch]:
-    types = {name: dtype_of(wanted) for name, wanted in columns.items()}
+    types = {name: read_as(name, columns) for name in columns}
     rows: list[Record] = []
     faults: list[str | None] = []
     for line in _span(path, span):

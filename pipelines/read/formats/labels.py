@@ -15,9 +15,13 @@ LABEL = pl.Categorical
 OPTION = pl.Enum
 """Like `LABEL`, except that names that only number the options (`sol1, sol2`) become letters."""
 
+OPTION_LIST = pl.Unknown
+"""Like `ANY`, except that a list of plain values becomes a list of texts, even if it is spelled."""
+
 
 def stored_as(dtype: ColumnType) -> ColumnType:
-    return pl.String if dtype is ANY or dtype is LABEL or dtype is OPTION else dtype
+    is_text = dtype is ANY or dtype is LABEL or dtype is OPTION or dtype is OPTION_LIST
+    return pl.String if is_text else dtype
 
 
 def class_names(metadata: Mapping[bytes, bytes] | None, path: tuple[str, ...]) -> list[str]:

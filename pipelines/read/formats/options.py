@@ -1,6 +1,6 @@
 """Holds what a recipe or a dataset card says about how to read a file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from rlprep.pipelines.source import Columns
@@ -22,3 +22,5 @@ class ReadOptions:
     skip_rows: int = 0
     """The number of lines to pass over at the top of a table."""
     max_unpacked_bytes: int | None = None
+    note_names: Callable[[Collection[str]], None] = lambda _: None
+    """A converter that keeps only the wanted columns gives this the names of them all."""

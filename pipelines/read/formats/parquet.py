@@ -2,18 +2,26 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from rlprep.pipelines.columnar.slices import bounded_slices
 from rlprep.pipelines.errors import DataError, first_line
 from rlprep.pipelines.read.formats.batch import BATCH_BYTES, BATCH_ROWS, CHUNK_BYTES, Batch, Span
-from rlprep.pipelines.read.formats.columns import dtype_of, locate, require_columns, require_fields
-from rlprep.pipelines.read.formats.labels import LABEL, class_names, labelled, stored_as
+from rlprep.pipelines.read.formats.columns import locate, read_as, require_columns, require_fields
+from rlprep.pipelines.read.formats.labels import (
+    LABEL,
+    OPTION_LIST,
+    class_names,
+    labelled,
+    stored_as,
+)
 from rlprep.pipelines.read.formats.nested import position, value_at
 from rlprep.pipelines.read.formats.values import as_json, conformed
 from rlprep.pipelines.runner import worker_count
@@ -21,7 +29,8 @@ from rlprep.pipelines.source import ANY, Columns, ColumnType, Record
 
 _READ_BUFFER_BYTES = 1 << 20
 _READ_ROWS = 128
-"""The most rows in one read. Rows that were small so far may be large from the next one on."""
+"""The most rows in a read of unknown size. Rows that were small so far may be large from here."""
+_LONG_READ_ROWS = BATCH_ROWS // 4
 
 
 def cut(path: Path, columns: Columns) -> list[Span]:
@@ -40,29 +49,35 @@ def cut(path: Path, columns: Columns) -> list[Span]:
     return spans
 
 
+def names(path: Path, columns: Columns) -> list[str]:
+    with _opened(path) as file:
+        return list(file.schema_arrow.names)
+
+
 def read(path: Path, span: Span, columns: Columns) -> Iterator[Batch]:
     with _opened(path) as file:
         paths = {name: locate(name, file.schema_arrow.names) for name in columns}
         outer = {name: path[0] for name, path in paths.items() if path}
         metadata = file.schema_arrow.metadata
         labels = {name: class_names(metadata, path) for name, path in paths.items() if path}
-        for table in bounded_tables(_pieces(file, span, list(dict.fromkeys(outer.values())))):
+        for table in bounded_tables(_pieces(path, file, span, [*dict.fromkeys(outer.values())])):
             frame = pl.DataFrame(table).rechunk()
             rows = []
             faults: dict[int, str] = {}
-            for name, wanted in columns.items():
+            for name in columns:
+                dtype = read_as(name, columns)
                 values, rest = _values(frame, name, paths[name], columns)
                 if rest:
-                    rows.append(_from_texts(values, rest, name, dtype_of(wanted), faults))
+                    rows.append(_from_texts(values, rest, name, dtype, faults))
                     continue
-                values = labelled(values, labels.get(name, []), dtype_of(wanted))
-                rows.append(_column(values, name, dtype_of(wanted)))
+                values = labelled(values, labels.get(name, []), dtype)
+                rows.append(_column(values, name, dtype))
             yield _batch(pl.DataFrame(rows), faults)
 
 
 def records(path: Path | IO[bytes], span: Span) -> Iterator[list[Record | str]]:
     with _opened(path) as file:
-        for table in bounded_tables(_pieces(file, span, file.schema_arrow.names)):
+        for table in bounded_tables(_pieces(path, file, span, file.schema_arrow.names)):
             yield [*table.to_pylist(maps_as_pydicts="lossy")]
 
 
@@ -105,20 +120,50 @@ def _validated(pieces: list[pa.RecordBatch]) -> pa.Table:
     return table
 
 
-def _pieces(file: pq.ParquetFile, span: Span, columns: list[str]) -> Iterator[pa.RecordBatch]:
+def _pieces(
+    path: Path | IO[bytes], file: pq.ParquetFile, span: Span, columns: list[str]
+) -> Iterator[pa.RecordBatch]:
     """Yield the span's rows, in reads that grow while rows prove small.
 
     The sizes in the file's metadata are no guide, since a repeated large value is stored once.
     """
     groups = list(range(span.start, span.stop))
-    place = -span.skip
+    place, most = -span.skip, _most_rows(path, file, groups, columns)
     for piece in file.iter_batches(1, groups, columns, use_threads=False):
         fitting = piece.num_rows * BATCH_BYTES // 4 // max(piece.get_total_buffer_size(), 1)
-        file.reader.set_batch_size(max(min(fitting, piece.num_rows * 8, _READ_ROWS), 1))
+        file.reader.set_batch_size(max(min(fitting, piece.num_rows * 8, most), 1))
         if place + piece.num_rows > 0:
             yield piece.slice(max(-place, 0), span.rows - max(place, 0))
         if (place := place + piece.num_rows) >= span.rows:
             return
+
+
+def _most_rows(
+    path: Path | IO[bytes], file: pq.ParquetFile, groups: list[int], columns: list[str]
+) -> int:
+    """Return how many rows are safe in one read. It is more where no value can be large.
+
+    A value is stored in full, which its row group's size counts, or in a column's dictionary.
+    """
+    stored = [file.metadata.row_group(group) for group in groups]
+    is_small = sum(group.total_byte_size for group in stored) <= CHUNK_BYTES
+    if not is_small or sum(group.num_rows for group in stored) <= len(groups) * 16 * _READ_ROWS:
+        return _READ_ROWS
+    widest = 1
+    try:
+        probe = pq.ParquetFile(path, metadata=file.metadata, read_dictionary=columns)
+        for group in groups:
+            for first in islice(probe.iter_batches(1, [group], columns, use_threads=False), 1):
+                widest = max(widest, sum(map(_widest_value, first.columns)))
+    except (pa.ArrowException, OSError, KeyError):  # Some encodings can't give a dictionary.
+        return _READ_ROWS
+    return max(min(BATCH_BYTES // widest, _LONG_READ_ROWS), _READ_ROWS)
+
+
+def _widest_value(values: Any) -> int:
+    if pa.types.is_dictionary(values.type):
+        return int(pc.max(pc.binary_length(values.dictionary)).as_py() or 0)
+    return 8 if pa.types.is_primitive(values.type) else BATCH_BYTES
 
 
 def _values(
@@ -169,6 +214,10 @@ def _batch(rows: pl.DataFrame, faults: dict[int, str]) -> Batch:
 
 
 def _column(values: pl.Series, name: str, dtype: ColumnType) -> pl.Series:
+    if dtype is OPTION_LIST:
+        if isinstance(values.dtype, pl.List | pl.Array) and not values.dtype.inner.is_nested():
+            values = _column(values, name, pl.List(pl.String))
+        return _column(values, name, ANY)
     if dtype is LABEL and values.dtype == pl.List:  # The kind of task decides what a list means.
         return _column(_column(values, name, pl.List(pl.String)), name, ANY)
     if dtype is ANY:

@@ -8,13 +8,14 @@ import base64
 import json
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import Any
 
 import polars as pl
 
-from rlprep.pipelines.read.formats.labels import LABEL, stored_as
+from rlprep.pipelines.read.formats.labels import LABEL, OPTION_LIST, stored_as
 from rlprep.pipelines.source import ANY
 
 MAX_DEPTH = 64
@@ -87,6 +88,10 @@ def conformed(value: object, name: str, dtype: Any) -> Any:
     if (value := _as_python(value)) is None:
         return None
     if dtype is ANY:
+        return as_json(value, name)
+    if dtype is OPTION_LIST:
+        with suppress(ValueError):
+            value = conformed(value, name, pl.List(pl.String))
         return as_json(value, name)
     if dtype is LABEL and isinstance(value, list):  # The kind of task decides what a list means.
         return as_json(conformed(value, name, pl.List(pl.String)), name)

@@ -96,6 +96,7 @@ def _header(sheet: Any, reading: ReadOptions) -> Header | None:
 
 def _rows(sheet: Any, header: Header, reading: ReadOptions, warn: Warn) -> Iterator[Record | str]:
     columns, layout, width = reading.columns, layout_of(sheet), len(header.names)
+    reading.note_names(header.names)
     places = kept_columns(header, columns, warn)
     texts_wanted = (locate(name, header.names) for name in columns if columns[name] is not ANY)
     exact = {path[0] for path in texts_wanted if path}

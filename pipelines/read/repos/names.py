@@ -16,7 +16,13 @@ _NOT_DATA = re.compile(
 
 
 def data_files(paths: Collection[str]) -> list[str]:
-    return sorted(path for path in paths if suffix_of(path) in FORMATS and not is_note(path))
+    """An archive that names no format counts only if nothing else does, as it may hold images."""
+    named = sorted(path for path in paths if suffix_of(path) in FORMATS and not is_note(path))
+    return named or sorted(filter(is_bare_archive, paths))
+
+
+def is_bare_archive(path: str) -> bool:
+    return path.lower().endswith(".zip") and suffix_of(path) not in FORMATS
 
 
 def is_note(path: str) -> bool:

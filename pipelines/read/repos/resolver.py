@@ -17,6 +17,7 @@ from rlprep.pipelines.read.repos.listing import Listing, inside, listed
 from rlprep.pipelines.read.repos.names import (
     abridged,
     data_files,
+    is_bare_archive,
     is_note,
     stem_of,
     two_splits,
@@ -72,7 +73,7 @@ class _Resolver:
                     if found and (split in wanted.splits or not wanted.splits):
                         paths = self._one_format(found)
                         files.setdefault(split, []).extend(paths)
-                        own = card_options(params, _builder(paths[:1]), self._label)
+                        own = card_options(params, _builder_for(paths[0], params), self._label)
                         options |= dict.fromkeys(paths, own) if own != CardOptions() else {}
             if skipped := self._skipped(listing, files, folder):
                 self._warnings.insert(
@@ -135,7 +136,8 @@ class _Resolver:
             found = {pattern: listing.matches(folder, pattern) for pattern in patterns}
             # A file that the card names in full is data, even if it is called `manifest.json`.
             for pattern in found:
-                if is_note(path := inside(folder, pattern)) and path in self._question.paths:
+                path = inside(folder, pattern)
+                if (is_note(path) or is_bare_archive(path)) and path in self._question.paths:
                     found[pattern] = [path]
             absent = [each for each, paths in found.items() if not (paths or has_magic(each))]
             if 0 < len(absent) < len(found):
@@ -187,7 +189,7 @@ class _Resolver:
     def _one_format(self, paths: list[str]) -> list[str]:
         """Keep the format that `datasets` picks, and one copy of a file that is there twice."""
         best: dict[str, str] = {}
-        for path in sorted(paths, key=lambda path: (FORMATS.index(suffix_of(path)), len(path))):
+        for path in sorted(paths, key=lambda path: (_preference(path), len(path))):
             best.setdefault(stem_of(path), path)
         single = [path for path in paths if best[stem_of(path)] == path]
         builder = _builder(single)
@@ -212,6 +214,7 @@ class _Resolver:
             if PurePosixPath(path).is_relative_to(folder)
             and (PurePosixPath(path).parent in parents or not self._card.configs)
             and not (stem_of(path) in stems or is_note(path) or _HIDDEN.search(path))
+            and (usual_splits(path) or not is_bare_archive(path))
         }
         for params in self._card.configs.values():
             if skipped and params.get("data_files"):
@@ -236,6 +239,17 @@ class _Resolver:
         ):
             if (count := present[stem, total]) < int(total):
                 yield f"only {count} of the {int(total)} files {stem}-*-of-{total}"
+
+
+def _preference(path: str) -> int:
+    return len(FORMATS) if is_bare_archive(path) else FORMATS.index(suffix_of(path))
+
+
+def _builder_for(path: str, params: Mapping[str, Any]) -> str:
+    """The name of an archive may not tell its format, and then the card's options do."""
+    if not is_bare_archive(path):
+        return _builder([path])
+    return "json" if "field" in params else "parquet" if "filters" in params else "csv"
 
 
 def _builder(paths: list[str]) -> str:

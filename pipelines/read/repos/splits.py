@@ -18,7 +18,9 @@ from rlprep.pipelines.read.repos.question import CARD_FILES, Answer, Question, W
 from rlprep.pipelines.read.repos.repo import Repo
 from rlprep.pipelines.read.repos.saved import saved_splits
 
-_LIKE_DATA = re.compile(rf".+(?:{'|'.join(map(re.escape, FORMATS))})(?:\.\w+)?", re.IGNORECASE)
+_LIKE_DATA = re.compile(
+    rf".+(?:(?:{'|'.join(map(re.escape, FORMATS))})(?:\.\w+)?|\.zip)", re.IGNORECASE
+)
 _RELEASE = re.compile(r"(.*/|)versions/[0-9a-f]{12}/manifest\.json")
 
 

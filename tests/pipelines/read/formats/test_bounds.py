@@ -1,4 +1,6 @@
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from rlprep.pipelines.build import build
@@ -35,3 +37,22 @@ def test_large_rows_after_small_ones_still_come_in_bounded_batches(tmp_path):
     sizes = [batch.rows["text"].str.len_bytes().sum() for batch in batches]
     assert sum(sizes) == 4000 + 300 * 200_000
     assert max(sizes) <= 1.5 * BATCH_BYTES
+
+
+@pytest.mark.parametrize(
+    ("last", "keys", "is_long"),
+    [
+        ("x", {}, True),
+        ("x", {"use_dictionary": False}, True),
+        ("x" * 200_000, {}, False),
+        ("x", {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}, False),
+    ],
+    ids=["dictionary", "plain", "large value", "shared prefixes"],
+)
+def test_reads_are_long_only_where_no_value_can_be_large(tmp_path, last, keys, is_long):
+    path = tmp_path / "train.parquet"
+    pq.write_table(pa.table({"text": ["x"] * 4000 + [last] * 2}), path, **keys)
+    (span,) = parquet.cut(path, {"text": pl.String})
+    sizes = [len(piece) for piece in parquet._pieces(path, pq.ParquetFile(path), span, ["text"])]
+    assert sum(sizes) == 4002
+    assert (max(sizes) > 128) == is_long

@@ -164,3 +164,28 @@ def test_a_file_that_changes_after_it_was_pinned_is_noticed(repo):
     (repo / "train.jsonl").write_text("{}")
     with pytest.raises(DataError, match=r"train\.jsonl changed during the build"):
         member.repo.verify(member.input.files[0])
+
+
+@pytest.mark.parametrize(
+    ("paths", "expected"),
+    [
+        ("train.zip test.zip", "test=test.zip train=train.zip"),
+        ("rows.jsonl train.zip images.zip", "train=rows.jsonl"),
+    ],
+)
+def test_an_archive_that_names_no_format_is_data_if_nothing_else_is(repo, paths, expected):
+    touch(repo, paths)
+    assert layout(repo) == expected
+
+
+def test_a_card_may_name_an_archive_and_say_how_to_read_it(repo):
+    touch(repo, "rows.zip other.jsonl")
+    card = "---\nconfigs:\n- config_name: main\n  data_files: rows.zip\n  field: rows\n---\n"
+    (repo / "README.md").write_text(card)
+    assert pinned(repo).card_options["rows.zip"].field == "rows"
+
+
+def test_a_folders_test_file_that_datasets_takes_for_training_gets_a_warning(repo):
+    touch(repo, "testset.jsonl")
+    source = replace(SOURCE, splits={})
+    assert pinned(repo, source).warnings[0].startswith("testset.jsonl is published for training")
