@@ -8,7 +8,7 @@ from cyclopts import App
 
 from rlprep.flows.cli.options import Flag, JsonOption, as_flag
 from rlprep.flows.cli.preview import print_row
-from rlprep.flows.terminal import say, say_json
+from rlprep.flows.terminal import say, say_json, say_warnings
 from rlprep.pipelines.dataset.recipe_file import describe_errors
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.runner import with_retries
@@ -80,6 +80,7 @@ def dataset(
     save_new({path: text})
     reads = ["--from", place] if code and not look.is_on_hub else []
     commands = [["rlprep", command, str(path), *reads] for command in ("preview", "build")]
+    say_warnings(proposal.warnings)
     _tell([path], commands, proposal, json=json)
 
 
@@ -120,7 +121,7 @@ def _tell(
     if proposal and proposal.example:
         kept = proposal.tried - proposal.rejected
         say(f"The guess keeps {kept} of the first {proposal.tried} rows. Check that this is right:")
-        say(("  scoring       ", "dim"), proposal.example.detail)
+        say(("  scoring       ", "dim"), proposal.example.detail.partition("; but the ")[0])
         print_row(proposal.example)
     for key, advice in to_fill.items():
         say((f"Fill in {key}. ", "yellow"), advice)
@@ -137,4 +138,9 @@ def _trial(proposal: Proposal) -> dict[str, object]:
             "ground_truth": shown.row["reward_model"]["ground_truth"],
             "scorer": shown.row["extra_info"]["scorer"],
         }
-    return {"example": example, "tried": proposal.tried, "rejected": proposal.rejected}
+    return {
+        "example": example,
+        "tried": proposal.tried,
+        "rejected": proposal.rejected,
+        "warnings": proposal.warnings,
+    }

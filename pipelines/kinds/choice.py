@@ -10,10 +10,10 @@ import polars as pl
 from rlprep.pipelines.extract import letter_at, place_of
 from rlprep.pipelines.kinds.base import Answer, AnswerColumn, Kind
 from rlprep.pipelines.kinds.option_cells import Options, options_ending, options_in
-from rlprep.pipelines.kinds.sample import MOST, Guess, Sample, mostly
+from rlprep.pipelines.kinds.sample import MOST, Guess, Sample, cell, mostly
 from rlprep.pipelines.prompts import CHOOSE
 from rlprep.pipelines.read.formats.labels import LABEL, OPTION
-from rlprep.pipelines.source import ColumnType, Record
+from rlprep.pipelines.source import ColumnType
 from rlprep.schemas.choice import LETTERS, option_under
 from rlprep.schemas.row_rules import TRUTH, Rule, has_text
 
@@ -73,21 +73,11 @@ class Choice(Kind):
         return None
 
 
-def _cell(row: Record, name: str) -> Any:
-    """A column's value, also where dots reach into an object or a list."""
-    outer, _, inner = name.rpartition(".")
-    if name in row or not outer:
-        return row.get(name)
-    if isinstance(value := _cell(row, outer), list) and re.fullmatch("-?[0-9]+", inner):
-        return value[int(inner)] if -len(value) <= int(inner) < len(value) else None
-    return value.get(inner) if isinstance(value, dict) else None
-
-
 def _find_options(sample: Sample) -> tuple[dict[str, Any], list[Options]]:
     """The keys that reach the options, if any do, and each row's options."""
 
     def in_columns(names: Sequence[str]) -> list[Options]:
-        cells = ([_cell(row, name) for name in names] for row in sample.rows)
+        cells = ([cell(row, name) for name in names] for row in sample.rows)
         return [options_in(each if len(each) > 1 else each[0], names[0]) for each in cells]
 
     question = str(sample.keys.get("question", ""))
@@ -107,7 +97,7 @@ def _find_options(sample: Sample) -> tuple[dict[str, Any], list[Options]]:
         names = names if len(names) == 1 else []
     known = in_columns(names) if names else None
     keys: dict[str, Any] = {"options": names} if names else {}
-    texts = ["\n".join(str(_cell(row, name) or "") for name in asked) for row in sample.rows]
+    texts = ["\n".join(str(cell(row, name) or "") for name in asked) for row in sample.rows]
     ending = list(map(options_ending, texts, known) if known else map(options_ending, texts))
     pairs = list(zip(ending, texts, strict=True))
     is_cut = mostly(pairs, lambda p: not p[0].fault and p[0].question not in (None, p[1]))
@@ -118,11 +108,11 @@ def _find_options(sample: Sample) -> tuple[dict[str, Any], list[Options]]:
 
 def _readings(sample: Sample, options: list[Options]) -> list[str]:
     """The values of `answer_is` under which nearly all the answers name an option."""
-    cells = (_cell(row, sample.keys["answer"]) for row in sample.rows)
+    answers = (cell(row, sample.keys["answer"]) for row in sample.rows)
     rows = [
-        (str(cell).strip(), found.texts, found.first)
-        for cell, found in zip(cells, options, strict=True)
-        if cell not in (None, "", []) and found.texts
+        (str(given).strip(), found.texts, found.first)
+        for given, found in zip(answers, options, strict=True)
+        if given not in (None, "", []) and found.texts
     ]
     schema: dict[str, ColumnType] = {
         "answer": pl.String,

@@ -10,8 +10,9 @@ from rlprep.pipelines.kinds.sample import MOST, Guess, Sample, mostly
 
 _FORMULA = re.compile(
     r"\\[a-z]|\^|[0-9a-z] ?[=+] ?[0-9]|[0-9]/[0-9]|^\$.+\$$|\b[a-z] ?[-+*/=] ?(?:[0-9]|[a-z]\b)"
-    r"|^[-+$%()\[\]0-9., ]+$|^-?[0-9.]+(?:e-?[0-9]+|[a-z])$"
+    r"|^(?=.*[0-9])[-+$%()\[\]0-9., ]+$|^-?[0-9.]+(?:e-?[0-9]+|[a-z])$"
 )
+_VERDICTS = ("yes", "no", "true", "false")
 _MARKERS = r"\\boxed|\\fbox|<[/|a-z]"
 
 
@@ -26,6 +27,8 @@ class Math(Number):
             return Guess({"answer_in_box": True, "scorer": self.name})
         words = [text for text in texts if not NUMBER.fullmatch(text)]
         formulas = list(filter(_FORMULA.search, words))
+        if formulas:  # A set of problems in mathematics may ask for a verdict as well.
+            words = [word for word in words if word.casefold() not in _VERDICTS]
         fits = len(formulas) * 2 >= len(words) or len(words) <= (1 - MOST) * len(texts)
         return Guess({"scorer": self.name}) if sample.is_short and fits else None
 

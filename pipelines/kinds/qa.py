@@ -4,7 +4,9 @@ import json
 
 import polars as pl
 
+from rlprep.pipelines.errors import excerpt
 from rlprep.pipelines.kinds.base import Answer, AnswerColumn, unquoted
+from rlprep.pipelines.kinds.number import NUMBER
 from rlprep.pipelines.kinds.sample import Guess, Sample
 from rlprep.pipelines.kinds.short import ShortKind
 from rlprep.pipelines.kinds.written import LISTED, NO_LIST, items, short_answer
@@ -38,7 +40,15 @@ class ShortAnswer(ShortKind):
         return Answer(pl.when(is_list).then(several).otherwise(text), fault)
 
     def recognise(self, sample: Sample) -> Guess | None:
-        has_lists = any(isinstance(answer, list) for answer in sample.answers)
+        lists = [answer for answer in sample.answers if isinstance(answer, list)]
+        numbers = list(filter(_has_different_numbers, lists))
+        if 5 * len(numbers) > len(sample.answers):
+            advice = (
+                f"Does any one of {excerpt(str(numbers[0]), 80)} earn the reward? If so, choose "
+                f"{self.name}. If a response needs them all, join them in one answer for math."
+            )
+            return Guess(open={"scorer": advice}, has_several_answers=True)
+        has_lists = bool(lists)
         fits = has_lists or sample.is_short
         return Guess({"scorer": self.name}, has_several_answers=has_lists) if fits else None
 
@@ -47,6 +57,11 @@ class ShortAnswer(ShortKind):
 
     def right_answer(self, reference: str) -> str:
         return targets(reference)[0]
+
+
+def _has_different_numbers(answers: list[object]) -> bool:
+    texts = [str(answer).strip("$ ").replace(",", "") for answer in answers]
+    return all(map(NUMBER.fullmatch, texts)) and len(set(map(float, texts))) > 1
 
 
 def _as_targets(text: str) -> str | None:

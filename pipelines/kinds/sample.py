@@ -1,5 +1,6 @@
 """The sample of rows that `new dataset` shows each kind, and the guess that a kind returns."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,6 +16,18 @@ def mostly(found: Sequence[Any], fits: Callable[[Any], object]) -> bool:
     return bool(found) and sum(bool(fits(value)) for value in found) >= MOST * len(found)
 
 
+def cell(row: Any, column: str) -> Any:
+    """The value under a name as a recipe writes it, where dots reach into objects and lists."""
+    if isinstance(row, dict) and column in row:
+        return row[column]
+    outer, _, inner = column.rpartition(".")
+    if isinstance(held := cell(row, outer) if outer else None, dict):
+        return held.get(inner)
+    if isinstance(held, list) and re.fullmatch("-?[0-9]+", inner):
+        return held[int(inner)] if -len(held) <= int(inner) < len(held) else None
+    return None
+
+
 @dataclass(frozen=True)
 class Sample:
     rows: list[Record]
@@ -22,8 +35,6 @@ class Sample:
     """The recipe keys that the columns' names have suggested."""
     answers: list[Any]
     """The answer column's values, where a row has one."""
-    options: list[list[str]]
-    """The options that go with each of those answers."""
 
     @property
     def texts(self) -> list[str]:
@@ -31,9 +42,10 @@ class Sample:
         lists = [answer if isinstance(answer, list) else [answer] for answer in self.answers]
         if not mostly(lists, lambda items: len(items) == 1):
             return []
-        texts = (str(items[0]) for items in lists if len(items) == 1)
-        marker = self.keys.get("answer_after")
-        return [(text.rpartition(marker)[2] if marker else text).strip() for text in texts]
+        texts = [str(items[0]).strip() for items in lists if len(items) == 1]
+        if not (marker := self.keys.get("answer_after")):
+            return texts
+        return [text.rpartition(marker)[2].strip().partition("\n")[0].strip() for text in texts]
 
     @property
     def is_short(self) -> bool:

@@ -20,7 +20,7 @@ _COMMA_GROUPS = rf"{_GROUP}(?:,[0-9]{{3}})+"
 _POINT_GROUPS = rf"{_GROUP}(?:\.[0-9]{{3}})+"
 # Neither thousands nor a pair of numbers, as the roots `1,5` are, would be written so.
 _NO_PAIR = rf"0,[0-9]{{3,}}|[0-9]+,0[0-9]+|{_GROUP}(?:\.[0-9]{{3}})+,[0-9]+"
-_BRACKETED = r"^[$€£]?\([$€£]?[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?\)$"
+_BRACKETED = rf"^[$€£]?\([$€£]?(?:[0-9]+|{_COMMA_GROUPS})(?:\.[0-9]+)?\)$"
 _BRACKETED_FRACTION = r"^[$€£]?\([$€£]?[0-9][0-9.]*,[0-9]+\)$"
 
 _WHICH_MARK = "may have a decimal comma or a thousands separator: set decimal to comma or point"

@@ -6,14 +6,13 @@ from typing import Any
 
 from rlprep.pipelines.kinds.option_cells import options_in
 from rlprep.pipelines.kinds.sample import mostly
-from rlprep.pipelines.scaffold.look import Look, cell
-from rlprep.pipelines.source import Record
+from rlprep.pipelines.scaffold.look import Look
 
 _ANSWERS = (
     *("finalanswer", "groundtruth", "expectedanswer", "referenceanswer", "goldanswer"),
     *("answerkey", "correctanswer", "correctoption", "correct", "answer", "answers"),
     *("goldenanswers", "gold", "label", "target", "targets", "ans", "solution", "output"),
-    *("result", "a"),
+    *("result", "lsolutions", "finaldecision", "a"),
 )
 _OPTION_NAMERS = ("answerletter", "answeridx", "answerindex", "targetidx", "correctindex", "cop")
 _INSIDE_AN_ANSWER = ("aliases", "target", "text", "value")
@@ -58,10 +57,16 @@ def find_answer(look: Look, options: Sequence[str]) -> str | None:
         if mostly(values, lambda value: isinstance(value, dict)):
             inner = (f"{column}.{key}" for key in _INSIDE_AN_ANSWER)
             return next(filter(look.values, inner), None)
-        if options and all(isinstance(value, list) and len(value) == 1 for value in values):
-            return f"{column}.0"
+        is_single = all(isinstance(value, list) and len(value) == 1 for value in values)
+        if is_single and (options or all(_is_letter_or_object(value[0]) for value in values)):
+            return f"{column}.0.text" if look.values(f"{column}.0.text") else f"{column}.0"
         return column
     return None
+
+
+def _is_letter_or_object(value: object) -> bool:
+    """A build takes any other answer out of its list of one by itself."""
+    return isinstance(value, dict) or bool(re.fullmatch("[A-E]", str(value)))
 
 
 def _is_verdict(value: object) -> bool:
@@ -83,10 +88,3 @@ def find_options(look: Look) -> list[str]:
         if len(labels) > 1 and any(run.startswith(labels) for run in runs):
             return [family[label] for label in labels]
     return []
-
-
-def options_of(row: Record, columns: Sequence[str]) -> list[str]:
-    """A row's options as a build reads them, from one column or several."""
-    cells = [cell(row, column) for column in columns]
-    texts = options_in(cells[0] if len(cells) == 1 else cells, "options").texts
-    return [text or "" for text in texts or ()]

@@ -30,6 +30,7 @@ _POINTS_ELSEWHERE = re.compile(
     r"|(?:the following|this) (?:sentence|text|review|word|passage)|shown (?:above|below))"
     r"\b[^:\n\"]*$"
 )
+_PLACEHOLDER = re.compile(r"\b(?:number0|N_00)\b")
 _GIVES_AWAY = r"(?i:answer is:? |answer: ?|#### ?|\\boxed\{)"
 _SELF_EVIDENT = {"yes", "no", "maybe", "true", "false"}
 
@@ -68,6 +69,13 @@ def doubts(guess: Guess, rows: Sequence[Tried], faults: Sequence[str]) -> Iterat
     total = len(rows) + len(faults)
     if unclear := [fault for fault in faults if "set decimal" in fault]:
         yield "decimal", f"Which is the decimal mark? Say comma or point, since {unclear[0]}."
+    if several := [fault for fault in faults if "set several_answers" in fault]:
+        yield (
+            "several_answers",
+            f"Is the last answer the whole one? In {len(several)} of the first {total} rows, "
+            f"{several[0].partition('. If the last')[0]}. Say last, or reject to drop such rows.",
+        )
+    faults = [fault for fault in faults if fault not in several]
     is_many = len(faults) > max(1, _MANY * total) or (faults and not rows)
     if is_many and not (unclear or "decimal" in guess.open):
         yield (
@@ -112,6 +120,8 @@ def _unfit_questions(rows: Sequence[Tried]) -> Iterator[str]:
     ]
     if len(partial) > _MANY * len(rows):
         yield f"{partial[0]!r} makes no sense alone. Where is the rest of the problem?"
+    if mostly(rows, lambda row: _PLACEHOLDER.search(row.question)):
+        yield f"{excerpt(rows[0].question, 80)!r} has placeholders. Where are its numbers?"
     told = [r for r in rows if re.search(rf"{_GIVES_AWAY}{re.escape(r.answer)}(?!\w)", r.question)]
     if len(told) > _MANY * len(rows) or mostly(rows, lambda row: row.answer == row.question):
         yield f"The answer stands in {excerpt((told or rows)[0].question, 80)!r}. Should it?"
@@ -128,7 +138,8 @@ def _unfit_answers(guess: Guess, rows: Sequence[Tried]) -> Iterator[str]:
     if len(measures) > _MANY * len(rows) and not measures[0][0].rewards(measures[0][1]):
         row, number = measures[0]
         yield f"{scorer} gives {number} nothing where the answer is {row.answer!r}. Is that right?"
-    if median(len(re.findall(r"(?<!\S)[^\W\d]{2,}", answer)) for answer in answers) > 5:
+    words = median(len(re.findall(r"(?<!\S)[^\W\d]{2,}", answer)) for answer in answers)
+    if words > 5 or (words > 1 and mostly(answers, lambda answer: answer.endswith("."))):
         yield (
             f"The answers are sentences, such as {excerpt(answers[0], 80)!r}, and {scorer} "
             "rewards only their very words. Which scorer grades them?"

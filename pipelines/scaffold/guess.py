@@ -7,7 +7,7 @@ from typing import Any
 
 from rlprep.pipelines.kinds import all_kinds, choices, kind_for
 from rlprep.pipelines.kinds.option_cells import options_ending
-from rlprep.pipelines.kinds.sample import Guess, Sample, mostly
+from rlprep.pipelines.kinds.sample import Guess, Sample, cell, mostly
 from rlprep.pipelines.kinds.written import LISTED, items, may_have_decimal_comma
 from rlprep.pipelines.prompts import asked_format
 from rlprep.pipelines.scaffold.columns import (
@@ -17,26 +17,26 @@ from rlprep.pipelines.scaffold.columns import (
     is_image,
     is_text,
     named,
-    options_of,
     plain,
 )
-from rlprep.pipelines.scaffold.look import Look, cell, is_empty
+from rlprep.pipelines.scaffold.look import Look, is_empty
 from rlprep.pipelines.scaffold.question import Question, find_question, repeats
 from rlprep.pipelines.scaffold.ungradable import ungradable
 from rlprep_verl.registry import scorer_for
 from rlprep_verl.stock import stock_verl_scores
 
-_SOLUTIONS = ("solution", "rationale", "explanation", "reasoning")
+_SOLUTIONS = ("solution", "rationale", "explanation", "reasoning", "analysis")
 _NEEDED = {
     "question": 'Name the column that holds it, or a template: "{a} {b}".',
     "answer": "Name the column that holds it.",
 }
 # Columns that tell about a problem or its solving, and are no part of what is asked.
 _ASIDE = re.compile(
-    "alias|solution|rationale|expla|reasoning|^cot|^exp$|answer|respons|generat|completion|output|wrong"
+    "alias|solution|rationale|expla|reasoning|^cot|^exp$|answer|respons|generat|completion|output"
     "|equation|formula|source|ur[il]$|id$|title|topic|subject|categor|domain|type|tags?$|field"
-    "|note|comment|meta|licen|author|feedback|hint|label|skill|^messages$|^conversations?$"
+    "|wrong|note|comment|meta|licen|author|feedback|hint|label|skill|^messages$|^conversations?$"
 )
+_ASKED = re.compile("option|choice|^system|^text$|^sentence|^hypothesis|image|^code$|history$")
 _DISTRACTOR = re.compile("incorrect|distractor|wrong")
 _LETTER = r"\(?[A-Z]\)?"
 _PROSE_WORDS = 4
@@ -137,7 +137,7 @@ def _may_be_asked(look: Look, column: str, question: Question) -> bool:
     values = look.values(column)
     if not values or _ASIDE.search(plain(column)) or repeats(look, column, question.parts):
         return False
-    if re.search("option|choice|^system|^text$|^sentence|^hypothesis|image|^code$", plain(column)):
+    if _ASKED.search(plain(column)):
         return True
     texts = [" ".join(map(str, v)) if isinstance(v, list) and is_text(v[0]) else v for v in values]
     if not mostly(texts, is_text):
@@ -151,15 +151,12 @@ def _may_be_asked(look: Look, column: str, question: Question) -> bool:
 
 
 def _sample(look: Look, keys: dict[str, Any]) -> Sample:
-    answers, options = [], []
+    answers = []
     for row in look.rows if "answer" in keys else ():
         if not is_empty(answer := cell(row, keys["answer"])):
             is_spelled = isinstance(answer, str) and re.search(LISTED, answer.strip())
             answers.append((items(answer) or answer) if is_spelled else answer)
-            options.append(options_of(row, keys["options"]) if "options" in keys else [])
-    if "options_in_question" in keys:
-        keys = {"options": []} | keys
-    return Sample(look.rows, keys, answers, options)
+    return Sample(look.rows, keys, answers)
 
 
 def _first_to_recognise(sample: Sample) -> Guess | None:

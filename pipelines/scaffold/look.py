@@ -1,6 +1,7 @@
 """A first look at a dataset whose columns nobody has named yet."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,10 @@ from rlprep.pipelines.dataset.define import hub_id
 from rlprep.pipelines.dataset.member import Member, open_member
 from rlprep.pipelines.dataset.verl_rows import passthrough
 from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.kinds.sample import cell
 from rlprep.pipelines.read.repos.files import local_path
 from rlprep.pipelines.read.repos.names import stem_of
 from rlprep.pipelines.source import Record, Source
-from rlprep.pipelines.staging import scratch_folder
 from rlprep.schemas.dataset_spec import DatasetSpec
 from rlprep.schemas.split_names import role_of, usual_splits
 
@@ -32,6 +33,8 @@ class Look:
     member: Member = field(repr=False)
     lone_split: str | None = None
     """The evaluation split that the name of a lone file gives it."""
+    warnings: tuple[str, ...] = ()
+    """What the readers noticed in the files that hold those rows."""
 
     @property
     def columns(self) -> list[str]:
@@ -54,23 +57,6 @@ def is_empty(value: object) -> bool:
     return not value.strip() if isinstance(value, str) else value in (None, [], {})
 
 
-def cell(row: Any, column: str) -> Any:
-    """The value under a name as a recipe writes it, where dots reach into objects and lists."""
-    if isinstance(row, dict) and column in row:
-        return row[column]
-    outer, _, inner = column.rpartition(".")
-    if isinstance(held := cell(row, outer) if outer else None, dict):
-        return held.get(inner)
-    if isinstance(held, list) and re.fullmatch("-?[0-9]+", inner):
-        return held[int(inner)] if -len(held) <= int(inner) < len(held) else None
-    return None
-
-
-def look_at(data: DatasetSpec) -> Look:
-    with scratch_folder() as scratch:
-        return look_in(data, scratch)
-
-
 def look_in(data: DatasetSpec, scratch: Path) -> Look:
     """The look's member can read its files for as long as `scratch` lasts."""
     source = Source(name=hub_id(data) or _name_in(str(data.from_)), transform=passthrough)
@@ -83,8 +69,11 @@ def look_in(data: DatasetSpec, scratch: Path) -> Look:
                 cause = next((f"In the first, {r}" for r in batch if isinstance(r, str)), cause)
                 continue
             if not data.field and (key := _key_of_rows(member, rows)):
-                return look_in(data.model_copy(update={"field": key}), scratch)
-            return Look(data, source.name, tuple(splits), rows, member, _lone_split(data))
+                # The one row may itself come from a list, and then the key is not the document's.
+                with suppress(DataError):
+                    return look_in(data.model_copy(update={"field": key}), scratch)
+            warnings = tuple(dict.fromkeys(chunk.warnings))
+            return Look(data, source.name, tuple(splits), rows, member, _lone_split(data), warnings)
     raise DataError(f"{data.from_} has no row that can be read. {cause}.")
 
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from rlprep.pipelines.kinds.sample import mostly
+from rlprep.pipelines.kinds.sample import cell, mostly
 from rlprep.pipelines.scaffold.columns import all_named, fields, is_text, named, plain
-from rlprep.pipelines.scaffold.look import Look, cell
+from rlprep.pipelines.scaffold.look import Look
 
 _QUESTIONS = (
     *("question", "problem", "prompt", "query", "instruction", "input", "inputs", "ctx"),
@@ -13,7 +13,7 @@ _QUESTIONS = (
 )
 _BEFORE = (
     *("instruction", "context", "passage", "article", "story", "body", "paragraph"),
-    *("background", "scenario", "narrative", "premise", "document", "table"),
+    *("background", "scenario", "narrative", "premise", "document", "tabletitle", "table"),
 )
 _AFTER = ("input",)
 _SPEAKERS = {"human": "user", "gpt": "assistant"}

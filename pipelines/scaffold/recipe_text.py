@@ -23,6 +23,7 @@ _ABOUT = {
     "answer_is": "How it names an option: letter, index (from 0), position (from 1) or text.",
     "answer_after": "The answer is what follows the last such marker.",
     "answer_in_box": "The answer is in the last \\boxed{}.",
+    "several_answers": "For a worked answer that gives several: last or reject.",
     "decimal": "The decimal mark in answers: comma or point.",
     "answer_format": "The format that the questions themselves ask for.",
     "solution": "A worked answer, kept in extra_info.answer.",

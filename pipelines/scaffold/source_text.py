@@ -95,7 +95,7 @@ def _transform(code: _Code, guess: Guess) -> dict[str, str]:
         fields["options"] = code.each(whole, f"{ending}.texts", _TEXTS)
     if options := keys.get("options"):
         fields["options"] = _options(code, options)
-    is_open = guess.open.keys() & {"answer", "answer_is", "decimal"}
+    is_open = guess.open.keys() & {"answer", "answer_is", "several_answers", "decimal"}
     fields["ground_truth"] = _OPEN if is_open else _answer(code, guess, fields.get("options"))
     if code.answer:
         fields["fault"] = "ANSWER.fault"
@@ -151,6 +151,7 @@ def _answer(code: _Code, guess: Guess, options: str | None) -> str:
         answer = f"{code.name('extract', 'last_box')}({answer})"
     if marker := keys.get("answer_after"):
         answer += f".str.split({marker!r}).list.slice(1).list.last()"
+        answer += r".str.extract(r'^\s*(.*)')"
     answer += ".str.strip_chars()"
     match keys.get("answer_is"):
         case None:

@@ -1,6 +1,6 @@
 """Shows the first rows of each split as a build would make them, without publishing anything."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from rlprep.schemas.recipe import Recipe
 from rlprep_verl import ScorerError, compute_score
 
 Status = Literal["scores", "not_scored", "invalid", "unscorable"]
+Warn = Callable[[Iterable[str]], None]
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Shown:
     detail: str
     row: Record
     """The row as published, but its optional columns are flat and its images are only sizes."""
+    warnings: tuple[str, ...] = ()
+    """What is odd about a row that is kept all the same."""
 
 
 @dataclass(frozen=True)
@@ -49,30 +52,35 @@ def preview(recipe: Recipe, count: int) -> Preview:
     samples = []
     with scratch_folder() as scratch:
         members = open_members(recipe, scratch)
+        warnings = [warning for member in members for warning in member.warnings]
         for member in members:
             for split in sorted(member.splits, key=lambda name: member.role(name) != "training"):
                 published_as = destination(recipe, member, split)
-                rows = first_rows(member, split, published_as, count, scratch)
+                rows = first_rows(member, split, published_as, count, scratch, warnings.extend)
                 samples.append(SplitPreview(member.label, split, rows))
-    return Preview(samples, [warning for member in members for warning in member.warnings])
+    return Preview(samples, list(dict.fromkeys(warnings)))
 
 
 def first_rows(
-    member: Member, split: str, published_as: str, count: int, scratch: Path
+    member: Member, split: str, published_as: str, count: int, scratch: Path, warn: Warn
 ) -> list[Shown]:
+    """`warn` is given the readers' warnings about each chunk that is read."""
     return [
         shown
-        for batch in _first_drafts(member, split, count, scratch)
+        for batch in _first_drafts(member, split, count, scratch, warn)
         for shown in _finished(member, batch, split, published_as)
     ]
 
 
-def _first_drafts(member: Member, split: str, count: int, scratch: Path) -> Iterator[Drafted]:
+def _first_drafts(
+    member: Member, split: str, count: int, scratch: Path, warn: Warn
+) -> Iterator[Drafted]:
     """Reads file by file, because a chunk of several small files would download them all."""
     # A function costs time for each row. A transform gets whole batches, as it does in a build.
     seen, most = 0, None if isinstance(member.source.transform, Transform) else count
     for file in (file for file in member.input.files if file.split == split):
         for chunk in numbered_chunks([member.fetch(scratch, file)]):
+            warn(chunk.warnings)
             for batch in member.drafts(replace(chunk, first_row=seen), most):
                 yield Drafted(
                     seen, batch.upstream.head(count - seen), batch.drafts.head(count - seen)
@@ -94,8 +102,8 @@ def _finished(member: Member, batch: Drafted, split: str, published_as: str) -> 
             )
         else:
             status, detail = _scoring(row, member.own_scorer)
-            warnings = (w for w, where in finished.warnings.items() if place - batch.first in where)
-            yield Shown(place, status, "; but the ".join([detail, *warnings]), row)
+            warnings = tuple(w for w, at in finished.warnings.items() if place - batch.first in at)
+            yield Shown(place, status, "; but the ".join([detail, *warnings]), row, warnings)
 
 
 def _scoring(row: Record, own: OwnScorer | None) -> tuple[Status, str]:

@@ -2,6 +2,7 @@
 
 import json
 
+import openpyxl
 import pytest
 
 from rlprep.pipelines.dataset.recipe_file import recipe_for
@@ -82,6 +83,18 @@ RIGHT = {
     ),
     "dollars": ([{"question": "1-3?", "answer": "$-2$"}], ("1-3?", "math", "$-2$")),
     "one_item": ([{"question": "Less?", "final_answer": ["$n-1$"]}], ("Less?", "math", "$n-1$")),
+    "mawps": ([{"sQuestion": "3+4?", "lSolutions": [7.0]}], ("3+4?", "number", "7.0")),
+    "gaokao": (
+        [{"question": f"{FISH}\nA. oak\nB. trout", "answer": ["B"], "analysis": STORY}],
+        (LETTERED, "choice", "B"),
+    ),
+    "spans": ([{"question": "Who?", "answers": [{"text": "Ann"}]}], ("Who?", "qa", "Ann")),
+    "verdicts": (
+        [{"question": f"{a}?", "final_answer": a} for a in ("Yes", "No", r"\pi")],
+        ("Yes?", "math", "Yes"),
+    ),
+    "brackets": ([{"input": "Close: [ (", "target": ") ]"}], ("Close: [ (", "qa", ") ]")),
+    "hashes": ([{"question": "3+4?", "answer": "#### 7\nDone."}], ("3+4?", "number", "7")),
     "verl": ([verl({"question": "3+4?", "target": "7"})], ("3+4?", "number", "7")),
 }
 ASKED = {
@@ -99,6 +112,11 @@ ASKED = {
     "given_away": ([{"question": "3+4? The answer is 7.", "answer": "7"}], "question"),
     "many_turns": ([{"messages": [user("1"), user("And?")], "answer": "7"}], "question"),
     "rejected": ([{"question": f"{n}?", "answer": "1" * (n % 2)} for n in range(4)], "answer"),
+    "history": ([{"question": "Twice?", "answer": 4, "history": [["1+1?", "2"]]}], "question"),
+    "placeholders": ([{"question": "Double number0.", "Numbers": "4", "answer": 8}], "question"),
+    "boxes": ([{"problem": "Roots?", "solution": r"\boxed{2} and \boxed{5}"}], "several_answers"),
+    "roots": ([{"question": "Both roots?", "answer": ["2", "5"]}], "scorer"),
+    "short_sentence": ([{"question": "1+1?", "answer": "It is 2."}], "scorer"),
     "commas": ([{"question": "An eighth?", "answer": "0,125"}], "decimal"),
     "classes": ([{"input": "A fine film.", "label": 1}], "scorer"),
     "sentence": ([{"question": "Why?", "answer": "It is warm, so the ice will melt."}], "scorer"),
@@ -182,3 +200,24 @@ def test_the_list_of_rows_is_found_beside_a_note(cli, tmp_path):
     (tmp_path / "own.json").write_text(json.dumps({"note": "made up", "examples": examples}))
     (recipe,) = new(cli, "own.json")["files"]
     assert len(preview(recipe_for(recipe, {}), 9).samples[0].rows) == 2
+
+
+def test_a_list_inside_the_only_row_is_not_taken_for_the_rows(cli, tmp_path):
+    (tmp_path / "own.json").write_text(json.dumps({"data": [{"paragraphs": [{"qas": []}]}]}))
+    assert "question" in new(cli, "own.json")["fill_in"]
+
+
+def test_chat_markers_in_any_sampled_row_are_named(cli, tmp_path):
+    rows = [verl("7"), verl("7") | {"prompt": [user("<|im_start|>user\n2+5?")]}]
+    (warning,) = new(cli, write_jsonl(tmp_path / "own.jsonl", rows))["warnings"]
+    assert warning.startswith("In 1 of the first 2 rows, the prompt already holds a chat template")
+
+
+def test_new_and_preview_pass_on_what_the_reader_noticed(cli, tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["question", "answer"], ["3+4?", 7], ["1+1?", 2]):
+        book.active.append(row)
+    book.active.row_dimensions[3].hidden = True
+    book.save(tmp_path / "own.xlsx")
+    for command in (["new", "dataset", "own.xlsx"], ["preview", "own.yaml"]):
+        assert " ".join(cli(*command).stderr.split()).count("has hidden rows") == 1

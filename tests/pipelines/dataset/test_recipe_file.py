@@ -64,7 +64,7 @@ def test_the_ways_to_save_a_recipe_give_the_same_one(load, text):
         ("\tseed: 1", "; use spaces, not tabs."),
         ("```", "; remove the code fence."),
         ("meta: [&a [x], *a]", "line 6 nests too deeply, or is reused by an alias."),
-        ("meta: " + "[" * 2000, "it nests too deeply."),
+        ("meta:\n" + "- " * 2000, "it nests too deeply."),
         ("#" * (1 << 20), "it is over 1 MB, which no recipe is."),
     ],
     ids=lambda text: text[:25],

@@ -9,9 +9,8 @@ from rlprep.pipelines import kinds
 from rlprep.pipelines.build import build
 from rlprep.pipelines.check.files import check_files
 from rlprep.pipelines.runner import ThreadRunner
-from rlprep.pipelines.scaffold.guess import guess
-from rlprep.pipelines.scaffold.look import look_at
 from rlprep.pipelines.stages.preview import preview
+from rlprep.pipelines.stages.propose import propose
 from rlprep.schemas.dataset_spec import DatasetSpec
 from rlprep.schemas.recipe import Recipe
 from rlprep_verl.grade import Grade
@@ -93,7 +92,7 @@ def test_a_new_kind_is_previewed(colours):
 @pytest.mark.parametrize(("answer", "scorer"), [("#f00", "colour"), ("7", "number"), ("red", "qa")])
 def test_new_dataset_recognises_a_new_kind_and_still_the_others(colours, answer, scorer):
     data = DatasetSpec.model_validate({"from": colours([("Which?", answer)])})
-    assert guess(look_at(data)).keys["scorer"] == scorer
+    assert propose(data).guess.keys["scorer"] == scorer
 
 
 def test_every_built_in_scorer_has_a_kind_and_other_names_are_the_users():

@@ -144,6 +144,6 @@ def test_a_question_with_no_clear_options_has_a_fault(question):
     ],
 )
 def test_a_choice_is_recognised_in_each_form(row, keys):
-    sample = Sample([{"q": "Q?"} | row], {"question": "q", "answer": "a"}, [row["a"]], [[]])
+    sample = Sample([{"q": "Q?"} | row], {"question": "q", "answer": "a"}, [row["a"]])
     guess = KIND.recognise(sample)
     assert (guess and guess.keys) == (keys and keys | {"scorer": "choice"})
