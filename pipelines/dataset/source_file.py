@@ -2,13 +2,14 @@
 
 import importlib
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
 from rlprep.pipelines.dataset.old_imports import allow_old_imports
 from rlprep.pipelines.dataset.script.trace import trace
-from rlprep.pipelines.dataset.verl_script import script_source
+from rlprep.pipelines.dataset.verl_script import guarded, script_source
 from rlprep.pipelines.errors import UsageError, suggestion
 from rlprep.pipelines.source import Source, Transform
 from rlprep.schemas.dataset_spec import DatasetSpec
@@ -34,7 +35,9 @@ def load_source(path: Path, data: DatasetSpec | None = None) -> Source:
         _imported.update(name for name in sys.modules.keys() - before if _is_beside(name, file))
     if mistake := _mistake(source):
         raise UsageError(f"{path}: {mistake}")
-    return source
+    if isinstance(function := source.transform, Transform):
+        return source
+    return replace(source, transform=guarded(function, lambda _: function, file))
 
 
 def _mistake(source: Source) -> str | None:

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
 from rlprep.pipelines.dataset.script.input import config_of, one_input
 from rlprep.pipelines.dataset.script.rows import NEEDS_ROWS, Step, mapping
 from rlprep.pipelines.dataset.script.run import Run, Save
+from rlprep.pipelines.dataset.script.state import watched
 from rlprep.pipelines.dataset.script.trace import explained, trace
 from rlprep.pipelines.dataset.script.unknown import Refusal
 from rlprep.pipelines.errors import UsageError
@@ -38,7 +38,18 @@ def script_source(path: Path, run: Run, data: DatasetSpec | None) -> Source:
         if tables and (run.has_main or run.saves or not run.saves_on):
             with suppress(Refusal, UsageError):
                 return _source(path, trace(path, tables=tables), data)
+        if data and data.from_:
+            with suppress(Refusal, UsageError):
+                if (by_hand := _read_by_hand(path)).saves:
+                    return _source(path, by_hand, data)
         raise explained(path, refusal) from None
+
+
+def _read_by_hand(path: Path) -> Run:
+    """A run in which the JSON files whose rows are saved stand for the input."""
+    run = trace(path, reads_by_hand=True)
+    tables = {rows.load.line for rows in run.made} - {save.rows.load.line for save in run.saves}
+    return trace(path, tables=tables, reads_by_hand=True) if tables and run.saves else run
 
 
 def _source(path: Path, run: Run, data: DatasetSpec | None) -> Source:
@@ -77,7 +88,7 @@ def _saves(run: Run) -> dict[str, Save]:
     if not saves:
         if run.doubt:
             raise run.doubt
-        if run.writes_on and run.has_main and not any(rows.steps for rows in run.made):
+        if run.writes_on and run.has_main:
             raise Refusal(run.writes_on, NEEDS_ROWS)
         if run.saves_on and run.has_main:
             why = "is not reached when the arguments have their defaults. Change the defaults"
@@ -145,7 +156,7 @@ def _steps(
     if not run.saves and not any(save.rows.steps for save in saves.values()):
         return (_by_name(run.names, split),)
     if split not in saves and run.lists_splits:
-        saves = _saves(trace(path, (split,), run.tables)) or saves
+        saves = _saves(trace(path, (split,), run.tables, run.reads_by_hand)) or saves
     if save := saves.get(split) or saves.get(_ALL):
         return save.rows.steps
     # The input has a split that the script doesn't save. It is treated as the others are.
@@ -178,18 +189,26 @@ def _is_from_factory(run: Run, save: Save) -> bool:
 
 
 def _row_function(steps_for: Callable[[str], tuple[Step, ...]], path: Path) -> RowFunction:
-    steps_of, lock = cache(steps_for), Lock()
+    steps_of = cache(steps_for)  # `watched` makes the first call for each split, under its lock.
 
     def row(example: Record, index: int, split: str) -> Record:
         kept = set(_VERL_KEYS)
+        for step in steps_of(split):
+            example, made = step.apply(example, index)
+            kept |= made
+        return {key: value for key, value in example.items() if key in kept}
+
+    return guarded(row, lambda split: [step.apply for step in steps_of(split)], path)
+
+
+def guarded(function: RowFunction, held_by: Callable[[str], object], path: Path) -> RowFunction:
+    """The function, which stops the build if it keeps state or meets a line that is refused."""
+    tested = watched(function, held_by)
+
+    def row(example: Record, index: int, split: str) -> Record:
         try:
-            with lock:
-                steps = steps_of(split)
-            for step in steps:
-                example, made = step.apply(example, index)
-                kept |= made
+            return tested(example, index, split)
         except Refusal as refusal:
             raise explained(path, refusal) from None
-        return {key: value for key, value in example.items() if key in kept}
 
     return row

@@ -71,6 +71,13 @@ def is_outward(name: str) -> bool:
     return bool(_OUTWARD.fullmatch(name))
 
 
+def saves_as(name: str) -> str | None:
+    """The dataset's method that does the same as this function of rows and a file."""
+    if re.fullmatch(r"pyarrow\.parquet\..*write_table", name):
+        return "to_parquet"
+    return "to_json" if name == "json.dump" else None
+
+
 def is_output(path: object) -> bool:
     return isinstance(path, str | PurePath) and str(path).endswith(".parquet")
 

@@ -5,13 +5,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from rlprep.pipelines.dataset.script.rows import Numbered, Recorder, Rows, loaded
+from rlprep.pipelines.dataset.script.rows import Lines, Numbered, Recorder, Rows, loaded
 from rlprep.schemas.values import is_hub_id
 
 _FROM_FILE = re.compile(
     r"datasets\..*\.from_(json|parquet|csv)|pandas\b.*\.read_(json|parquet|csv)"
 )
-_CONVERTS = re.compile(r"datasets\..*\.from_(pandas|list)|pandas\b.*\.DataFrame|tqdm\..*")
+_CONVERTS = re.compile(
+    r"datasets\..*\.from_(pandas|list)|pandas\b.*\.DataFrame(\.from_records)?|tqdm\..*"
+    r"|pyarrow\..*\.from_(pandas|pylist)"
+)
 _PARAMETERS = ("path", "name", "data_dir", "data_files", "split")
 # These change how the input is fetched or parsed, but not which rows it has.
 _IDLE_OPTIONS = (
@@ -36,7 +39,14 @@ def stand_in(
     if _FROM_FILE.fullmatch(name):
         return (loaded(run, None, "train", _telling(options)),)
     if _CONVERTS.fullmatch(name) and args and (package == "tqdm" or isinstance(first, Rows)):
-        return None if "columns" in options or "features" in options else (first,)
+        return None if options.keys() & {"columns", "features", "schema", "exclude"} else (first,)
+    if name in ("json.load", "json.loads") and isinstance(first, Lines) and not options:
+        return (first.parsed(),)
+    if name == "random.Random.shuffle" and isinstance(first, Rows):
+        first.shuffled_on = run.line
+        return (None,)
+    if name == "builtins.list" and isinstance(first, Rows) and first.split:
+        return (first.call("copy"),)
     if name == "builtins.enumerate" and len(args) == 1 and isinstance(first, Rows) and first.split:
         return None if options else (Numbered(first),)
     if (package, last) == ("datasets", "DatasetDict") and isinstance(first, dict):

@@ -4,7 +4,13 @@ import ast
 from typing import Any, cast
 
 from rlprep.pipelines.dataset.script.calls import QUIET_NAMES
-from rlprep.pipelines.dataset.script.loops import as_function, collecting_loops, row_names
+from rlprep.pipelines.dataset.script.loops import (
+    as_function,
+    collecting_loops,
+    row_names,
+    skips_blank_lines,
+    written_to,
+)
 
 RUN = "__rlprep_run__"
 _STOPS = ("exit", "quit", "error")
@@ -53,7 +59,7 @@ def tolerant_import(statement: ast.Import | ast.ImportFrom) -> list[ast.stmt]:
     module = getattr(statement, "module", None)
     if module == "__future__" or statement.names[0].name == "*":
         return [statement]
-    tried = []
+    tried: list[ast.stmt] = []
     for alias in statement.names:
         name = alias.asname or alias.name.partition(".")[0]
         origin = f"{module}.{alias.name}" if module else alias.name if alias.asname else name
@@ -85,7 +91,7 @@ class Rewriter(ast.NodeTransformer):
         number, names = len(self.statements), sorted(changed_names(node))
         self.statements.append((is_quiet(node), called_names(node)))
         handler = " = ".join([*names, f"{RUN}.leave_out(__error__, {number})"])
-        return _tried(super().visit(node), f"{RUN}.Unresolved", handler)
+        return _tried(super().visit(node), f"{RUN}.UNRESOLVED", handler)
 
     def generic_visit(self, node: ast.AST) -> ast.AST:
         for part in ("body", "orelse"):
@@ -94,17 +100,16 @@ class Rewriter(ast.NodeTransformer):
         return super().generic_visit(node)
 
     def visit_For(self, node: ast.For) -> ast.AST:
-        if not (name := self._collecting.get(node)) or self._is_in_class:
+        name, file = self._collecting.get(node), written_to(node)
+        if not (name or file) or self._is_in_class:
             return self.generic_visit(node)
+        rows = f"{RUN}.each(__items__, __each__)"
+        use = f"{name} = {rows}" if name else f"{RUN}.save({rows}, 'to_json', {file})"
         function = self._definition(as_function(node))
         items = self.visit(node.iter)
         node.iter = ast.Name("__items__", ast.Load())
         is_numbered = isinstance(node.target, ast.Tuple)
-        [choice] = _parsed(
-            f"if {RUN}.is_dataset(__items__ := 0, {is_numbered}):\n"
-            f"    {name} = {RUN}.each(__items__, __each__)",
-            node,
-        )
+        [choice] = _parsed(f"if {RUN}.is_dataset(__items__ := 0, {is_numbered}): {use}", node)
         choice.test.args[0].value = items
         choice.body.insert(0, function)
         choice.orelse = [self.generic_visit(node)]
@@ -113,7 +118,8 @@ class Rewriter(ast.NodeTransformer):
     def visit_ListComp(self, node: ast.ListComp) -> ast.AST:
         loop = node.generators[0]
         names = row_names(loop.target)
-        is_plain = len(node.generators) == 1 and not loop.ifs and self._is_movable(node)
+        takes_all = all(skips_blank_lines(test, loop.target) for test in loop.ifs)
+        is_plain = len(node.generators) == 1 and takes_all and self._is_movable(node)
         self.generic_visit(node)
         if not (names and is_plain):
             return node
@@ -155,14 +161,21 @@ class Rewriter(ast.NodeTransformer):
         for part in node.values:
             if isinstance(part, ast.FormattedValue):
                 part.value = self.visit(part.value)
-        return _asking("text", node, _lambda([], node)) if is_movable else node
+        # A file's name may be known though its folder is not.
+        slashes = [
+            n
+            for n, p in enumerate(node.values)
+            if isinstance(p, ast.Constant) and "/" in str(p.value)
+        ]
+        end = ast.JoinedStr(node.values[slashes[-1] :] if slashes else [])
+        return _asking("text", node, _lambda([], node), _lambda([], end)) if is_movable else node
 
     def visit_Try(self, node: ast.Try) -> ast.AST:
         # The script has its own plan for a missing package.
         before, self._may_lack_imports = self._may_lack_imports, False
         self.generic_visit(node)
         self._may_lack_imports = before
-        passing = _tried(node, f"{RUN}.Refusal", "raise").handlers
+        passing = _tried(node, f"{RUN}.ANY_REFUSAL", "raise").handlers
         node.handlers = passing + node.handlers
         return node
 
@@ -192,8 +205,7 @@ def _asking(method: str, at: ast.AST, *arguments: ast.expr) -> ast.expr:
 
 
 def _tried(statement: ast.stmt, error: str, handler: str) -> ast.Try:
-    tried: ast.Try
-    [tried] = _parsed(f"try: pass\nexcept {error} as __error__: {handler}", statement)
+    tried: ast.Try = _parsed(f"try: pass\nexcept {error} as __error__: {handler}", statement)[0]
     tried.body = [statement]
     return tried
 

@@ -1,10 +1,11 @@
 """Stands for a dataset in a script. It holds no rows, and records what is done to them."""
 
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple, NoReturn, Protocol
+from typing import Any, NamedTuple, NoReturn, Protocol, Self
 
 from rlprep.pipelines.dataset.script.unknown import Refusal, Unknown, Unresolved, cause
 from rlprep.pipelines.source import Record
@@ -66,7 +67,7 @@ class ColumnNames(Unknown):
     def _other(self, *_: object) -> Any:
         return Unknown(self._line, self._why)
 
-    __add__ = __radd__ = _other
+    __radd__ = _other
 
 
 @dataclass(eq=False, repr=False)
@@ -125,8 +126,11 @@ class Rows:
         if self.split is None and name in ("keys", "values", "items"):
             pairs = {split: self[split] for split in self}
             return getattr(pairs, name)()
-        if name in _SAME_ROWS:
+        given = [each for each in [*args, *options.values()] if isinstance(each, str)]
+        if name in _SAME_ROWS or (name == "to_dict" and given == ["records"]):
             return self._then()
+        if name == "iterrows":
+            return Numbered(self._then(Step(_as_series)))
         parts = {key: part.call(name, *args, **options) for key, part in self.parts.items()}
         try:
             changed = self._changed(name, *args, **options)
@@ -138,18 +142,24 @@ class Rows:
         changed.split = None if name == "train_test_split" else self.split
         return changed
 
-    def each(self, function: Any, with_indices: bool) -> "Rows":
-        """The list that a loop makes by calling the function on every row."""
+    def each(
+        self, function: Any, with_indices: bool, item: Callable[[Record], Any] = lambda row: row
+    ) -> "Rows":
+        """The list that a loop makes by calling the function on the `item` of every row."""
 
-        def copied(*arguments: Any) -> Any:
-            return dict(row) if isinstance(row := fixed(*arguments), dict) else row
+        def apply(row: Record, index: int) -> tuple[Record, set[str]]:
+            columns = set(row)
+            result = fixed(item(row), index) if with_indices else fixed(item(row))
+            result = _checked(dict(result) if type(result).__name__ == "Series" else result)
+            # A loop that only parses, copies or writes each row makes no column.
+            return dict(result), set() if result.keys() == columns else set(result)
 
         try:
             self._check_order(with_indices)
             fixed = self.run.snapshot(function)
         except Refusal as refusal:
             return self.refused(refusal)
-        return self._then(mapping(copied, with_indices, None, function))
+        return self._then(Step(apply, function))
 
     def _check_order(self, with_indices: bool) -> None:
         if with_indices and self.shuffled_on:
@@ -160,7 +170,7 @@ class Rows:
         return self._then(refusal=self.refusal or refusal)
 
     def _then(self, *steps: Step, **changes: Any) -> "Rows":
-        changes = {"parts": dict(self.parts), "is_used": False} | changes
+        changes = {"parts": dict(self.parts), "is_used": False, **changes}
         self.is_used = True
         self.run.made.append(after := replace(self, steps=self.steps + steps, **changes))
         return after
@@ -170,6 +180,8 @@ class Rows:
         match name, given:
             case "map", _:
                 return self._map(*args, **options)
+            case "apply", [function, *_] if len(args) == 1 and _is_by_row(options):
+                return self._then(Step(_as_series)).each(function, False)
             case "shuffle", _:
                 return self._then(shuffled_on=self.run.line)
             case "rename_column", [str(), str()] if len(args) == len(given):
@@ -186,7 +198,9 @@ class Rows:
         names = self.run.snapshot(names)
         return [names] if isinstance(names, str) else list(names or ())
 
-    def _map(self, function: Any = None, with_indices: Any = False, *more: Any, **keys: Any) -> Any:
+    def _map(
+        self, function: Any = None, with_indices: Any = False, *more: Any, **keys: Any
+    ) -> "Rows":
         removed, extra = keys.pop("remove_columns", None), keys.pop("fn_kwargs", None)
         others = [key for key, value in keys.items() if key not in _IDLE_OPTIONS and value]
         if others or more or function is None:
@@ -201,6 +215,54 @@ class Rows:
         extra = self.run.snapshot(extra or {})
         fixed = partial(self.run.snapshot(function), **extra)
         return self._then(mapping(fixed, bool(with_indices), names, function))
+
+
+class Lines(Rows):
+    """A JSON file that the script opens itself. Each row of the input is one of its lines."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def call(self, name: str, /, *args: Any, **options: Any) -> Any:
+        if args or name not in ("read", "readlines", "splitlines", "strip", "close", "copy"):
+            self.refusal = Refusal(self.run.line, NEEDS_ROWS)
+        return self
+
+    def parsed(self) -> Rows:
+        return Rows(self.run, self.load, self.split, (), self.refusal, self.shuffled_on)
+
+    def each(self, function: Any, with_indices: bool, item: Any = None) -> Rows:
+        return self.parsed().each(function, with_indices, lambda row: json.dumps(row) + "\n")
+
+
+class _Series(dict[str, Any]):
+    """A row as pandas gives it. Its index is its `name`, and its columns are attributes too."""
+
+    name: int
+
+    def __getattr__(self, column: str) -> Any:
+        if column not in self:
+            raise AttributeError(column)
+        return self[column]
+
+    def to_dict(self) -> Record:
+        return dict(self)
+
+
+def _as_series(row: Record, index: int) -> tuple[Record, set[str]]:
+    series = _Series(row)
+    series.name = index
+    return series, set()
+
+
+def _is_by_row(options: Mapping[str, Any]) -> bool:
+    """Whether these options make pandas' `apply` call a function on each row."""
+    is_plain = options.keys() <= {"axis", "result_type"}
+    is_whole = options.get("result_type") in (None, "expand", "reduce")
+    return is_plain and is_whole and options.get("axis") in (1, "columns")
 
 
 class _Method(Unknown):
@@ -234,9 +296,7 @@ def mapping(function: Any, with_indices: bool, removed: list[str] | None, own: A
 
     def apply(row: Record, index: int) -> tuple[Record, set[str]]:
         gone = list(row) if removed is None else removed
-        result = function(row, index) if with_indices else function(row)
-        if not isinstance(result, dict):
-            raise TypeError(f"it returned {type(result).__name__}, not a dict")
+        result = _checked(function(row, index) if with_indices else function(row))
         kept = {key: value for key, value in row.items() if key not in gone}
         # A function that returns its example returns it without the removed columns.
         if result is row:
@@ -245,6 +305,12 @@ def mapping(function: Any, with_indices: bool, removed: list[str] | None, own: A
         return {k: v for k, v in kept.items() if k not in result} | result, set(result)
 
     return Step(apply, own)
+
+
+def _checked(result: object) -> Record:
+    if not isinstance(result, dict):
+        raise TypeError(f"it returned {type(result).__name__}, not a dict")
+    return result
 
 
 def loaded(run: Recorder, hub_id: str | None, split: Any, options: Mapping[str, Any]) -> Rows:

@@ -19,6 +19,8 @@ from rlprep.pipelines.dataset.script.rows import (
     BEFOREHAND,
     NEEDS_ROWS,
     SAVES,
+    Lines,
+    Load,
     Numbered,
     Rows,
     method_of,
@@ -30,6 +32,8 @@ from rlprep.pipelines.dataset.script.unknown import (
     Unresolved,
     attribute_of,
     cause,
+    ending_in,
+    known_end,
     or_unknown,
 )
 from rlprep.pipelines.errors import first_line
@@ -54,13 +58,27 @@ class _NotCalled(Unknown):
     """The result of a call that was not made."""
 
 
+class _Output(io.StringIO):
+    """A file that the script writes to. Nothing reaches the disk."""
+
+    path: object = None
+
+
 class Run:
-    Unresolved, Refusal = Unresolved, Refusal
+    ANY_REFUSAL, UNRESOLVED = Refusal, Unresolved
 
     def __init__(
-        self, names: dict[str, Any], splits: tuple[str, ...], tables: Collection[int]
+        self,
+        names: dict[str, Any],
+        splits: tuple[str, ...],
+        tables: Collection[int],
+        reads_by_hand: bool,
     ) -> None:
-        """`tables` are the lines that load something other than the input, and so are run."""
+        """`tables` are the lines that load something other than the input, and so are run.
+
+        With `reads_by_hand`, a JSON file that is opened under `__main__` stands for the input.
+        """
+        self.reads_by_hand = reads_by_hand
         self.names, self._splits, self.tables = names, splits, tables
         self.statements: list[tuple[bool, set[str]]] = []
         self.line = self._seeded_on = 0
@@ -104,6 +122,7 @@ class Run:
     def save(self, rows: Rows, how: str, path: object) -> None:
         if self.doubt:
             raise Refusal(self.doubt.line, self.doubt.why)
+        path = known_end(path.path if isinstance(path, _Output) else path)
         stem = PurePath(path).stem if isinstance(path, str | PurePath) else ""
         self.saves += [Save(part, how, name, self.line) for name, part in rows.parts.items()]
         if not rows.is_closed:
@@ -138,8 +157,9 @@ class Run:
     def command_line(self) -> Unknown:
         return Unknown(self.here(), "reads the command line. Use `argparse`, with a `default`")
 
-    def text(self, compute: Callable[[], str]) -> Any:
-        return compute() if self.is_over else or_unknown(compute)
+    def text(self, compute: Callable[[], str], end: Callable[[], str]) -> Any:
+        text = compute() if self.is_over else or_unknown(compute)
+        return ending_in(text, or_unknown(end)) if isinstance(text, Unknown) else text
 
     def may_hold(self, item: Any, whole: Any) -> bool:
         """What a script does to a split that it may have matters only if the input has it."""
@@ -175,7 +195,7 @@ class Run:
 
     def _is_own(self, callee: Any) -> bool:
         callee = callee.func if isinstance(callee, partial) else callee
-        return getattr(callee, "__module__", None) == self.names["__name__"]
+        return bool(getattr(callee, "__module__", None) == self.names["__name__"])
 
     def _call(self, callee: Any, line: int, /, *args: Any, **options: Any) -> Any:
         if isinstance(callee, partial):
@@ -186,6 +206,8 @@ class Run:
             return method(*args, **options)
         if line not in self.tables and (standing := stand_in(self, name, args, options)):
             return standing[0]
+        if (how := calls.saves_as(name)) and len(given) > 1 and isinstance(given[0], Rows):
+            return self.save(given[0], how, given[1])
         if calls.is_idle(name):
             self.writes_on = line if last == "write_text" else self.writes_on
             return Unknown(line, f"calls `{last}`, which rlprep leaves out. {_MOVE}")
@@ -219,7 +241,8 @@ class Run:
         keeps = isinstance(owner, list | dict | set) or name.startswith(("argparse", "functools"))
         unknown = [each for each in [*args, *options.values()] if isinstance(each, Unknown)]
         if unknown and not keeps and name != "builtins.setattr":
-            return Unknown((why := cause(unknown[0])).line, why.why)
+            is_path = name in ("posixpath.join", "pathlib.Path", "builtins.str") and args
+            return ending_in(unknown[0], known_end(args[-1]) if is_path else "")
         try:
             return (
                 callee(*args, **options) if keeps else or_unknown(partial(callee, *args, **options))
@@ -229,9 +252,16 @@ class Run:
 
     def _open(self, callee: Any, args: Any, options: Any) -> Any:
         place = 0 if isinstance(getattr(callee, "__self__", None), PurePath) else 1
+        path = callee.__self__ if place == 0 else args[0] if args else options.get("file")
         if set(options.get("mode", args[place] if len(args) > place else "r")) & set("wax+"):
             self.writes_on = self.line
-            return io.StringIO()
+            output = _Output()
+            output.path = path
+            return output
+        may_be_input = self.reads_by_hand and self.is_main and self.line not in self.tables
+        if may_be_input and (isinstance(path, Unknown) or str(path).endswith((".json", ".jsonl"))):
+            self.made.append(lines := Lines(self, Load(self.line, None, {}), "train"))
+            return lines
         return self._pure(callee, "io.open", args, options)
 
     def _exit(self, status: object = None) -> Unknown:

@@ -98,7 +98,7 @@ class Snapshot:
         for old, new in cells:
             with suppress(ValueError):  # The variable has no value yet.
                 new.cell_contents = self._copy(old.cell_contents)
-        for code in _codes(function.__code__):
+        for code in codes(function.__code__):
             self.words.update(code.co_names)
             for step in dis.get_instructions(code):
                 if step.opname == "LOAD_GLOBAL" and (name := step.argval) in self._live:
@@ -108,8 +108,8 @@ class Snapshot:
         return twin
 
 
-def _codes(code: CodeType) -> Iterator[CodeType]:
+def codes(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _codes(constant)
+            yield from codes(constant)

@@ -17,6 +17,7 @@ from rlprep.pipelines.dataset.script.rewrite import (
 )
 from rlprep.pipelines.dataset.script.rows import SAVES
 from rlprep.pipelines.dataset.script.run import Finished, Run
+from rlprep.pipelines.dataset.script.state import MODULE
 from rlprep.pipelines.dataset.script.unknown import Refusal
 from rlprep.pipelines.errors import UsageError, excerpt, first_line
 
@@ -24,19 +25,25 @@ _SCRIPT_CALLS = {*SAVES, "parse_args", "parse_known_args", "load_dataset"}
 
 
 def trace(
-    path: Path, splits: tuple[str, ...] = ("train", "test"), tables: Collection[int] = ()
+    path: Path,
+    splits: tuple[str, ...] = ("train", "test"),
+    tables: Collection[int] = (),
+    reads_by_hand: bool = False,
 ) -> Run:
     """`splits` are the names that the script finds if it lists its input's splits."""
-    module = ModuleType("__rlprep_source__")
+    module = ModuleType(MODULE)
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
-    vars(module)[RUN] = run = Run(vars(module), splits, tables)
+    vars(module)[RUN] = run = Run(vars(module), splits, tables, reads_by_hand)
     try:
         with suppress(Finished):
             _execute(ast.parse(path.read_bytes(), str(path)), path, run)
     except Refusal as refusal:
         run.refusal = refusal
     except (Exception, SystemExit) as error:
+        if run.doubt:  # The likely cause is a statement that was left out, such as a `return`.
+            run.refusal = run.doubt
+            return run
         frames = traceback.extract_tb(error.__traceback__)
         lines = [f" on line {frame.lineno}" for frame in frames if frame.filename == str(path)]
         cause = f"{type(error).__name__}: {first_line(error)}"

@@ -254,3 +254,17 @@ def test_a_benchmarks_code_runs_only_on_the_coordinator(own_source, tmp_path, sa
     (tmp_path / "exam.yaml").write_text(f"dataset: {keys['dataset']}\nfrom: {keys['from_']}")
     exam = [str(tmp_path / "exam.yaml")]
     same_both_ways(dataset="openai/gsm8k", from_=keys["from_"], decontaminate=exam)
+
+
+def test_rows_are_told_apart_by_their_context(same_both_ways, repo):
+    rows = [
+        {
+            "data_source": GSM8K,
+            "prompt": [{"role": "user", "content": "Fix the failing tests."}],
+            "reward_model": {"ground_truth": "1"},
+            "extra_info": {"tools_kwargs": {"bash": {"create_kwargs": {"image": image}}}},
+        }
+        for image in "abca"
+    ]
+    (file := repo / "tasks.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    same_both_ways(name="acme/tasks", from_=str(file), near_dedup=True)
