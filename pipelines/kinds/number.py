@@ -20,7 +20,6 @@ class Number(ShortKind):
     rank = 20
     ability = "math"
     has_pairs = False
-    """Whether an answer may be two numbers with a comma between them."""
 
     def answer(self, column: AnswerColumn) -> Answer:
         return short_answer(column.text(LABEL), column.decimal, has_pairs=self.has_pairs)

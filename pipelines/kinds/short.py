@@ -9,9 +9,12 @@ from rlprep.pipelines.kinds.written import LISTED, NO_LIST, items, refuse_unclea
 
 
 class ShortKind(Kind):
+    has_pairs = True
+    """Whether an answer may be two numbers with a comma between them."""
+
     def from_text(self, truth: str) -> object:
         if not re.search(LISTED, truth.strip()):
-            refuse_unclear(truth.strip())
+            refuse_unclear(truth.strip(), has_pairs=self.has_pairs)
             return truth
         if not (answers := items(truth)):
             raise ValueError(NO_LIST)

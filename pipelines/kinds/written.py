@@ -20,8 +20,9 @@ _COMMA_GROUPS = rf"{_GROUP}(?:,[0-9]{{3}})+"
 _POINT_GROUPS = rf"{_GROUP}(?:\.[0-9]{{3}})+"
 # Neither thousands nor a pair of numbers, as the roots `1,5` are, would be written so.
 _NO_PAIR = rf"0,[0-9]{{3,}}|[0-9]+,0[0-9]+|{_GROUP}(?:\.[0-9]{{3}})+,[0-9]+"
-_BRACKETED = rf"^[$€£]?\([$€£]?(?:[0-9]+|{_COMMA_GROUPS})(?:\.[0-9]+)?\)$"
-_BRACKETED_FRACTION = r"^[$€£]?\([$€£]?[0-9][0-9.]*,[0-9]+\)$"
+# One number in brackets. Without a currency, `(1,100)` may also be a pair or an interval.
+_BRACKETED = r"^(?:\([0-9]+(?:\.[0-9]+)?|(?:[$€£]\(|\([$€£])[0-9][0-9.,]*)\)$"
+_BRACKETED_UNLESS_A_PAIR = r"^\([0-9][0-9.,]*\)$"
 
 _WHICH_MARK = "may have a decimal comma or a thousands separator: set decimal to comma or point"
 _WHICH_SIGN = (
@@ -91,7 +92,7 @@ def _with_decimal_point(text: pl.Expr, decimal: str | None, *, has_pairs: bool) 
     shows_point = shaped(r"[0-9,]*\.[0-9]+") & ~point_groups
     is_negative = text.str.contains(_BRACKETED)
     if not has_pairs:
-        is_negative |= text.str.contains(_BRACKETED_FRACTION)
+        is_negative |= text.str.contains(_BRACKETED_UNLESS_A_PAIR)
     truth, cause = text, _WHICH_MARK
     if decimal == "comma":
         # A spreadsheet's own numbers come with a point, whatever the sheet shows.
@@ -111,9 +112,9 @@ def _with_decimal_point(text: pl.Expr, decimal: str | None, *, has_pairs: bool) 
     return Answer(truth.alias("ground_truth"), "the answer '" + text + "' " + doubt)
 
 
-def refuse_unclear(text: str) -> None:
+def refuse_unclear(text: str, *, has_pairs: bool) -> None:
     """Raise for one answer that is in doubt whatever the others are."""
-    if re.search(_BRACKETED, text):
+    if re.search(_BRACKETED, text) or (not has_pairs and re.search(_BRACKETED_UNLESS_A_PAIR, text)):
         raise ValueError(f"the answer {text!r} {_WHICH_SIGN}")
     if re.search(_whole(_NO_PAIR), text) and not re.search(_whole(_COMMA_GROUPS), text):
         raise ValueError(f"the answer {text!r} seems to have a decimal comma: write a point")

@@ -64,7 +64,7 @@ def test_english_numbers_stay_even_beside_a_slip(read, scorer):
 
 
 def test_pairs_and_points_are_mathematics(read):
-    answers = ["1,5", "(1,5)", "(0,100)", "1,000", "3,5,7"]
+    answers = ["1,5", "(1,5)", "(0,100)", "(1,100)", "1,000", "3,5,7"]
     assert read(answers, "math") == answers
 
 
