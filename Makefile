@@ -52,8 +52,8 @@ help:
 	@echo '    DIRECT=1       run without Prefect, which starts faster'
 	@echo '    ARGS=flags     more flags for `rlprep build`, such as --json'
 	@echo 'make serve         Run recipes/ on their schedules, with the Prefect UI; takes STORE, ARGS'
-	@echo 'make test          Run the tests that need no outside service'
-	@echo 'make test-all      Run them and the tests against real MinIO, Prefect and verl'
+	@echo 'make test          Run the quick tests, which need no outside service'
+	@echo 'make test-all      Run every test, also those against real MinIO, Prefect and verl'
 	@echo 'make faults        Run the whole fault campaign; FAULT_SEED=1 chooses other faults'
 	@echo 'make lint          Check style, types, import rules and the lock'
 	@echo 'make bench         Run the benchmarks'
@@ -72,7 +72,7 @@ serve: .venv/.runnable
 	@exec $(WITH_ARGS) $(BIN)/rlprep serve $${STORE:+"--store=$$STORE"}
 
 test: install
-	@$(WITH_ARGS) $(PYTEST) --ignore=tests/real
+	@$(WITH_ARGS) $(PYTEST) --ignore=tests/real -m 'not slow'
 
 test-all: install tools
 	@$(WITH_ARGS) $(PYTEST)

@@ -2,6 +2,7 @@
 
 import signal
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -21,6 +22,11 @@ pytest_plugins = [
     "tests.support.object_stores",
     "tests.support.prefect_server",
 ]
+
+
+def pytest_itemcollected(item: pytest.Item) -> None:
+    if Path(__file__).with_name("real") in item.path.parents:
+        item.add_marker("slow")
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from functools import cache
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -20,14 +21,16 @@ LIBRARIES = (
 
 def fingerprint(facts: JsonValue) -> str:
     """A digest of the facts, of our source code, and of the versions of what it calls."""
-    libraries = {name: version(name) for name in LIBRARIES}
-    text = json.dumps([facts, _source_digests(), libraries], sort_keys=True)
+    text = json.dumps([facts, *_code()], sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
-def _source_digests() -> dict[str, str]:
-    return {
+@cache
+def _code() -> tuple[dict[str, str], dict[str, str]]:
+    """A process keeps running the code that it has loaded, so this is read only once."""
+    sources = {
         path.relative_to(folder.parent).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest()
         for folder in (Path(import_module(name).__path__[0]) for name in _PACKAGES)
         for path in folder.rglob("[!.]*.py")
     }
+    return sources, {name: version(name) for name in LIBRARIES}

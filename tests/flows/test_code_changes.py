@@ -3,9 +3,12 @@
 import shutil
 
 import pyarrow.parquet as pq
+import pytest
 
 from tests.support.parts import CHECKOUT
 from tests.support.stores import GSM8K
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_changed_suffix_in_an_imported_helper_gives_a_new_version(rlprep, gsm8k_copy, tmp_path):

@@ -129,6 +129,7 @@ def test_a_refusal_is_not_retried(build, hub, repo):
 
 
 @pytest.mark.parametrize("path", ["/api/datasets/", "train-00000"])
+@pytest.mark.slow
 def test_a_hung_hub_is_asked_twice_and_no_more(build, hub, repo, monkeypatch, path):
     monkeypatch.setattr("rlprep.pipelines.read.repos.hub.TIMEOUT_SECONDS", 1)
     with serve_proxy(hub.server_port) as proxy:

@@ -118,6 +118,7 @@ def test_a_wrong_column_is_a_fault_of_the_code(change):
         broken_rules(frame(row()).with_columns(change), release_rules())
 
 
+@pytest.mark.slow
 def test_the_environment_cannot_switch_validation_off_on_any_thread():
     script = """
 from concurrent.futures import ThreadPoolExecutor

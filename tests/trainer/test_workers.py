@@ -12,6 +12,8 @@ from tests.support.parts import CHECKOUT
 from tests.support.processes import child
 from tests.trainer.scoring import boxed, score
 
+pytestmark = pytest.mark.slow
+
 ENTRY_POINTS = """[rlprep_verl.scorers]
 obey = tests.trainer.own_scorers:obey
 absent = no_such_module:score

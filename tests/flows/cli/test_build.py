@@ -84,6 +84,7 @@ def test_a_missing_split_is_a_warning_unless_it_was_asked_for(cli, tmp_path):
     assert cli("build", GSM8K, "--from", copy, "--split", "test").code == 1
 
 
+@pytest.mark.slow
 def test_a_direct_build_never_imports_prefect(rlprep):
     env = {"PYTHONPROFILEIMPORTTIME": "1", "PREFECT_API_URL": None}
     result = rlprep("build", GSM8K, "--sample", env=env)

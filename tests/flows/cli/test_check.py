@@ -97,6 +97,7 @@ def test_stock_scorers_of_different_shapes_are_pointed_out(check):
     assert "mixed_scorers" in by_code(check([row(0), row(1, data_source="math_dapo")]))
 
 
+@pytest.mark.slow
 def test_a_tiny_file_with_a_huge_row_group_fails_in_little_memory(cli, tmp_path, monkeypatch):
     from rlprep.pipelines.check import files
 

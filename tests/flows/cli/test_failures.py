@@ -85,12 +85,14 @@ def test_a_file_is_no_store(fails, store):
 
 
 @pytest.mark.parametrize("user", [f"user:{SECRET}@", f"{SECRET}@"])
+@pytest.mark.slow
 def test_a_dead_s3_endpoint_is_named_without_its_password(fails, monkeypatch, user):
     with closed_url() as nowhere:
         monkeypatch.setenv("AWS_ENDPOINT_URL", nowhere.replace("://", f"://{user}"))
         fails("build openai/gsm8k --sample --store s3://data", 1, f"{nowhere} can't be reached")
 
 
+@pytest.mark.slow
 def test_a_hung_s3_endpoint_is_asked_twice_and_no_more(fails, hub, monkeypatch):
     monkeypatch.setattr("rlprep.pipelines.store.s3._ANSWER_SECONDS", 1)
     with serve_proxy(hub.server_port) as proxy:
@@ -111,6 +113,7 @@ def test_a_bug_shows_its_traceback_only_when_asked(cli, fails, monkeypatch):
     assert SECRET not in result.stderr
 
 
+@pytest.mark.slow
 def test_a_dead_prefect_server_is_named_and_direct_ignores_it(rlprep, cli, monkeypatch):
     with closed_url() as nowhere:
         monkeypatch.setenv("PREFECT_API_URL", nowhere.replace("://", f"://user:{SECRET}@") + "/api")
@@ -123,6 +126,7 @@ def test_a_dead_prefect_server_is_named_and_direct_ignores_it(rlprep, cli, monke
     assert list(rlprep.cwd.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_a_build_whose_download_hangs(rlprep, hub):
     gsm8k_repo(hub.root / GSM8K, train=gsm8k_rows(3))
     with serve_proxy(hub.server_port) as proxy:

@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.ports import LOOPBACK, closed_url
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def _own_home(tmp_path, monkeypatch):

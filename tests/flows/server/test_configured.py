@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 URL = "http://127.0.0.1:4321/api"
 PROFILES = f'[profiles.none]\n[profiles.team]\nPREFECT_API_URL = "{URL}"\n'
 SCRIPT = """

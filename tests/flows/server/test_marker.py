@@ -10,6 +10,8 @@ from rlprep.pipelines.errors import ServiceError
 from tests.support.ports import closed_url
 from tests.support.stores import GSM8K
 
+pytestmark = pytest.mark.slow
+
 ADDRESS = Address("http://127.0.0.1:1/api", "user:password")
 
 

@@ -27,6 +27,8 @@ from tests.pipelines.building import AQUA, GSM8K, published, rejected
 from tests.support.stores import history_of
 from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows, write_parquet
 
+pytestmark = pytest.mark.slow
+
 
 def carried(value):
     return pickle.loads(cloudpickle.dumps(value))

@@ -121,6 +121,7 @@ def test_invalid_rows_pass_through_both_steps(repo, tmp_path):
     assert [reason for _, reason, _ in rejected(release)] == ["invalid", "invalid"]
 
 
+@pytest.mark.slow
 def test_other_builds_do_not_import_the_comparison_library():
     code = "import sys, rlprep.pipelines.build; sys.exit('rapidfuzz' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

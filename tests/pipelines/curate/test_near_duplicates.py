@@ -121,12 +121,14 @@ def test_the_version_does_not_depend_on_how_the_rows_are_cut(repo, tmp_path, mon
     assert (cut.manifest.version, rejected(cut)) == (whole.manifest.version, rejected(whole))
 
 
+@pytest.mark.slow
 def test_100_000_rows_of_one_template_with_their_own_numbers_need_no_comparison(repo, comparisons):
     rows = [gsm8k_row(TANK.replace("120", str(n)), 75) for n in range(100_000)]
     assert rejected(deduplicated(repo, rows)) == []
     assert not comparisons
 
 
+@pytest.mark.slow
 def test_one_template_without_numbers_costs_a_fixed_few_comparisons_a_row(repo, comparisons):
     rows = [gsm8k_row(NO_NUMBERS.format(town(n)), 2) for n in range(2000)]
     assert rejected(deduplicated(repo, rows)) == []

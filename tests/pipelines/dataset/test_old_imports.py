@@ -10,6 +10,8 @@ import pytest
 
 from tests.support.parts import CHECKOUT
 
+pytestmark = pytest.mark.slow
+
 IMPORTS = """
 import pipelines.source
 from pipelines import extract

@@ -15,6 +15,7 @@ def one_template(count):
     return pl.select(pl.format(TEMPLATE, names)).to_series()
 
 
+@pytest.mark.slow
 def test_work_stays_linear_when_100_000_texts_share_a_template(monkeypatch):
     estimates, estimate = [], minhash._jaccard
     monkeypatch.setattr(

@@ -103,6 +103,7 @@ def test_a_damaged_local_file_is_repaired(release, folder, single, damage):
     assert rows_of(*paths) == published(release)
 
 
+@pytest.mark.slow
 def test_processes_that_share_a_folder_download_each_shard_once(release, store, folder):
     start, downloads = processes.Barrier(4), processes.Queue()
     arguments = (store, folder, start, downloads)
@@ -114,6 +115,7 @@ def test_processes_that_share_a_folder_download_each_shard_once(release, store, 
     assert rows_of(folder / "train.parquet") == published(release)
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_step_leaves_whole_files_and_a_rerun_completes(release, store, tmp_path):
     new = newer(store)
     for step in count():

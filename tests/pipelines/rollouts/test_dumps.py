@@ -45,6 +45,7 @@ def test_a_record_may_span_many_blocks(tmp_path, monkeypatch, encoding):
 
 
 @pytest.mark.parametrize("suffix", ["jsonl", "json", "csv"])
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_file(tmp_path, suffix):
     many, path = calls(300, "x" * 100_000), tmp_path / f"calls.{suffix}"
     if suffix == "jsonl":

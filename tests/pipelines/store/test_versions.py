@@ -53,6 +53,7 @@ def test_any_fsspec_url_is_a_store(gsm8k_copy, store):
     assert publish(gsm8k_copy, url).status == "unchanged"
 
 
+@pytest.mark.slow
 def test_of_eight_racing_builds_one_publishes_and_all_agree(gsm8k_copy, store):
     outcomes = race(gsm8k_copy, store)
     assert sorted(outcome.status for outcome in outcomes) == ["published"] + ["unchanged"] * 7
@@ -61,6 +62,7 @@ def test_of_eight_racing_builds_one_publishes_and_all_agree(gsm8k_copy, store):
     assert len(list((store / GSM8K / "refs" / "latest").iterdir())) == 1
 
 
+@pytest.mark.slow
 def test_a_kill_after_shard_2_of_3_shows_no_version_and_a_rerun_completes(gsm8k_copy, store):
     assert killed_build(gsm8k_copy, store, step=0, mentioning="train-00002", **THREE_SHARDS)
     assert len(list(store.rglob("train-*.parquet"))) == 2
@@ -72,6 +74,7 @@ def test_a_kill_after_shard_2_of_3_shows_no_version_and_a_rerun_completes(gsm8k_
     assert [pq.read_table(file).num_rows for file in rerun.release.files("train")] == [2, 2, 2]
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_point_leaves_only_whole_versions(gsm8k_copy, tmp_path):
     old = publish(gsm8k_copy, tmp_path / "start").release.manifest.version
     gsm8k_repo(gsm8k_copy, train=gsm8k_rows(9))
