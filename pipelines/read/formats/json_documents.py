@@ -122,9 +122,17 @@ def _listed(names: Collection[str]) -> str:
 def _listed_rows(text: TextIO) -> Iterator[Item]:
     window = Window(text)
     window.peek()
-    yield from window.items()
+    yield from map(_as_object, window.items())
     if window.peek():
         raise DataError(_MORE_FOLLOWS)
+
+
+def _as_object(item: Item) -> Item:
+    """A row that is a bare dialogue gets the one column `turns`, so that a recipe can name it."""
+    if isinstance(item, str) or not isinstance(turns := item[0], list):
+        return item
+    is_dialogue = turns and all(isinstance(t, dict) and {"role", "from"} & t.keys() for t in turns)
+    return ({"turns": turns}, f'{{"turns":{item[1]}}}') if is_dialogue else item
 
 
 def _rows_under(text: TextIO, name: str) -> Iterator[Item]:
