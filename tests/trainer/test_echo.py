@@ -39,6 +39,10 @@ CASES = [
     ("A coin shows heads with chance 0.5. And tails?", r"\frac12", ["0.5", "1/2"], ["0.6"]),
     (r"Which is larger, $\sqrt8$ or $2.5$?", r"\sqrt8", [r"\sqrt{8}", r"2\sqrt2"], ["2.5"]),
     (r"Two angles are $60^\circ$. Find the third.", "60", ["60", r"60^\circ"], ["120"]),
+    ("What is the sum of 25 and 17?", "42", ["42", "25+17=42"], ["25+17", "(17)+25"]),
+    ("If $x=3$, what is $x^2+1$?", "10", ["10"], ["3^2+1"]),
+    ("Find $a+b$.", "a+b=5", ["5"], ["a+b"]),
+    ("Find the line through 0 that is parallel to $x+y=3$.", "x+y=0", ["y=-x"], ["0"]),
     ("In how many ways can 5 people queue?", "120", ["5!"], ["5"]),
 ]
 

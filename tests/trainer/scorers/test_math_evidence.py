@@ -74,6 +74,8 @@ ten || net
 \text{Yes} ¦ yes ¦ \text{Yes, since it is convex} || \text{Yes, or no} ¦ \text{Yes, no} ¦ \text{No, yes} ¦ \text{Yesterday} ¦ \text{Yes, but actually it is not}
 f(1)=0 ¦ 0 || f(2)=0
 xy=1 || 1
+P(X>2)=\frac34 ¦ 0.75 || P(X<2)=\frac34
+7 ¦ P(X>2)=7 || 7‰ ¦ 7✗
 """
 
 

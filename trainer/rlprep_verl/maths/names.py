@@ -13,6 +13,7 @@ _CALL = rf"{_SYMBOL}(?:\^\{{-1\}})?(?:\((?:{_SYMBOL}|-?[0-9]+)(?:,(?:{_SYMBOL}|-
 _NAME = re.compile(
     rf"{_CALL}|\({_CALL}(?:,{_CALL})+\)|(?:m?\\angle|\\triangle)?[A-Z]{{1,5}}|\[[A-Z]{{3,}}\]"
     rf"|\|(?:[A-Z]+|{_SYMBOL})\||\\(?:sin|cos|tan|Delta){_SYMBOL}|\\frac\{{d\w\}}\{{d\w\}}"
+    r"|P\([^()]+\)|E\[[^][]+\]"
 )
 # `Maximum:`, `Case 1:` or `\text{Area} =` before an item.
 _LABEL = re.compile(r"(?:\\text\{ ?)?([A-Z][a-z]{2,}(?: [a-z]+)*(?: [0-9A-Z])?) ?\}? ?[:=] ?\}?")

@@ -144,6 +144,8 @@ class _Comparison:
         if len(sides) > 1 and len(other_sides) == 1:
             if {"x", "y"} <= set(tokens(reference)) and "x" in tokens(answer):
                 return same_statement(reference, f"y = {answer}")  # A curve, as its function.
+            if re.search(rf"{re.escape(squeezed(sides[0]))}\$?[.?]", squeezed(self.question)):
+                sides = sides[1:]  # In `a+b=5`, the left side is what the question asks for.
             # The reference shows its own working, as in `\frac{2}{4} = \frac{1}{2}`.
             return all(self.same(side, answer) for side in sides)
         if len(sides) > 1:

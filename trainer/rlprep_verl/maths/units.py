@@ -118,7 +118,9 @@ def _is_counted(words: str, question: str) -> bool:
         return False
     head = re.split(r" (?:of|per|in|for|on|left|total|each)\b", words.lower())[0].split()[-1]
     is_measure_word = re.fullmatch("[\u4e00-\u9fff]{1,2}", words)
-    return bool(_PLURAL.fullmatch(head) or is_measure_word) or _stems(head) <= _stems(question)
+    return bool(_PLURAL.fullmatch(head) or is_measure_word) or set() < _stems(head) <= _stems(
+        question
+    )
 
 
 def _stems(text: str) -> set[str]:

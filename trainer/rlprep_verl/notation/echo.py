@@ -25,6 +25,8 @@ _SEPARATORS = ("=", "<", ">", r"\le", r"\ge", r"\approx", r"\equiv", "&", ",")
 # `x =`, units, and words.
 _NO_OPERAND = re.compile(r"^[^=]{1,12}=(?=[^=]*$)|\\text\{[^{}]*\}(?:\^[23])?|\^\\circ| [a-z]{3,}")
 _OPERAND = re.compile(r"(-?) ?(?:\\frac\{|\\cdot|\\times|([0-9.]*[0-9]|\\?sqrt|\\?pi|\\[a-z]+|\w))")
+_ARITHMETIC = re.compile(r"(?:[-+*/^(){}0-9. ]|\\(?:times|cdot|div|frac))+")
+_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 _NAMES_A_NOTATION = re.compile(r"fraction|decimal|percent|mixed number|notation|[分小]数", re.I)
 
 
@@ -46,7 +48,7 @@ def hands_back(reference: str, answer: str, question: str, is_equal: Callable[[s
         is_converted = not notation(reference) or _NAMES_A_NOTATION.search(question)
         is_other = notation(answer) != notation(reference)
         return is_copied and is_other and bool(is_converted)
-    if is_copied:
+    if is_copied or (notation(reference) and _only_combines(answer, text)):
         return True
     stated = [
         operands
@@ -73,6 +75,14 @@ def notation(text: str) -> str | None:
     if exact is None or bottom != str(exact.denominator):
         return None
     return "mixed" if numeral["whole"] or numeral["parts"] else "fraction"
+
+
+def _only_combines(answer: str, question: str) -> bool:
+    """Whether the answer leaves arithmetic on the question's own numbers undone: `25+17`."""
+    if NUMERAL.fullmatch(answer) or not _ARITHMETIC.fullmatch(answer):
+        return False
+    used = _NUMBER.findall(answer)
+    return len(used) > 1 and set(used) <= set(_NUMBER.findall(question))
 
 
 def _stands_in(answer: str, question: str) -> bool:

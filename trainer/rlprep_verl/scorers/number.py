@@ -33,7 +33,7 @@ _UNIT = re.compile(r"(?:[ %/.,()$€£¥₹]|\^\\circ|(?<=[a-z])\^[23]|[^\W\d_])
 # What makes a number part of an expression, a range or a list, when it stands after or before.
 _GOES_ON = re.compile(
     r"[])}]*(?: ?(?:[-+*/^=<>:,;x&|] ?[-({]?(?:\$?[0-9]|\\(?!circ))|[-+*/^] ?[a-z]\b|\\(?!text)"
-    r"|\.?[0-9]|\^(?!\\circ)|\((?:[^a-z)]|\\[a-z]+)*\))|[abcnxyzi]\b|[_(\[{?+|]|\.\.)"
+    r"|\.?[0-9]|\^(?!\\circ)|\((?:[^a-z)]|\\[a-z]+)*\))|[abcnxyziMB]\b|[_(\[{?+|]|\.\.)"
 )
 _LEADS_IN = re.compile(
     r"(?:[0-9][])}]* ?(?:[-+*/^,]|and|to)?|[-+^_<>|]|(?<=[a-z)]) ?[/*]|[a-z][(\[]"
