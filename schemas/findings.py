@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import (
     BaseModel,
     ConfigDict,
+    Field,
     JsonValue,
     SerializerFunctionWrapHandler,
     model_serializer,
@@ -14,11 +15,12 @@ from pydantic import (
 class Finding(BaseModel):
     """Written back as it was read: unknown fields are kept, and absent ones stay absent."""
 
-    model_config = ConfigDict(frozen=True, extra="allow", defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="allow", defer_build=True, serialize_by_alias=True)
 
     @model_serializer(mode="wrap")
     def _without_unset(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        unset = type(self).model_fields.keys() - self.model_fields_set
+        fields = type(self).model_fields
+        unset = {fields[name].alias or name for name in fields.keys() - self.model_fields_set}
         return {name: value for name, value in dump(self).items() if name not in unset}
 
 
@@ -32,7 +34,8 @@ class PinnedBenchmark(Finding):
     commit: str | None
     license: str | None
     files: tuple[dict[str, JsonValue], ...]
-    keys: dict[str, JsonValue] = {}
+    recipe_keys: dict[str, JsonValue] = Field(default={}, alias="keys")
+    """`dict(model)`, which Prefect calls on a flow's result, fails on a field called `keys`."""
     problems_sha256: str | None = None
     """Present if a user's code made the problems, since its files then don't pin them."""
 

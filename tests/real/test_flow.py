@@ -91,3 +91,13 @@ def test_a_librarys_error_brings_no_secret_into_the_records(build, hub):
     assert "answered 403" in result.json["error"]
     assert any("answered 403" in message for message in history.logs())
     assert PASSWORD not in f"{result} {history.run} {history.tasks(1)} {history.logs()}"
+
+
+def test_a_run_with_every_kind_of_finding_completes(build, tokenizer, tmp_path):
+    (tmp_path / "held.csv").write_text("q,a\nWhat is the sum of the first forty primes?,3087\n")
+    (benchmark := tmp_path / "held.yaml").write_text(
+        "{name: acme/held, from: held.csv, question: q, answer: a, scorer: number}"
+    )
+    result, history = build("--decontaminate", benchmark, "--near-dedup", "--tokenizer", tokenizer)
+    assert history.run["state_type"] == "COMPLETED"
+    assert result.json["findings"]["curation"]["decontaminate"]["benchmarks"][0]["keys"]

@@ -19,6 +19,8 @@ from tests.pipelines.curate.mixing import dumped
 from tests.support.chunking import cut_small
 from tests.support.upstream import write_jsonl
 
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
 EXTENT = os.environ.get("ALL_OPTIONS")
 SOURCES = all_sources()
 ROWS, SHARES = 200, 2 * len(SOURCES)

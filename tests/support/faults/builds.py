@@ -21,7 +21,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Literal
 
-from tests.support.parts import CHECKOUT
+from rlprep import pipelines
 
 _PRELOADED = (
     "rlprep.flows.build",
@@ -31,7 +31,7 @@ _PRELOADED = (
     "s3fs",
     "rlprep.schemas.contract",
 )
-_WATCHED = tuple(str(CHECKOUT / "pipelines" / part) for part in ("store", "stages", "staging.py"))
+_WATCHED = tuple(f"{pipelines.__path__[0]}/{part}" for part in ("store", "stages", "staging.py"))
 _PATIENCE = 180
 
 
