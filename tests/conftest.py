@@ -1,5 +1,6 @@
 """Confines every test to loopback, and loads the fixtures in `tests/support`."""
 
+import gc
 import signal
 from contextlib import ExitStack
 from pathlib import Path
@@ -31,6 +32,12 @@ def pytest_itemcollected(item: pytest.Item) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.add_cleanup(_confinement.close)
+
+
+def pytest_collection_finish() -> None:
+    # The modules and tests that are loaded by now stay alive, so collecting among them is wasted.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 # A shell's background job ignores Ctrl-C, and so would every process that a test interrupts.

@@ -10,6 +10,8 @@ from rlprep.pipelines.stages.preview import preview
 from rlprep_verl import compute_score
 from tests.support.upstream import write_jsonl
 
+pytestmark = pytest.mark.slow
+
 FISH = "Which is a fish?"
 LETTERED = f"{FISH}\n\nOptions:\nA) oak\nB) trout\n\n"
 LABELLED = [{"label": "A", "text": "oak"}, {"label": "B", "text": "trout"}]

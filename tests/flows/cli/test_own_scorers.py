@@ -19,6 +19,8 @@ from tests.pipelines.tokens.tiny import TEMPLATE, tiny_tokenizer
 from tests.support.upstream import write_jsonl, write_parquet
 from tests.support.verl_files import row, table
 
+pytestmark = pytest.mark.slow
+
 REWARD = """
 from pathlib import Path
 from rules import is_right

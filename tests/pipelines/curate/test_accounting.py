@@ -17,6 +17,8 @@ from tests.pipelines.building import published
 from tests.pipelines.curate.mixing import dataset, dumped, infos, outcome
 from tests.support.upstream import write_jsonl
 
+pytestmark = pytest.mark.slow
+
 STEPS = ("decontaminate", "near_dedup", "length", "difficulty", "mix")
 WORDS = [
     "apples",

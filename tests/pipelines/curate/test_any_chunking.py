@@ -10,6 +10,8 @@ from tests.pipelines.curate.mixing import outcome
 from tests.pipelines.curate.test_accounting import STEPS, recipe_for
 from tests.support.chunking import cut_small
 
+pytestmark = pytest.mark.slow
+
 
 def result(folder, keys):
     try:

@@ -66,6 +66,7 @@ choices = st.builds(
 )
 @settings(seeded, max_examples=20)
 @given(data=st.data())
+@pytest.mark.slow
 def test_curation_agrees_with_a_naive_model(tmp_path_factory, dataset, cases, safe, data):
     # One row that always stays keeps each split from being empty.
     train = [*data.draw(st.lists(cases, min_size=6, max_size=16)), safe("train")]

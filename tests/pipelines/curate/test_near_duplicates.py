@@ -9,6 +9,8 @@ from rlprep.pipelines.likeness.minhash import MAX_CANDIDATES
 from tests.pipelines.building import AQUA, aqua_row, built, indexes, rejected
 from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows, write_card, write_parquet
 
+pytestmark = pytest.mark.slow
+
 TANK = "A tank holds 120 litres and loses 15 litres a day. What is left after 3 days?"
 NO_NUMBERS = "A traveller walks from {} to the coast and back. How often does she pass the mill?"
 
@@ -121,14 +123,12 @@ def test_the_version_does_not_depend_on_how_the_rows_are_cut(repo, tmp_path, mon
     assert (cut.manifest.version, rejected(cut)) == (whole.manifest.version, rejected(whole))
 
 
-@pytest.mark.slow
 def test_100_000_rows_of_one_template_with_their_own_numbers_need_no_comparison(repo, comparisons):
     rows = [gsm8k_row(TANK.replace("120", str(n)), 75) for n in range(100_000)]
     assert rejected(deduplicated(repo, rows)) == []
     assert not comparisons
 
 
-@pytest.mark.slow
 def test_one_template_without_numbers_costs_a_fixed_few_comparisons_a_row(repo, comparisons):
     rows = [gsm8k_row(NO_NUMBERS.format(town(n)), 2) for n in range(2000)]
     assert rejected(deduplicated(repo, rows)) == []
