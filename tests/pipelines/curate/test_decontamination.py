@@ -7,6 +7,8 @@ import pytest
 from tests.pipelines.building import built, indexes, rejected
 from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows, write_jsonl
 
+pytestmark = pytest.mark.slow
+
 TANK = "A tank holds 120 litres and loses 15 litres a day. What is left after 3 days?"
 BUS = "A bus seats 40 people and makes 6 trips. How many can it carry in all?"
 
@@ -121,7 +123,6 @@ def test_invalid_rows_pass_through_both_steps(repo, tmp_path):
     assert [reason for _, reason, _ in rejected(release)] == ["invalid", "invalid"]
 
 
-@pytest.mark.slow
 def test_other_builds_do_not_import_the_comparison_library():
     code = "import sys, rlprep.pipelines.build; sys.exit('rapidfuzz' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -52,6 +52,8 @@ _HEADING = re.compile(r"\d{1,2}[.):]\s+\**[^\W\d]|[A-Z][a-z]+\b")
 _ANSWER_LABELS = ("Answer:", "Answer**:", "ANSWER:", "inal answer:", "\nanswer:")
 # The usual statement, which needs no search.
 _PLAIN_STATEMENT = re.compile(r"answer is ([-\d.,/]{1,30})\s*\Z")
+# `A: 18` as the last line comes after any statement, which spares the slow search for one.
+_CLOSING_NUMBER = re.compile(r"\nA: (-?[0-9][0-9.,]*)\s*\Z")
 _NEGATION = re.compile(r"(?:not|n't|never) be$")
 _STARTS_WITH_VALUE = re.compile(r"[-$(*]{0,4}[\d\\]")
 # A line that only closes a formula or a block, or draws a rule.
@@ -105,6 +107,8 @@ def final_answer(text: str, asked: str) -> Answer:
     """A marked answer, or else a stated one, or else the last line."""
     if answer := marked_answer(text, asked):
         return _corrected(text, answer) or answer
+    if closing := _CLOSING_NUMBER.search(text, len(text) - 40):
+        return Answer(closing[1], None)
     if answer := stated_answer(text):
         return answer
     line = _last_line(text)
