@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from rlprep.schemas.dataset_ref import DatasetRef, RecipeFile, SourceFile, parse_dataset
 from rlprep.schemas.manifest import Role
-from rlprep.schemas.recipe_model import RecipeModel
+from rlprep.schemas.shaping import Shaping
 from rlprep.schemas.values import (
     Location,
     Places,
@@ -22,8 +22,8 @@ from rlprep.schemas.values import (
 AnswerFormat = Literal["hashes", "boxed", "answer_line", "answer_tags", "statement"]
 
 
-class InputOptions(RecipeModel):
-    """Where to read a dataset, and how to word its prompts."""
+class InputOptions(Shaping):
+    """Where to read a dataset, which of its rows to take, and how to word its prompts."""
 
     from_: Location | None = Field(default=None, alias="from")
     """Read this folder, file, glob or URL, not the dataset's Hub repository."""
@@ -126,11 +126,6 @@ class DatasetSpec(InputOptions):
 
     ability: str | None = Field(default=None, min_length=1)
 
-    test_share: float | None = Field(default=None, gt=0, lt=1)
-    """Hold out this share of the training rows as `test`. A row's side never changes."""
-
-    seed: int = Field(default=0, ge=0, lt=1 << 63)
-
     encoding: Annotated[str, AfterValidator(encoding_name)] | None = None
     """The encoding of text files that are neither UTF-8 nor UTF-16, such as cp1252."""
 
@@ -171,7 +166,9 @@ class DatasetSpec(InputOptions):
 
     def anchored(self, folder: Path) -> Self:
         """A copy whose relative paths start from this folder."""
-        paths = {"from_": anchored(self.from_, folder)} if self.from_ else {}
+        paths = self.anchored_tables(folder)
+        if self.from_:
+            paths["from_"] = anchored(self.from_, folder)
         if isinstance(self.ref, SourceFile | RecipeFile):
             paths["dataset"] = anchored(self.dataset, folder)
         file, _, function = (self.scorer or "").rpartition(":")

@@ -24,6 +24,9 @@ class Reason(StrEnum):
     TOO_LONG = "too_long"
     PASS_RATE = "pass_rate"
     NOT_SAMPLED = "not_sampled"
+    FILTERED = "filtered"
+    UNFIT = "unfit"
+    BANNED = "banned"
 
 
 class Document(BaseModel):

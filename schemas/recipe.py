@@ -16,6 +16,12 @@ from rlprep.schemas.values import (
 )
 
 _INPUT_KEYS = {"from", "revision", "sample"}
+SHARED_WITH_MEMBERS = (
+    *("sample", "system", "instruction", "max_unpacked_bytes"),
+    *("where", "drop", "edits", "examples", "validation_share"),
+)
+"""The keys of a mix that apply to each of its members."""
+
 _NO_DATA = "give 'dataset', for a built-in source, or 'from', for your own data"
 
 
@@ -33,6 +39,9 @@ class BuildOptions(Curation, InputOptions):
 
     max_invalid: float = Field(default=0.05, ge=0, le=1)
     """Publish nothing if more than this share of a split is invalid or unscorable."""
+
+    max_changed: float = Field(default=0.5, ge=0, le=1)
+    """Leave `latest` alone if more than this share of its problems would get another answer."""
 
     shard_bytes: int = Field(default=128 << 20, ge=1 << 10, le=1 << 30)
     """The most uncompressed bytes in one shard."""
@@ -83,7 +92,7 @@ class Recipe(DatasetSpec, BuildOptions):
             raise ValueError(_NO_DATA)
         if self.rows and not self.mix:
             raise ValueError("'rows' needs 'mix'. A mix may have one member")
-        shared = ("sample", "system", "instruction", "seed", "max_unpacked_bytes")
+        shared = (*SHARED_WITH_MEMBERS, "seed", "limit")
         if self.mix and (
             keys := self.given(*(k for k in DatasetSpec.model_fields if k not in shared))
         ):

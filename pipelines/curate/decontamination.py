@@ -10,7 +10,8 @@ from typing import Self
 import polars as pl
 
 from rlprep.pipelines.curate.step import Candidates, Decision, Step, StepContext
-from rlprep.pipelines.dataset.member import Member, held_out
+from rlprep.pipelines.dataset.holdout import held_out
+from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.dataset.open import open_dataset
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.likeness.limit import MAX_COMPARED_CHARS, refusal
@@ -113,7 +114,7 @@ def _labelled_problems(benchmark: Member, scratch: Path) -> Iterator[tuple[str, 
         # Of a training split with `test_share`, only the held-out rows belong to the benchmark.
         is_whole = not benchmark.data.test_share or benchmark.role(split) != "training"
         for batch in benchmark.drafts(chunk):
-            is_held_out = held_out(benchmark, split, batch.drafts)
+            is_held_out = held_out(benchmark.data, batch.is_training, batch.drafts)
             for row, problem in enumerate(problems(batch.drafts), start=batch.first):
                 if problem.words and (is_whole or is_held_out[row - batch.first]):
                     yield f"{benchmark.label} {split} row {row}", problem

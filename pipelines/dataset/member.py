@@ -8,8 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from rlprep.pipelines.columnar.digest import seeded_hash
 from rlprep.pipelines.dataset.define import define
+from rlprep.pipelines.dataset.holdout import check_holdout
 from rlprep.pipelines.dataset.pin import InputListing, find_files
 from rlprep.pipelines.dataset.roles import is_unknown, role_marks, role_warnings, roles_for
 from rlprep.pipelines.dataset.row_filter import Drafted, RowFilter, as_batch, filtered
@@ -22,13 +22,10 @@ from rlprep.pipelines.read.formats.options import ReadOptions
 from rlprep.pipelines.read.repos.question import CardOptions
 from rlprep.pipelines.read.repos.repo import Repo
 from rlprep.pipelines.rows.draft import draft
-from rlprep.pipelines.rows.identity import identify_without_options
 from rlprep.pipelines.source import Columns, Source, Transform
 from rlprep.schemas.dataset_ref import SourceFile
 from rlprep.schemas.dataset_spec import DatasetSpec
 from rlprep.schemas.manifest import Input, InputFile, OwnScorer, Role
-
-HELD_OUT = "test"
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,13 +112,15 @@ class Member:
     def drafts(self, chunk: Chunk, most: int | None = None) -> Iterator[Drafted]:
         """Yield the chunk's batches, transformed and filtered, each cut to `most` rows."""
         source, first, split = self.source, chunk.first_row, chunk.file.split
+        is_training = self.role(split) == "training"
         if not isinstance(source.transform, Transform):
             for records in chunk.records():
                 # The function may change its records, so the filters' columns are copied first.
                 read = as_batch(records[:most], self._filter_columns)
                 with chunk.named():
                     drafts = draft_rows(source, source.transform, records[:most], first, split)
-                yield filtered(Drafted(first, read.rows, drafts), read.faults, self.filters)
+                drafted = Drafted(first, read.rows, drafts, is_training)
+                yield filtered(drafted, read.faults, self.filters)
                 first += len(records)
             return
         for batch in chunk.batches(self._columns):
@@ -132,7 +131,7 @@ class Member:
                 raise DataError(
                     f"The transform of {source.name} failed: {first_line(error)}."
                 ) from error
-            yield filtered(Drafted(first, rows, drafts), faults, self.filters)
+            yield filtered(Drafted(first, rows, drafts, is_training), faults, self.filters)
             first += batch.rows.height
 
     def chunks(self, scratch: Path, splits: Collection[str]) -> Iterator[Chunk]:
@@ -169,8 +168,6 @@ def open_member(source: Source, data: DatasetSpec, scratch: Path) -> Member:
 def member_of(source: Source, data: DatasetSpec, found: InputListing) -> Member:
     repo, declared = found.repo, source
     source = replace(source, splits=roles_for(source, data, found.files))
-    if data.test_share and data.split:
-        raise UsageError("'test_share' makes the splits itself, so it can't go with 'split'.")
     check_splits(source, data.split)
     wanted = set(data.split or source.splits)
     needed = set(wanted)
@@ -179,10 +176,7 @@ def member_of(source: Source, data: DatasetSpec, found: InputListing) -> Member:
     missing = needed - found.files.keys()
     if asked := sorted(missing & set(data.split)):
         raise DataError(f"{repo.label} has no split {asked[0]!r} in config {found.input.config!r}.")
-    if data.test_share and HELD_OUT in needed - missing:
-        raise UsageError(
-            f"{repo.label} has a split {HELD_OUT!r} already, so leave out 'test_share'."
-        )
+    check_holdout(data, repo.label, needed - missing)
     files = tuple(
         InputFile(path=path, split=split, bytes=repo.sizes[path], sha256=repo.sha256(path))
         for split in sorted(needed - missing)
@@ -207,13 +201,3 @@ def member_of(source: Source, data: DatasetSpec, found: InputListing) -> Member:
     is_guessed = any(is_unknown(declared, data, split) for split in splits)
     member = Member(data, source, repo, pinned, splits, warnings, card_options=found.options)
     return replace(member, role_marks=marks, guessed_roles=is_guessed)
-
-
-def held_out(member: Member, split: str, drafts: pl.DataFrame) -> pl.Series:
-    """Which rows `test_share` holds out. Only the question decides, so it is never in both."""
-    if not member.data.test_share or member.role(split) != "training":
-        return pl.repeat(False, drafts.height, eager=True)
-    hashes = seeded_hash(
-        identify_without_options(drafts)["problem"], member.data.seed, purpose="test"
-    )
-    return hashes < int(member.data.test_share * 2**64)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rlprep.pipelines.dataset.define import define
+from rlprep.pipelines.dataset.filters import filters_for
 from rlprep.pipelines.dataset.member import Member, check_splits, member_of, open_member
 from rlprep.pipelines.dataset.pin import InputListing
 from rlprep.pipelines.dataset.recipe_file import load_recipe
@@ -37,7 +38,7 @@ def open_dataset(data: DatasetSpec, name: str | None, store: str | None, scratch
         own = (own or OwnScorer(name=scorer)).model_copy(update={"score_range": data.score_range})
     elif data.score_range:
         raise UsageError("'score_range' is for a scorer of your own. Name one with 'scorer'.")
-    return replace(member, own_scorer=own)
+    return replace(member, own_scorer=own, filters=filters_for(member, scratch))
 
 
 def _open(data: DatasetSpec, name: str | None, store: str | None, scratch: Path) -> Member:

@@ -4,11 +4,13 @@ This comes before identity and validation. A rejected row keeps its place in the
 later stages count it and save it with its reason.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Protocol, Self
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import polars as pl
+from pydantic import JsonValue
 
 from rlprep.pipelines.read.formats.batch import Batch
 from rlprep.pipelines.read.formats.columns import dtype_of
@@ -27,6 +29,10 @@ class Drafted:
     upstream: pl.DataFrame
     """The same rows as they were read, with the columns that the transform and filters declare."""
     drafts: pl.DataFrame
+    is_training: bool
+    """Whether its upstream split is for training."""
+    tallies: Counter[str] = field(default_factory=Counter)
+    """What the filters counted in it. The sums over all batches reach `RowFilter.warnings`."""
 
     def reject(self, reason: Reason, details: pl.Series) -> Self:
         """Reject each row whose detail is not null. A row keeps the first reason that it gets."""
@@ -52,15 +58,25 @@ class Drafted:
         return pl.repeat(None, self.drafts.height, dtype=pl.String, eager=True)
 
 
-class RowFilter(Protocol):
+class RowFilter:
     """Rejects or corrects single rows. A decision that needs all rows is a curation step."""
 
     @property
     def columns(self) -> Columns:
         """The upstream columns that it reads. The source's own type for a column wins."""
+        return {}
+
+    def pinned(self) -> JsonValue:
+        """What it depends on besides the recipe, such as a file's digest, for the fingerprint."""
+        return None
 
     def apply(self, batch: Drafted) -> Drafted:
         """Return the batch after `reject` or `correct`. This runs in several threads at once."""
+        raise NotImplementedError
+
+    def warnings(self, tallies: Counter[str]) -> Iterable[str]:
+        """Whole sentences for the user, from the tallies of every batch in the build."""
+        return ()
 
 
 def filtered(batch: Drafted, unreadable: pl.Series | None, filters: Sequence[RowFilter]) -> Drafted:

@@ -82,9 +82,8 @@ def _first_drafts(
         for chunk in numbered_chunks([member.fetch(scratch, file)]):
             warn(chunk.warnings)
             for batch in member.drafts(replace(chunk, first_row=seen), most):
-                yield Drafted(
-                    seen, batch.upstream.head(count - seen), batch.drafts.head(count - seen)
-                )
+                upstream, drafts = (f.head(count - seen) for f in (batch.upstream, batch.drafts))
+                yield replace(batch, first=seen, upstream=upstream, drafts=drafts)
                 if (seen := seen + batch.drafts.height) >= count:
                     return
 

@@ -9,7 +9,8 @@ from pydantic import JsonValue
 from rlprep.pipelines.curate import steps_for
 from rlprep.pipelines.curate.step import Step, StepContext
 from rlprep.pipelines.dataset.define import define
-from rlprep.pipelines.dataset.member import HELD_OUT, Member, check_splits, label_of, own_scorers
+from rlprep.pipelines.dataset.holdout import HELD_OUT
+from rlprep.pipelines.dataset.member import Member, check_splits, label_of, own_scorers
 from rlprep.pipelines.dataset.open import open_dataset
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.kinds import is_installed
@@ -21,7 +22,7 @@ from rlprep.schemas.dataset_ref import RecipeFile, StoredRelease
 from rlprep.schemas.dataset_spec import DatasetSpec
 from rlprep.schemas.manifest import Findings, Input, Manifest, Role
 from rlprep.schemas.names import release_name
-from rlprep.schemas.recipe import Recipe
+from rlprep.schemas.recipe import SHARED_WITH_MEMBERS, Recipe
 
 _MIX_SPLIT = "train"
 # These keys change no row, or reach the fingerprint through the pinned input.
@@ -108,7 +109,7 @@ def resolve(recipe: Recipe, scratch: Path) -> Plan:
 def open_members(recipe: Recipe, scratch: Path) -> tuple[Member, ...]:
     if not recipe.mix:
         return (open_dataset(recipe, recipe.name, recipe.store, scratch),)
-    keys = recipe.given("sample", "system", "instruction", "max_unpacked_bytes")
+    keys = recipe.given(*SHARED_WITH_MEMBERS)
     shared = {key: getattr(recipe, key) for key in keys}
 
     def with_shared(member: DatasetSpec) -> DatasetSpec:
@@ -162,4 +163,5 @@ def target(recipe: Recipe) -> tuple[Source | None, str]:
 def _pinned(member: Member) -> JsonValue:
     keys = member.data.model_dump(mode="json", include=set(DatasetSpec.model_fields) - _NOT_HASHED)
     card = {path: options.model_dump(mode="json") for path, options in member.card_options.items()}
-    return [member.source.name, keys, member.input.model_dump(mode="json"), {**card}]
+    pins = [row_filter.pinned() for row_filter in member.filters]
+    return [member.source.name, keys, member.input.model_dump(mode="json"), {**card}, pins]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 import pyarrow as pa
 
-from rlprep.pipelines.dataset.member import HELD_OUT
+from rlprep.pipelines.dataset.holdout import HELD_OUT
 from rlprep.pipelines.read.chunks import Chunk
 from rlprep.pipelines.rows.context import PARTS, raw_digests
 from rlprep.pipelines.rows.optional_columns import STAGED
@@ -39,6 +39,8 @@ class Scan:
     """For each row rule that only warns, the number of sound rows that break it."""
     reader_warnings: tuple[str, ...]
     """Whole sentences about the chunk's files. Each chunk of a file repeats them."""
+    tallies: Counter[str]
+    """What the member's row filters counted."""
 
 
 def scan(plan: Plan, spill: Callable[[pa.Table], Part], work: tuple[int, Chunk]) -> Scan:
@@ -51,7 +53,9 @@ def scan(plan: Plan, spill: Callable[[pa.Table], Part], work: tuple[int, Chunk])
     features: set[str] = set()
     scorers: set[tuple[str, str]] = set()
     warnings: Counter[str] = Counter()
+    tallies: Counter[str] = Counter()
     for batch in member.drafts(chunk):
+        tallies += batch.tallies
         finished = finish(member, batch, split, target)
         own = {
             k: v for s in plan.steps for k, v in s.row_keys(batch.drafts, use == "training").items()
@@ -92,6 +96,7 @@ def scan(plan: Plan, spill: Callable[[pa.Table], Part], work: tuple[int, Chunk])
         frozenset(scorers),
         warnings,
         chunk.warnings,
+        tallies,
     )
 
 

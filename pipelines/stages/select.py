@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from rlprep.pipelines.curate.step import Candidates, Decision
+from rlprep.pipelines.dataset.filters import filter_warnings
 from rlprep.pipelines.dataset.member import own_scorers
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.own_scorers.trial import TRIED_ROWS, trial_warning
@@ -46,6 +47,7 @@ def select(plan: Plan, scans: Sequence[Scan]) -> Selection:
     check_invalid_share(plan, parts, keys, faulty)
 
     warnings = (*_trial_warnings(plan, parts, keys), *_rule_warnings(scans))
+    warnings += filter_warnings(plan.members, (scan.tallies for scan in scans))
     decisions = _curate(plan, parts, keys, faulty)
     rejected = pl.concat(
         [faulty]

@@ -7,7 +7,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rlprep.pipelines.columnar.digest import measure
-from rlprep.pipelines.dataset.member import HELD_OUT, Member, held_out
+from rlprep.pipelines.dataset.holdout import HELD_OUT, held_out
+from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.dataset.row_filter import Drafted
 from rlprep.pipelines.read.formats.batch import MAX_ROW_BYTES, TOO_LARGE
 from rlprep.pipelines.rows.context import contexts, extended_ids
@@ -38,7 +39,7 @@ class Finished:
 def finish(member: Member, batch: Drafted, split: str, destination: str) -> Finished:
     drafts = batch.drafts
     identity = identify(drafts)
-    is_held_out = held_out(member, split, drafts)
+    is_held_out = held_out(member.data, batch.is_training, drafts)
     rows = assemble(
         drafts,
         identity["row_id"],

@@ -5,6 +5,7 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
+from rlprep.pipelines.dataset.row_filter import RowFilter
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.stages import resolve
 from rlprep.schemas.manifest import Reason
@@ -19,11 +20,15 @@ def process_fn(example, idx):
 """
 
 
-class DropAndFix:
+class DropAndFix(RowFilter):
     """Removes the rows whose upstream column has a value, and corrects the answer 3 to 33."""
 
     def __init__(self, column="level", value="easy"):
-        self.columns, self.condition = {column: pl.String}, pl.col(column).is_in([value])
+        self.column, self.condition = column, pl.col(column).is_in([value])
+
+    @property
+    def columns(self):
+        return {self.column: pl.String}
 
     def apply(self, batch):
         details = batch.upstream.select(pl.when(self.condition).then(pl.lit("too easy")))

@@ -1,0 +1,26 @@
+"""The row filters that a recipe asks for, in the order in which they act."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from rlprep.pipelines.dataset.drop import drop_filter
+from rlprep.pipelines.dataset.edits import edits_filter
+from rlprep.pipelines.dataset.examples import examples_filter
+from rlprep.pipelines.dataset.member import Member
+from rlprep.pipelines.dataset.row_filter import RowFilter
+from rlprep.pipelines.dataset.where import where_filter
+
+# Edits come first, so that the others judge a row as it was fixed.
+_IN_ORDER = (edits_filter, where_filter, drop_filter, examples_filter)
+
+
+def filters_for(member: Member, scratch: Path) -> tuple[RowFilter, ...]:
+    return tuple(found for make in _IN_ORDER if (found := make(member, scratch)))
+
+
+def filter_warnings(members: Sequence[Member], tallies: Iterable[Counter[str]]) -> tuple[str, ...]:
+    """The tallies are summed over all members, since those of a mix may share a table."""
+    total = sum(tallies, Counter[str]())
+    found = (w for member in members for each in member.filters for w in each.warnings(total))
+    return tuple(dict.fromkeys(found))

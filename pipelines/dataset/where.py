@@ -1,0 +1,8 @@
+from pathlib import Path
+
+from rlprep.pipelines.dataset.member import Member
+from rlprep.pipelines.dataset.row_filter import RowFilter
+
+
+def where_filter(member: Member, scratch: Path) -> RowFilter | None:
+    return None

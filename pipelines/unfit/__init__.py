@@ -1,0 +1,1 @@
+"""Recognises problems that are unfit for RL, such as proofs and questions with several parts."""
