@@ -60,4 +60,10 @@ _REJECTED_COLUMNS: dict[str, pa.DataType] = {
     "answer": pa.string(),
     "ground_truth": pa.string(),
 }
-REJECTED_ROW = pa.schema(_REJECTED_COLUMNS)
+FIRST_REJECTED_ROW = pa.schema(_REJECTED_COLUMNS)
+"""The columns that the rejected files of every release have."""
+
+MATCH_TEXTS = {"match_question": "question", "match_ground_truth": "ground_truth"}
+"""In a file, each is null if it equals the row's own text, and empty if the match has none."""
+MATCH = ("match_origin", *MATCH_TEXTS)
+REJECTED_ROW = pa.schema(_REJECTED_COLUMNS | dict.fromkeys(("row_id", *MATCH), pa.string()))

@@ -4,13 +4,14 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from rlprep.flows.cli.options import JsonOption, ReleaseArgument, StoreOption
-from rlprep.flows.terminal import say, say_json
-from rlprep.pipelines.errors import excerpt
+from rlprep.flows.terminal import say, say_json, say_warnings
+from rlprep.pipelines.errors import excerpt, suggestion
 from rlprep.pipelines.store.rejected import read_rejected
 from rlprep.pipelines.store.release import open_release
 from rlprep.schemas.manifest import Reason
 
 _SHOWN = 20
+_PAIR_WIDTH = 400  # Two texts that match often differ only late.
 
 
 def rejected(
@@ -18,7 +19,7 @@ def rejected(
     /,
     *,
     split: tuple[str, ...] = (),
-    reason: Annotated[tuple[Reason, ...], Parameter(show_choices=False)] = (),
+    reason: tuple[str, ...] = (),
     limit: Annotated[int | None, Parameter(validator=validators.Number(gte=0))] = None,
     store: StoreOption = None,
     json: JsonOption = False,
@@ -34,6 +35,14 @@ def rejected(
         The most rows to list, or 0 for all. By default 20, or all with --json.
     """
     opened = open_release(store, release)
+    stored = (code for each in opened.manifest.splits.values() for code in each.rejected)
+    known = list(dict.fromkeys(map(str, (*Reason, *stored))))
+    # As for any choice on the command line, case and hyphens make no difference.
+    reason = tuple(code if code in known else code.lower().replace("-", "_") for code in reason)
+    for code in reason:
+        if code not in known:
+            hint = f"{code!r} is no reason that this rlprep knows.{suggestion(code, known)}"
+            say_warnings([hint])
     most = (None if json else _SHOWN) if limit is None else limit or None
     total, matching = read_rejected(opened, split, reason)
     rows = list(islice(matching, most))
@@ -46,7 +55,18 @@ def rejected(
         return
     for row in rows:
         say((f"{row['split']} row {row['row']}", "bold"), f"  {row['reason']}: {row['detail']}")
-        if question := excerpt(str(row["question"] or "")):
+        if row["match_origin"]:
+            _say_pair(row)
+        elif question := excerpt(str(row["question"] or "")):
             say((f"  {question}", "dim"))
     more = " See all with --limit 0." if len(rows) < total else ""
     say(f"{len(rows):,} of {total:,} rejected rows of {opened.label}.{more}")
+
+
+def _say_pair(row: dict[str, object]) -> None:
+    """Show the matched text under the row's own, with both answers if they differ."""
+    differ = row["match_ground_truth"] not in (None, row["ground_truth"])
+    for side, note in ("", ""), ("match_", f"  ({row['match_origin']})"):
+        question = excerpt(str(row[f"{side}question"] or ""), _PAIR_WIDTH)
+        answer = f"  answer: {excerpt(str(row[f'{side}ground_truth']))}" if differ else ""
+        say((f"  {question}", "dim"), answer, note)

@@ -13,10 +13,10 @@ class Duplicates(Step):
     def decide(self, candidates: Candidates) -> Decision:
         problem = pl.col("problem")
         key = problem ^ pl.col("answer")
-        rows = candidates.training.select("position", key, "place", "row")
+        rows = candidates.training.select("position", key, "place", "row", match="position")
         return Decision(
             repeated_rows(rows, "problem")
-            .with_columns(pl.col("place", "row").first().over(problem))
-            .filter(~problem.is_first_distinct())
-            .select("position", detail=pl.format("repeats {} row {}", "place", "row"))
+            .with_columns(pl.col("place", "row", "match").first().over(problem))
+            .filter(pl.col("position") != pl.col("match"))
+            .select("position", "match", detail=pl.format("repeats {} row {}", "place", "row"))
         )

@@ -26,11 +26,12 @@ class Leaks(Step):
         return {"leak_without_options": identify_without_options(drafts)["leak"]}
 
     def decide(self, candidates: Candidates) -> Decision:
-        found = self._among(candidates.training, candidates.evaluation, "{}")
+        training, evaluation = candidates.training, candidates.evaluation
+        found = self._among(training, evaluation.filter(is_held_out=False), "{}")
         if self.is_mix:
-            # What one member's `test_share` holds out, another member may train on.
-            held_out = candidates.training.filter("is_held_out")
-            others = candidates.training.filter(is_held_out=False)
+            # What one member holds out, another member may train on.
+            held_out = pl.concat(rows.filter("is_held_out") for rows in (training, evaluation))
+            others = training.filter(is_held_out=False)
             found += self._among(others, held_out, "held-out {}")
         return Decision(pl.concat(found).unique("position", keep="first"))
 
@@ -45,8 +46,11 @@ class Leaks(Step):
         return [
             rows.select("position", key=ours)
             .join(
-                evaluation.select("place", "row", key=theirs).unique("key", keep="first"), on="key"
+                evaluation.select("place", "row", match="position", key=theirs).unique(
+                    "key", keep="first"
+                ),
+                on="key",
             )
-            .select("position", detail=detail)
+            .select("position", "match", detail=detail)
             for ours, theirs in pairs
         ]

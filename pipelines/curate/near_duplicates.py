@@ -63,6 +63,7 @@ class NearDuplicates(Step):
         return Decision(
             rows[list(matched.values())].select(
                 position=rows["position"].gather(list(matched)),
+                match="position",
                 detail=pl.format("nearly repeats {} row {}", "place", "row"),
             )
         )

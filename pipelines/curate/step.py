@@ -42,7 +42,8 @@ class Candidates:
     training: pl.DataFrame
     """The keys of the training rows that earlier steps have left."""
     evaluation: pl.DataFrame
-    """The keys of every evaluation row, even one that is rejected or isn't published."""
+    """The keys of every evaluation row, even one that is rejected or isn't published, and of the
+    held-out rows that a filter removed."""
     parts: Sequence[Part]
     """The whole rows on disk, for a step that needs more than their keys."""
 
@@ -50,7 +51,11 @@ class Candidates:
 @dataclass(frozen=True)
 class Decision:
     rejected: pl.DataFrame
-    """The `position` of each training row that must go, and a `detail` that a person can act on."""
+    """The `position` of each training row that must go, and a `detail` that a person can act on.
+
+    It may also give what each row matched: as `match`, the position of a row of this build, or as
+    `match_origin`, `match_question` and `match_ground_truth`, for a text from elsewhere.
+    """
     findings: Finding | None = None
     """The step's inputs and results. The manifest stores them under the step's name."""
     warnings: tuple[str, ...] = ()
@@ -62,7 +67,7 @@ class Step:
     name: ClassVar[str]
     reason: ClassVar[Reason]
     spares_held_out: ClassVar[bool] = False
-    """Whether rows that `test_share` holds out count as evaluation rows here."""
+    """Whether rows that a share holds out count as evaluation rows here."""
 
     @classmethod
     def from_recipe(cls, context: StepContext) -> Self | None:

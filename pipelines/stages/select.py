@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from rlprep.pipelines.curate.dominant_answer import dominant_answers
 from rlprep.pipelines.curate.step import Candidates, Decision
 from rlprep.pipelines.dataset.filters import filter_warnings
 from rlprep.pipelines.dataset.member import own_scorers
@@ -16,13 +17,21 @@ from rlprep.pipelines.own_scorers.trial import TRIED_ROWS, trial_warning
 from rlprep.pipelines.stages.resolve import Plan
 from rlprep.pipelines.stages.scan import Scan
 from rlprep.pipelines.stages.tell_apart import tell_apart
-from rlprep.pipelines.stages.verdicts import Verdicts, check_invalid_share, check_not_empty
+from rlprep.pipelines.stages.verdicts import (
+    ON_PURPOSE,
+    Verdicts,
+    check_invalid_share,
+    check_members_left,
+    check_not_empty,
+)
 from rlprep.pipelines.staging import Part, take
 from rlprep.schemas.findings import CurationFindings
 from rlprep.schemas.manifest import Findings, Manifest
+from rlprep.schemas.row import MATCH
 
 _VERSION_LENGTH = 12
 _PUBLISHED = pl.selectors.matches("^(?:position|content|bytes|tokens)$")
+_DECIDED = pl.selectors.by_name("position", "detail", "match", *MATCH, require_all=False)
 
 
 @dataclass(frozen=True)
@@ -45,28 +54,27 @@ def select(plan: Plan, scans: Sequence[Scan]) -> Selection:
     faulty = keys.select("position", "use", "is_sound").filter(is_sound=False).hstack(faults)
     faulty = faulty.filter(pl.col("use") != "unpublished").select("position", "detail", "reason")
     check_invalid_share(plan, parts, keys, faulty)
+    check_members_left(plan, parts, keys, faulty)
 
     warnings = (*_trial_warnings(plan, parts, keys), *_rule_warnings(scans))
     warnings += filter_warnings(plan.members, (scan.tallies for scan in scans))
     decisions = _curate(plan, parts, keys, faulty)
-    rejected = pl.concat(
-        [faulty]
-        + [
-            decision.rejected.select("position", "detail", reason=pl.lit(step.reason.value))
-            for step, decision in zip(plan.steps, decisions, strict=True)
-        ]
-    )
+    rejected = _rejected(plan, keys, faulty, decisions)
+    labels = [member.label for member in plan.members if plan.recipe.mix]
     splits = {}
     for split, role in plan.roles.items():
         own = keys.filter(pl.col("split") == split, pl.col("use") != "unpublished")
         orders = [d.arrange for d in reversed(decisions) if d.arrange and role == "training"]
-        kept = (own if orders else own.select(_PUBLISHED)).filter(~_among(rejected))
+        stays = own.select(~_among(rejected)).to_series()
+        answers = own.select("position", "member", "answer", "letter")
+        warnings += tuple(dominant_answers(parts, split, answers.filter(stays), labels))
+        kept = (own if orders else own.select(_PUBLISHED)).filter(stays)
         for arrange in orders:
             kept = arrange(kept)
         splits[split] = Verdicts(
             kept.select(_PUBLISHED),
             own.select("position", "row", "bytes")
-            .filter(_among(rejected))
+            .filter(~stays)
             .join(rejected, on="position", maintain_order="left"),
         )
         check_not_empty(plan, parts, split, splits[split])
@@ -112,6 +120,8 @@ def _curate(
 ) -> list[Decision]:
     is_training, keys = keys["use"] == "training", keys.drop("content")
     evaluation, training = keys.filter(~is_training), keys.filter(is_training)
+    if (removed := faulty.filter(ON_PURPOSE)).height:
+        evaluation = pl.concat([evaluation, training.filter("is_held_out", _among(removed))])
     decisions, last = [], faulty
     for step in plan.steps:
         training = _without(training, last)
@@ -122,6 +132,17 @@ def _curate(
         decisions.append(step.decide(candidates))
         last = decisions[-1].rejected
     return decisions
+
+
+def _rejected(
+    plan: Plan, keys: pl.DataFrame, faulty: pl.DataFrame, decisions: Sequence[Decision]
+) -> pl.DataFrame:
+    frames = [faulty.with_columns(match=pl.lit(None, keys["position"].dtype))]
+    for step, decision in zip(plan.steps, decisions, strict=True):
+        if decision.rejected.height:
+            frames.append(decision.rejected.select(_DECIDED, reason=pl.lit(step.reason.value)))
+    rows = pl.concat(frames, how="diagonal_relaxed").cast({pl.Null: pl.String})
+    return rows.with_columns(match_bytes=keys["bytes"].gather(rows["match"]))
 
 
 def _without(keys: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:

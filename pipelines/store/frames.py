@@ -1,7 +1,7 @@
 """A release's files as polars frames."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 import polars as pl
 import pyarrow as pa
@@ -11,7 +11,15 @@ from polars.io.plugins import register_io_source
 from rlprep.pipelines.store.local import LocalObjects
 from rlprep.pipelines.store.release import Release
 from rlprep.schemas.manifest import DataFile
-from rlprep.schemas.row import REJECTED_ROW, row_schema
+from rlprep.schemas.row import MATCH_TEXTS, REJECTED_ROW, row_schema
+
+WHOLE_MATCHES = [
+    pl.when(pl.col("match_origin").is_not_null(), pl.col(name).ne_missing(""))
+    .then(pl.coalesce(name, own))
+    .alias(name)
+    for name, own in MATCH_TEXTS.items()
+]
+"""These fill in the texts that a rejected file leaves out because they equal the row's own."""
 
 
 def scan_split(release: Release, split: str) -> pl.LazyFrame:
@@ -21,24 +29,41 @@ def scan_split(release: Release, split: str) -> pl.LazyFrame:
 def scan_rejected(release: Release, split: str | None) -> pl.LazyFrame:
     """The rejected rows of this split, or of all splits if none is named."""
     chosen = [release.split(split)] if split else release.manifest.splits.values()
-    return _scan(release, [file for each in chosen for file in each.rejected_files], REJECTED_ROW)
+    files = [file for each in chosen for file in each.rejected_files]
+    return _scan(release, files, REJECTED_ROW).with_columns(WHOLE_MATCHES)
 
 
 def _scan(release: Release, files: Sequence[DataFile], schema: pa.Schema) -> pl.LazyFrame:
     """Remote files come through the store, which knows every fsspec URL and checks checksums."""
     history, version = release.history, release.manifest.version
     if files and isinstance(history.objects, LocalObjects):
-        return pl.scan_parquet([history.url(version, file.name) for file in files], glob=False)
+        rows = pl.scan_parquet([history.url(version, file.name) for file in files], glob=False)
+        return rows.with_columns(_lacking(schema, rows.collect_schema()))
 
     def batches(
         columns: list[str] | None, predicate: pl.Expr | None, limit: int | None, _: int | None
     ) -> Iterator[pl.DataFrame]:
-        for file in files:
-            parquet = pq.ParquetFile(io.BytesIO(history.read_file(version, file)))
-            for group in range(parquet.num_row_groups):
-                rows = pl.DataFrame(parquet.read_row_group(group, columns))[:limit]
-                yield rows if predicate is None else rows.filter(predicate)
-                if limit is not None and (limit := limit - rows.height) == 0:
-                    return
+        for group in row_groups(release, files, schema, columns):
+            rows = group[:limit]
+            yield rows if predicate is None else rows.filter(predicate)
+            if limit is not None and (limit := limit - rows.height) == 0:
+                return
 
     return register_io_source(batches, schema=pl.Schema(schema))
+
+
+def row_groups(
+    release: Release, files: Sequence[DataFile], schema: pa.Schema, columns: list[str] | None = None
+) -> Iterator[pl.DataFrame]:
+    for file in files:
+        data = release.history.read_file(release.manifest.version, file)
+        parquet = pq.ParquetFile(io.BytesIO(data))
+        lacking = _lacking(schema, parquet.schema_arrow.names)
+        for group in range(parquet.num_row_groups):
+            rows = pl.DataFrame(parquet.read_row_group(group, None if lacking else columns))
+            yield rows.with_columns(lacking).select(columns or schema.names)
+
+
+def _lacking(schema: pa.Schema, present: Container[str]) -> list[pl.Expr]:
+    """Nulls for the columns that an older release's files don't have."""
+    return [pl.lit(None, t).alias(n) for n, t in pl.Schema(schema).items() if n not in present]

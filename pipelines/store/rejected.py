@@ -1,28 +1,29 @@
-"""Reading back the rows that a release left out."""
+"""The rows that a release left out, one at a time."""
 
-import io
 from collections.abc import Iterator, Sequence
 
-import pyarrow.parquet as pq
+import polars as pl
 
+from rlprep.pipelines.store.frames import WHOLE_MATCHES, row_groups
 from rlprep.pipelines.store.release import Release
-from rlprep.schemas.manifest import Reason
+from rlprep.schemas.row import REJECTED_ROW
 
 
 def read_rejected(
-    release: Release, splits: Sequence[str] = (), reasons: Sequence[Reason] = ()
+    release: Release, splits: Sequence[str] = (), reasons: Sequence[str] = ()
 ) -> tuple[int, Iterator[dict[str, object]]]:
-    """How many rejected rows match, and those rows. The files are read lazily."""
-    manifest = release.manifest
+    """How many rejected rows match, and those rows. Each file is read and checked when reached."""
     for name in splits:
         release.split(name)
-    wanted = set(reasons or Reason)
-    chosen = [split for name, split in manifest.splits.items() if not splits or name in splits]
+    chosen = [
+        each for name, each in release.manifest.splits.items() if not splits or name in splits
+    ]
+    wanted = {str(reason) for reason in reasons or (r for each in chosen for r in each.rejected)}
+    files = [file for each in chosen for file in each.rejected_files]
 
     def rows() -> Iterator[dict[str, object]]:
-        for file in (file for split in chosen for file in split.rejected_files):
-            data = io.BytesIO(release.history.read_file(manifest.version, file))
-            for batch in pq.ParquetFile(data).iter_batches(1024):
-                yield from (row for row in batch.to_pylist() if row["reason"] in wanted)
+        for group in row_groups(release, files, REJECTED_ROW):
+            found = group.filter(pl.col("reason").is_in(wanted)) if reasons else group
+            yield from found.with_columns(WHOLE_MATCHES).iter_rows(named=True)
 
     return sum(split.rejected.get(reason, 0) for split in chosen for reason in wanted), rows()

@@ -22,8 +22,9 @@ from rlprep.pipelines.runner import Cluster, ThreadRunner
 from rlprep.pipelines.sources import all_sources
 from rlprep.pipelines.staging import take
 from rlprep.pipelines.store.local import LocalObjects
+from rlprep.pipelines.store.rejected import read_rejected
 from rlprep.schemas.recipe import Recipe
-from tests.pipelines.building import AQUA, GSM8K, published, rejected
+from tests.pipelines.building import AQUA, GSM8K, published
 from tests.support.stores import history_of
 from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows, write_parquet
 
@@ -66,7 +67,7 @@ def same_both_ways(tmp_path):
         assert spread.manifest.findings == local.manifest.findings
         for split in local.manifest.splits:
             assert published(spread, split) == published(local, split)
-            assert rejected(spread, split) == rejected(local, split)
+            assert [*read_rejected(spread, [split])[1]] == [*read_rejected(local, [split])[1]]
         assert scratch_files(tmp_path / "spread") == []
         return cluster.stages
 
@@ -102,6 +103,13 @@ def test_a_mix_is_put_in_order_before_it_is_written(same_both_ways, repo, monkey
         {"dataset": "hiyouga/geometry3k", "sample": True, "weight": 1},
     ]
     stages = same_both_ways(name="acme/mix", mix=mix, shard_bytes=20_000)
+    assert stages == ["scan", "shuffle", "write"]
+
+
+def test_matches_that_lie_far_apart_are_gathered_before_they_are_written(same_both_ways, repo):
+    rows = gsm8k_rows(200)
+    gsm8k_repo(repo, train=[*rows, gsm8k_row("Q", "?"), *(rows[n * 37 % 200] for n in range(90))])
+    stages = same_both_ways(dataset=GSM8K, from_=str(repo), shard_bytes=20_000)
     assert stages == ["scan", "shuffle", "write"]
 
 

@@ -3,7 +3,7 @@ import pytest
 from rlprep.pipelines.errors import UsageError, excerpt
 from rlprep.pipelines.store.rejected import read_rejected
 from rlprep.schemas.manifest import Reason
-from tests.pipelines.building import built
+from tests.pipelines.building import built, published
 from tests.support.upstream import gsm8k_repo, gsm8k_row
 
 
@@ -17,6 +17,7 @@ def release(tmp_path_factory):
 
 def test_a_rejected_row_keeps_what_a_person_needs(release):
     _, rows = read_rejected(release, reasons=[Reason.DUPLICATE])
+    [kept] = published(release)
     assert list(rows) == [
         {
             "split": "train",
@@ -27,6 +28,10 @@ def test_a_rejected_row_keeps_what_a_person_needs(release):
             "question": " Q",
             "answer": "Count them.\n#### 01",
             "ground_truth": "01",
+            "row_id": kept["extra_info"]["row_id"],
+            "match_origin": "openai/gsm8k:main:train:0",
+            "match_question": "Q",
+            "match_ground_truth": "1",
         }
     ]
 
