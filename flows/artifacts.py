@@ -18,7 +18,6 @@ from rlprep.pipelines.export.verl.overrides import plan_launch
 from rlprep.pipelines.releases.summary import Summary
 from rlprep.pipelines.store.rejected import read_rejected
 from rlprep.pipelines.store.release import Release
-from rlprep.schemas.manifest import Reason
 
 _EXAMPLES_PER_REASON = 3
 _EXAMPLE_WIDTH = 300
@@ -34,7 +33,7 @@ def record_release(release: Release, summary: Summary) -> None:
 
 def artifacts(release: Release, summary: Summary) -> Iterator[Artifact]:
     key = re.sub("[^a-z0-9]+", "-", summary.name.lower()).strip("-") or "dataset"
-    rejected: Counter[Reason] = Counter()
+    rejected: Counter[str] = Counter()
     for split in summary.splits.values():
         rejected.update(split.rejected)
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in rejected.most_common())
@@ -94,7 +93,7 @@ def _verl_page(release: Release) -> str:
     return "\n\n".join((block(overrides), "## Notes", block("\n".join(launch.notes))))
 
 
-def _rejected_page(release: Release, counts: Counter[Reason]) -> str:
+def _rejected_page(release: Release, counts: Counter[str]) -> str:
     parts = [f"See them all with {span(f'rlprep rejected {release.label}')}."]
     for reason, count in counts.most_common():
         parts.append(f"## {reason}: {count:,}")

@@ -17,6 +17,7 @@ from rlprep.flows.tasks import TaskRunner
 from rlprep.pipelines.releases.summary import Summary
 from rlprep.pipelines.runner import Cluster, Progress, no_progress, worker_count
 from rlprep.pipelines.stages.resolve import target
+from rlprep.schemas.manifest import FlowRun
 from rlprep.schemas.recipe import Recipe
 
 progress: ContextVar[Progress] = ContextVar("progress", default=no_progress)
@@ -45,7 +46,7 @@ def run_build(recipe: Recipe, ray: str | None) -> State[Summary]:
     name = target(recipe)[1]
     name_run(name)
     with build_lock(name), _cluster(ray) as cluster:
-        release = publish(recipe, TaskRunner(progress.get(), worker_count()), cluster)
+        release = publish(recipe, TaskRunner(progress.get(), worker_count()), cluster, _this_run())
     summary = release.summary
     logger = get_run_logger()
     for warning in summary.warnings:
@@ -57,6 +58,16 @@ def run_build(recipe: Recipe, ray: str | None) -> State[Summary]:
         name="Not promoted" if is_held_back else summary.status.capitalize(),
         message=" ".join((headline(summary), *summary.warnings)),
         data=summary,
+    )
+
+
+def _this_run() -> FlowRun | None:
+    context = FlowRunContext.get()
+    if not (context and (run := context.flow_run)):
+        return None
+    deployment = context.client.read_deployment(run.deployment_id) if run.deployment_id else None
+    return FlowRun(
+        id=str(run.id), name=run.name, deployment=deployment.name if deployment else None
     )
 
 

@@ -22,26 +22,32 @@ from rlprep.pipelines.stages.select import select
 from rlprep.pipelines.stages.site import LocalSite, Site
 from rlprep.pipelines.stages.write import plan_files, write
 from rlprep.pipelines.staging import scratch_folder
+from rlprep.pipelines.store.actor import this_actor
 from rlprep.pipelines.store.release import Outcome
-from rlprep.schemas.manifest import Findings, Manifest
+from rlprep.schemas.manifest import Actor, Findings, FlowRun, Manifest
 from rlprep.schemas.recipe import Recipe
 
 
-def build(recipe: Recipe, runner: Runner, cluster: Cluster | None = None) -> Outcome:
+def build(
+    recipe: Recipe, runner: Runner, cluster: Cluster | None = None, flow_run: FlowRun | None = None
+) -> Outcome:
     """Publish what the recipe asks for, unless the store already holds it."""
+    actor = this_actor(flow_run)
     with scratch_folder() as scratch:
         plan = runner.run("resolve", partial(resolve, recipe, scratch))
         if plan.built_before:
             manifest, findings = plan.built_before
         elif cluster:
             with cluster_site(cluster, runner, plan.history) as site:
-                manifest, findings = _write_version(plan, runner, site)
+                manifest, findings = _write_version(plan, runner, site, actor)
         else:
-            manifest, findings = _write_version(plan, runner, LocalSite(runner, scratch))
-    return runner.run("commit", partial(commit, plan, manifest, findings))
+            manifest, findings = _write_version(plan, runner, LocalSite(runner, scratch), actor)
+    return runner.run("commit", partial(commit, plan, manifest, findings, actor))
 
 
-def _write_version(plan: Plan, runner: Runner, site: Site) -> tuple[Manifest, Findings]:
+def _write_version(
+    plan: Plan, runner: Runner, site: Site, actor: Actor
+) -> tuple[Manifest, Findings]:
     """Write a version's files. No reader sees them until its manifest is committed."""
     load_steps(plan, runner)
     chunks = site.check_workers(plan.members, fetch_chunks(plan, site))
@@ -52,6 +58,6 @@ def _write_version(plan: Plan, runner: Runner, site: Site) -> tuple[Manifest, Fi
         return selection.published_before, selection.findings
     parts, jobs = site.reorder_parts(selection.parts, plan_files(plan, selection))
     files = site.workers.map("write", partial(write, plan.history, selection.version, parts), jobs)
-    manifest = describe(plan, selection, dict(zip(jobs, files, strict=True)))
+    manifest = describe(plan, selection, dict(zip(jobs, files, strict=True)), actor)
     manifest = runner.run("report", partial(attach_report, plan.history, selection, manifest))
     return manifest, selection.findings

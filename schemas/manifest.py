@@ -1,13 +1,15 @@
 """The JSON documents in a store. Users keep them for good, so fields are only ever added."""
 
+from collections.abc import Iterable
 from enum import StrEnum
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from rlprep.schemas.findings import CurationFindings
 
-FORMAT = 1
+FORMAT = 2
+"""The newest format of a manifest that this rlprep reads."""
 
 Role = Literal["training", "evaluation"]
 
@@ -29,11 +31,46 @@ class Reason(StrEnum):
     BANNED = "banned"
 
 
+StoredReason = Annotated[Reason | str, Field(union_mode="left_to_right")]
+"""A later rlprep may give a reason that this one doesn't know, which stays a string."""
+
+_FORMAT_1_REASONS = {
+    *("invalid", "unscorable", "duplicate", "conflict", "near_duplicate"),
+    *("contaminated", "too_long", "pass_rate", "not_sampled"),
+}
+
+
+def format_for(reasons: Iterable[str]) -> int:
+    """The oldest format that can hold these reasons. Format 1 takes any other for damage."""
+    return 1 if _FORMAT_1_REASONS.issuperset(reasons) else 2
+
+
 class Document(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     def to_bytes(self) -> bytes:
         return f"{self.model_dump_json(indent=2)}\n".encode()
+
+
+class FlowRun(Document):
+    id: str
+    name: str
+    deployment: str | None = None
+
+
+class Actor(Document):
+    """Who or what made a version or moved a ref, by its own account."""
+
+    user: str | None = None
+    host: str | None = None
+    flow_run: FlowRun | None = None
+
+    def __str__(self) -> str:
+        account = f"{self.user or 'an unnamed user'} on {self.host or 'an unnamed host'}"
+        if not (run := self.flow_run):
+            return account
+        deployment = f" of the deployment {run.deployment}" if run.deployment else ""
+        return f"the flow run {run.name} ({run.id}){deployment}, as {account}"
 
 
 class InputFile(Document):
@@ -69,7 +106,7 @@ class Split(Document):
     role: Role
     read: int
     published: int
-    rejected: dict[Reason, int]
+    rejected: dict[StoredReason, int]
     shards: tuple[DataFile, ...]
     rejected_files: tuple[DataFile, ...]
 
@@ -112,11 +149,12 @@ class Findings(Document):
 class Manifest(Document):
     """The description of one version. Creating this file commits the version."""
 
-    format: int = FORMAT
+    format: int = 1
     name: str
     version: str
     resolved_at: AwareDatetime
     rlprep_version: str
+    made_by: Actor | None = None
     recipe: dict[str, JsonValue]
     """This is not a `Recipe`, so that it still loads if a later rlprep has other options."""
     inputs: tuple[Input, ...]
@@ -163,3 +201,4 @@ class RefEntry(Document):
     resolved_at: AwareDatetime
     rolled_back: tuple[str, ...] = ()
     """Versions that no build may move this ref to. Each entry hands them on to the next."""
+    made_by: Actor | None = None

@@ -9,11 +9,12 @@ from rlprep.flows.cli.options import Flag, JsonOption, ReleaseArgument, StoreOpt
 from rlprep.flows.terminal import say, say_json, say_table, say_warnings
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.releases.gc import collect
-from rlprep.pipelines.releases.listing import Name, list_name
+from rlprep.pipelines.releases.listing import Name, list_moves, list_name
 from rlprep.pipelines.releases.verify import verify as verify_versions
 from rlprep.pipelines.runner import ThreadRunner
 from rlprep.pipelines.store import refs
 from rlprep.pipelines.store.ages import COLLECTABLE
+from rlprep.pipelines.store.history import ReleaseHistory
 from rlprep.pipelines.store.objects import store_location
 from rlprep.pipelines.store.release import open_complete, open_histories, open_release
 from rlprep.schemas.names import LATEST
@@ -22,9 +23,20 @@ NameArgument = Annotated[str | None, Parameter(help="OWNER/NAME. By default, the
 
 
 def list_(
-    name: NameArgument = None, /, *, store: StoreOption = None, json: JsonOption = False
+    name: NameArgument = None,
+    /,
+    *,
+    history: Annotated[
+        Flag, Parameter(help="List each move of `latest` and the tags, and who made it.")
+    ] = False,
+    store: StoreOption = None,
+    json: JsonOption = False,
 ) -> None:
-    names = list(map(list_name, open_histories(store, name or None)))
+    histories = open_histories(store, name or None)
+    if history:
+        _print_moves(histories, json=json)
+        return
+    names = list(map(list_name, histories))
     say_warnings(version.error for each in names for version in each.versions if version.error)
     if name:
         say_json(names[0].model_dump(mode="json")) if json else _print_versions(names[0])
@@ -37,6 +49,26 @@ def list_(
         say_table(("name", "latest", "versions"), rows)
     else:
         say(f"The store {store_location(store)} holds no release.")
+
+
+def _print_moves(histories: list[ReleaseHistory], *, json: bool) -> None:
+    moves = [(each.name, move) for each in histories for move in list_moves(each)]
+    if json:
+        say_json({"moves": [{"name": name} | move.model_dump(mode="json") for name, move in moves]})
+        return
+    say_table(
+        ("ref", "version", "when (UTC)", "how", "by"),
+        (
+            (
+                f"{name}@{move.ref}",
+                move.version,
+                f"{move.resolved_at:%Y-%m-%d %H:%M}",
+                move.kind,
+                str(move.made_by or "not recorded"),
+            )
+            for name, move in moves
+        ),
+    )
 
 
 def _print_versions(listed: Name) -> None:

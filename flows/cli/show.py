@@ -28,6 +28,10 @@ def print_summary(summary: Summary, *, json: bool) -> None:
     )
     for upstream in summary.inputs:
         say(f"from {_provenance(upstream)}")
+    if summary.made_by:
+        say(f"made by {summary.made_by}")
+    if summary.promoted_by not in (None, summary.made_by):
+        say(f"promoted by {summary.promoted_by}")
     say(f"manifest {summary.manifest}")
     if summary.report:
         say(f"report {summary.report}")

@@ -2,7 +2,7 @@
 
 import io
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 import pyarrow.parquet as pq
@@ -11,7 +11,7 @@ from pydantic import BaseModel, JsonValue
 from rlprep.pipelines.columnar.digest import measure
 from rlprep.pipelines.rows.identity import without_whitespace
 from rlprep.pipelines.store.release import Release
-from rlprep.schemas.manifest import Manifest
+from rlprep.schemas.manifest import DataFile, Manifest
 
 # These fields say where a row stands. They shift when another row goes, so they aren't compared.
 _PLACE = ("split", "index", "origin", "dataset_version", "row_id")
@@ -91,12 +91,17 @@ def _keys(release: Release, split: str) -> pl.DataFrame:
     manifest = release.manifest
     frames = [pl.DataFrame(schema=_KEY_COLUMNS)]
     for shard in manifest.splits[split].shards if split in manifest.splits else ():
-        file = pq.ParquetFile(io.BytesIO(release.history.read_file(manifest.version, shard)))
-        frames += [
-            _keys_of(pl.DataFrame(file.read_row_group(group)).unnest("extra_info", "reward_model"))
-            for group in range(file.num_row_groups)
-        ]
+        frames += map(_keys_of, row_groups(release, shard))
     return pl.concat(frames)
+
+
+def row_groups(
+    release: Release, shard: DataFile, columns: Sequence[str] | None = None
+) -> Iterator[pl.DataFrame]:
+    """A shard's rows, with the fields of `extra_info` and `reward_model` as columns."""
+    file = pq.ParquetFile(io.BytesIO(release.history.read_file(release.manifest.version, shard)))
+    for group in range(file.num_row_groups):
+        yield pl.DataFrame(file.read_row_group(group, columns)).unnest("extra_info", "reward_model")
 
 
 _KEY_COLUMNS = {
@@ -123,14 +128,26 @@ def _keys_of(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def pair_rows(
+    old: pl.DataFrame, new: pl.DataFrame, key: Sequence[str]
+) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """The pairs of rows that agree in `key`, and the old and the new rows that are left."""
+
+    def numbered(rows: pl.DataFrame) -> pl.DataFrame:
+        # An evaluation split may hold one row twice: each copy pairs once. Ranking is slow.
+        repeats = rows.select(key).hash_rows().n_unique() < rows.height
+        copy = pl.col("index").rank("ordinal").over(key) if repeats else pl.lit(1)
+        return rows.with_columns(copy=copy.cast(pl.UInt32))
+
+    paired = numbered(new).join(numbered(old), on=[*key, "copy"])
+    old = old.join(paired, left_on="index", right_on="index_right", how="anti")
+    return paired, old, new.join(paired, on="index", how="anti")
+
+
 def _compare_rows(old: pl.DataFrame, new: pl.DataFrame) -> SplitDiff:
     pairs = []
     for key in _PAIRINGS:
-        # An evaluation split may hold one row twice: each copy pairs once.
-        copy = pl.col("index").rank("ordinal").over(key).alias("copy")
-        paired = new.with_columns(copy).join(old.with_columns(copy), on=[*key, "copy"])
-        new = new.join(paired, on="index", how="anti")
-        old = old.join(paired, left_on="index", right_on="index_right", how="anti")
+        paired, old, new = pair_rows(old, new, key)
         was = "ground_truth" if "ground_truth" in key else "ground_truth_right"
         pairs.append(paired.select("index", "question", "ground_truth", ground_truth_before=was))
     kinds = {"added": new, "removed": old, "changed": pl.concat(pairs[1:])}

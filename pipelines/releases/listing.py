@@ -1,4 +1,4 @@
-"""Lists the versions that a store holds under one name, for `rlprep list`."""
+"""Lists the versions that a store holds under one name, and the moves of its refs."""
 
 from datetime import datetime
 
@@ -6,12 +6,14 @@ from pydantic import BaseModel
 
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.store.history import ReleaseHistory
+from rlprep.schemas.manifest import Actor, RefEntry
 from rlprep.schemas.names import LATEST
 
 
 class Version(BaseModel):
     version: str
     resolved_at: datetime | None = None
+    made_by: Actor | None = None
     rows: dict[str, int] = {}
     refs: list[str]
     rolled_back: bool
@@ -24,6 +26,16 @@ class Name(BaseModel):
     latest: str | None
     versions: list[Version]
     """The newest version comes first."""
+
+
+class Move(RefEntry):
+    ref: str
+
+
+def list_moves(history: ReleaseHistory) -> list[Move]:
+    """Every move of every ref, with `latest` first and each ref's newest move first."""
+    refs = sorted(history.refs(), key=lambda ref: ref != LATEST)
+    return [Move(ref=ref, **dict(entry)) for ref in refs for entry in history.ref_entries(ref)]
 
 
 def list_name(history: ReleaseHistory) -> Name:
@@ -39,7 +51,7 @@ def list_name(history: ReleaseHistory) -> Name:
         try:
             if (manifest := history.manifest(version)) is None:
                 continue
-            listed.resolved_at = manifest.resolved_at
+            listed.resolved_at, listed.made_by = manifest.resolved_at, manifest.made_by
             listed.rows = {name: split.published for name, split in manifest.splits.items()}
         except DataError as error:
             listed.error = str(error)

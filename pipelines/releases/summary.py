@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from rlprep.pipelines.export.verl.overrides import path_warnings
 from rlprep.pipelines.kinds import kind_for
 from rlprep.pipelines.store.release import Outcome, Status
-from rlprep.schemas.manifest import Findings, Input, Manifest, Reason, Role
+from rlprep.schemas.manifest import Actor, Findings, Input, Manifest, Role
 from rlprep_verl.stock import stock_verl_scores_together
 
 
@@ -13,7 +13,7 @@ class SplitSummary(BaseModel):
     role: Role
     read: int
     published: int
-    rejected: dict[Reason, int]
+    rejected: dict[str, int]
     files: list[str]
 
     @property
@@ -27,6 +27,9 @@ class Summary(BaseModel):
     status: Status
     promoted: bool
     """Whether `latest` now points to this version."""
+    made_by: Actor | None
+    promoted_by: Actor | None
+    """Who last set `latest`, if it points to this version."""
     manifest: str
     report: str | None
     inputs: tuple[Input, ...]
@@ -81,6 +84,8 @@ def summarise(outcome: Outcome) -> Summary:
         version=manifest.version,
         status=outcome.status,
         promoted=release.is_latest,
+        made_by=manifest.made_by,
+        promoted_by=release.promotion.made_by if release.promotion else None,
         manifest=release.manifest_url,
         report=release.report_url,
         inputs=outcome.inputs,

@@ -1,38 +1,44 @@
 """When a ref moves: by a build, a tag or a rollback."""
 
 import re
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 from rlprep.pipelines.errors import DataError, UsageError
+from rlprep.pipelines.store.actor import this_actor
 from rlprep.pipelines.store.history import ReleaseHistory
 from rlprep.pipelines.store.release import complete_release, parse_release
-from rlprep.schemas.manifest import Manifest, RefEntry
+from rlprep.schemas.manifest import Manifest, Reason, RefEntry
 from rlprep.schemas.names import LATEST, VERSION, ref_name
+
+_ASKED_FOR = (Reason.FILTERED, Reason.UNFIT, Reason.BANNED, Reason.NOT_SAMPLED)
 
 
 def promote(
-    history: ReleaseHistory, manifest: Manifest, fingerprint: str, resolved_at: datetime
+    history: ReleaseHistory,
+    manifest: Manifest,
+    move: RefEntry,
+    compare_rows: Callable[[Manifest], str | None],
 ) -> tuple[RefEntry | None, list[str]]:
-    """Move `latest` to a build's version, unless that could harm a run."""
+    """Move `latest` to a build's version, unless that could harm a run.
+
+    `compare_rows` is given the version that would be replaced, and may object to the move. It
+    reads shards, so it is asked last.
+    """
     warnings: list[str] = []
 
     def decide(present: RefEntry | None) -> RefEntry | None:
         warnings.clear()
-        ours = RefEntry(
-            version=manifest.version,
-            kind="build",
-            fingerprint=fingerprint,
-            resolved_at=resolved_at,
-            rolled_back=present.rolled_back if present else (),
-        )
         if present is None:
-            return ours
+            return move
+        ours = move.model_copy(update={"rolled_back": present.rolled_back})
         if present.version == ours.version:
             # Record newer inputs even for the same version, so that an older build yields to them.
-            is_news = present.fingerprint != fingerprint and present.resolved_at <= resolved_at
-            return ours if is_news else None
+            is_other = present.fingerprint != ours.fingerprint
+            return ours if is_other and present.resolved_at <= ours.resolved_at else None
         before = history.manifest(present.version)
-        if reason := _why_not_promoted(present, before, ours, manifest):
+        reason = _why_not_promoted(present, before, ours, manifest)
+        if reason := reason or (compare_rows(before) if before else None):
             warnings.append(
                 f"Not promoted: {reason}. `latest` stays at {present.version}. To move it "
                 f"anyway: rlprep tag {history.name}@{ours.version} {LATEST}"
@@ -57,8 +63,20 @@ def _why_not_promoted(
         return f"a {present.kind} that started later came first"
     for what, role in ("rows", None), ("training rows", "training"):
         if before and manifest.rows(role) * 2 < before.rows(role):
-            return f"it has {manifest.rows(role):,} {what}, under half of {before.rows(role):,}"
+            halved = f"it has {manifest.rows(role):,} {what}, under half of {before.rows(role):,}"
+            more = _left_out(manifest, role) - _left_out(before, role)
+            if (manifest.rows(role) + more) * 2 < before.rows(role):
+                return halved
+            return (
+                f"{halved}, because its recipe leaves out {more:,} more. To keep a part beside "
+                "the whole, give it a name of its own with --name"
+            )
     return None
+
+
+def _left_out(manifest: Manifest, role: str | None) -> int:
+    splits = (split for split in manifest.splits.values() if role in (None, split.role))
+    return sum(split.rejected.get(reason, 0) for split in splits for reason in _ASKED_FOR)
 
 
 def tag(history: ReleaseHistory, ref: str, version: str) -> None:
@@ -78,7 +96,12 @@ def tag(history: ReleaseHistory, ref: str, version: str) -> None:
             tuple(other for other in present.rolled_back if other != version) if present else ()
         )
         return RefEntry(
-            version=version, kind="tag", fingerprint=None, resolved_at=now, rolled_back=barred
+            version=version,
+            kind="tag",
+            fingerprint=None,
+            resolved_at=now,
+            rolled_back=barred,
+            made_by=this_actor(),
         )
 
     history.move_ref(ref, decide)
@@ -121,6 +144,7 @@ def roll_back(history: ReleaseHistory, faulty: str, version: str) -> None:
             fingerprint=None,
             resolved_at=now,
             rolled_back=tuple(sorted({*barred, faulty} - {version})),
+            made_by=this_actor(),
         )
 
     history.move_ref(LATEST, decide)

@@ -8,7 +8,7 @@ from rlprep.pipelines.errors import DataError, UsageError, suggestion
 from rlprep.pipelines.store.build_records import newest_findings
 from rlprep.pipelines.store.history import MANIFEST, ReleaseHistory
 from rlprep.pipelines.store.objects import Objects, folders, open_objects
-from rlprep.schemas.manifest import Findings, Input, Manifest, Split
+from rlprep.schemas.manifest import Findings, Input, Manifest, RefEntry, Split
 from rlprep.schemas.names import LATEST, split_release
 from rlprep.schemas.split_names import validating
 
@@ -20,6 +20,8 @@ class Release:
     is_latest: bool
     fingerprint: str | None = field(default=None, compare=False)
     """The fingerprint of the build through which the release was reached, if there is one."""
+    promotion: RefEntry | None = field(default=None, compare=False)
+    """The present entry of `latest`, if that points to this version."""
 
     @cached_property
     def findings(self) -> Findings:
@@ -105,7 +107,8 @@ def _release_at(history: ReleaseHistory, pin: str) -> Release:
     if manifest is None:
         raise _not_found(history, pin)
     is_latest = latest is not None and latest.version == manifest.version
-    return Release(history, manifest, is_latest, entry.fingerprint if entry else None)
+    fingerprint = entry.fingerprint if entry else None
+    return Release(history, manifest, is_latest, fingerprint, latest if is_latest else None)
 
 
 def open_histories(store: str | None, name: str | None) -> list[ReleaseHistory]:

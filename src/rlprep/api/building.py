@@ -12,6 +12,7 @@ from rlprep.api.release import Location, Release
 from rlprep.pipelines import build as stages
 from rlprep.pipelines.dataset.recipe_file import recipe_for
 from rlprep.pipelines.runner import Cluster, Progress, Runner, ThreadRunner, no_progress
+from rlprep.schemas.manifest import FlowRun
 from rlprep.schemas.recipe import Recipe
 
 
@@ -42,9 +43,11 @@ def build(
     return release
 
 
-def publish(recipe: Recipe, runner: Runner, cluster: Cluster | None = None) -> Release:
+def publish(
+    recipe: Recipe, runner: Runner, cluster: Cluster | None = None, flow_run: FlowRun | None = None
+) -> Release:
     """`build`, for callers that bring their own recipe and runner, as a Prefect flow does."""
-    return Release(stages.build(recipe, runner, cluster))
+    return Release(stages.build(recipe, runner, cluster, flow_run))
 
 
 def _keys(options: Mapping[str, object]) -> dict[str, object]:

@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rlprep.api.display import as_html, as_text
+from rlprep.pipelines.releases.listing import Move, list_moves
 from rlprep.pipelines.releases.summary import Summary, summarise
 from rlprep.pipelines.store.release import Outcome, open_complete
 from rlprep.pipelines.store.release import Release as StoredRelease
-from rlprep.schemas.manifest import Manifest
+from rlprep.schemas.manifest import Actor, Manifest
 
 if TYPE_CHECKING:
     import datasets
@@ -38,6 +39,15 @@ class Release:
     def manifest(self) -> Manifest:
         """The record of its inputs, its settings, and the counts and files of each split."""
         return self._stored.manifest
+
+    @property
+    def made_by(self) -> Actor | None:
+        """The user, host and any flow run that first built it. None if that was not recorded."""
+        return self.manifest.made_by
+
+    def history(self) -> list[Move]:
+        """Each move of this name's `latest` and tags, to any version, and who made it."""
+        return list_moves(self._stored.history)
 
     @property
     def train_files(self) -> list[str]:

@@ -37,8 +37,8 @@ def folder(store):
 @pytest.fixture
 def newer(folder):
     manifest = folder / "manifest.json"
-    manifest.write_text(json.dumps({"format": 2, "parts": ["something else"]}))
-    return f"{manifest} has format 2, and this rlprep reads up to format 1. Upgrade rlprep."
+    manifest.write_text(json.dumps({"format": 3, "parts": ["something else"]}))
+    return f"{manifest} has format 3, and this rlprep reads up to format 2. Upgrade rlprep."
 
 
 @pytest.mark.parametrize("command", [*READING, ("list",), ("gc",)], ids=lambda words: words[0])

@@ -123,7 +123,7 @@ def test_a_damaged_leftover_is_never_committed(gsm8k_copy, store):
     [
         (lambda text: text[:50], "is damaged"),
         (lambda text: text.replace('"published": 6', '"published": 5'), "is damaged.*7 read"),
-        (lambda text: json.dumps(json.loads(text) | {"format": 2}), "has format 2.*Upgrade"),
+        (lambda text: json.dumps(json.loads(text) | {"format": 3}), "has format 3.*Upgrade"),
     ],
     ids=["cut short", "miscounted", "newer format"],
 )

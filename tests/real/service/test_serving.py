@@ -80,6 +80,8 @@ def test_a_schedule_fires_then_is_unchanged_then_picks_up_an_edit(site, api, cli
         assert first["auto_scheduled"]
         before = cli("show", GSM8K, "--json").json
         assert before["version"] in first["state"]["message"]
+        run = {"id": first["id"], "name": GSM8K, "deployment": "often"}
+        assert before["made_by"]["flow_run"] == before["promoted_by"]["flow_run"] == run
         assert len([file for file in site.hub.downloads if file.endswith(".parquet")]) == 2
 
         edited = gsm8k_repo(site.folder / "edited", train=gsm8k_rows(9))
