@@ -22,6 +22,7 @@ from rlprep.pipelines.columnar.slices import bounded_slices
 from rlprep.pipelines.rows.context import PARTS, contexts, extended_ids
 from rlprep.pipelines.stages.scan import Scan
 from rlprep.pipelines.stages.validate import measured, with_ids
+from rlprep.pipelines.stages.verdicts import ON_PURPOSE
 from rlprep.pipelines.staging import Part, take
 
 _SLICE_BYTES = 16 << 20
@@ -38,27 +39,40 @@ _KEPT_APART = (
 
 
 def tell_apart(scans: Sequence[Scan]) -> Sequence[Scan]:
-    if all(scan.contexts.is_empty() for scan in scans):
-        return scans
-    starts = list(accumulate((scan.keys.height for scan in scans), initial=0))
-    keys = pl.concat(map(_keys, scans, starts))
-    # Invalid rows have no context. They still match as leaks, by their question alone.
-    keys = keys.filter("is_sound")
-    shared = _sharing_a_question(keys)
-    if shared.is_empty():
+    if (changes := changes_by_context(scans)) is None:
         return scans
     parts = [part for scan in scans for part in scan.parts]
-    rows = _without_wording(_with_contexts(parts, shared), keys)
-    changes = _changes(rows)
     contents = _new_contents(parts, changes.filter("is_renamed"))
     changes = changes.join(contents, on="position", how="left", maintain_order="left")
-    return [_changed(scan, start, changes) for scan, start in zip(scans, starts, strict=False)]
+    return [_changed(scan, start, changes) for scan, start in with_starts(scans)]
+
+
+def changes_by_context(scans: Sequence[Scan]) -> pl.DataFrame | None:
+    """The `_changes` of the rows that share a question, or None if there are none."""
+    if all(scan.contexts.is_empty() for scan in scans):
+        return None
+    keys = pl.concat(_keys(scan, start) for scan, start in with_starts(scans))
+    shared = _sharing_a_question(keys)
+    if shared.is_empty():
+        return None
+    parts = [part for scan in scans for part in scan.parts]
+    return _changes(_without_wording(_with_contexts(parts, shared), keys))
+
+
+def with_starts(scans: Sequence[Scan]) -> Iterator[tuple[Scan, int]]:
+    """Each scan, with the position of its first row."""
+    return zip(scans, accumulate((scan.keys.height for scan in scans), initial=0), strict=False)
 
 
 def _keys(scan: Scan, start: int) -> pl.DataFrame:
     leaks = pl.selectors.by_name(_LEAKS, require_all=False)
     keys = scan.keys.select("problem", "answer", leaks, "bytes", "is_sound", "use")
     keys = keys.with_row_index("at").join(scan.contexts, on="at", how="left", maintain_order="left")
+    # Invalid rows have no context. They still match as leaks, by their question alone. Rows that
+    # were removed on purpose do count, so that removing one changes no other row's id.
+    removed = keys.filter(is_sound=False)["at"].filter(scan.faults.select(ON_PURPOSE).to_series())
+    has_id = pl.all_horizontal(pl.col("problem", "answer").is_not_null())
+    keys = keys.filter(pl.col("is_sound") | (pl.col("at").is_in(removed.implode()) & has_id))
     return keys.with_columns(pl.col(PARTS).fill_null(0), position=pl.col("at") + start)
 
 
@@ -85,7 +99,8 @@ def _with_contexts(parts: Sequence[Part], rows: pl.DataFrame) -> pl.DataFrame:
     distinct = rows.unique(alike, keep="first", maintain_order=True)
     frames = []
     for keys, staged in _staged(parts, distinct):
-        found = contexts(staged)
+        has_text = pl.element().struct["content"].is_not_null()  # A removed row may be invalid too.
+        found = contexts(staged.with_columns(pl.col("prompt").list.filter(has_text).fill_null([])))
         texts = pl.DataFrame([vars(context) for context in found])
         digests = (pl.Series(c.name, measure(c)[0] * (c != "").to_numpy()) for c in texts)
         frames.append(keys.select(*alike, *digests, row_id=extended_ids(keys, found)))
@@ -142,7 +157,7 @@ def _changes(rows: pl.DataFrame) -> pl.DataFrame:
         # `problem` orders a mix, so it changes only where it must.
         own=pl.col("context") * varies("context", "problem").cast(pl.UInt64),
         is_renamed=(pl.col("context") != 0) & varies("context", "problem", "answer"),
-        is_doubtful=(by_facts | by_details) & (pl.col("use") == "training"),
+        is_doubtful=(by_facts | by_details) & (pl.col("use") == "training") & pl.col("is_sound"),
     ).select(
         "position", "bytes", "row_id", "context", "details", "own", "is_renamed", "is_doubtful"
     )
