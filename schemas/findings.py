@@ -133,6 +133,21 @@ class MixFindings(Finding):
     members: tuple[MixShare, ...]
 
 
+class UnfitEstimate(Finding):
+    """What `drop` would still find among the training rows that were kept."""
+
+    rows: int
+    sampled: int
+    found: dict[str, int]
+    """For each kind that was sought, its rows in the sample. A row counts as its first kind."""
+
+    def scaled(self, count: int) -> int:
+        """A count in the sample as one of all rows, to two digits unless all were sampled."""
+        if self.sampled == self.rows:
+            return count
+        return round(float(f"{count * self.rows / self.sampled:.2g}"))
+
+
 class CurationFindings(Finding):
     """Each field has the name of its step, and is None if the build didn't take that step."""
 
@@ -140,3 +155,4 @@ class CurationFindings(Finding):
     length: LengthFindings | None = None
     difficulty: DifficultyFindings | None = None
     mix: MixFindings | None = None
+    unfit_estimate: UnfitEstimate | None = None

@@ -9,6 +9,7 @@ from rlprep.pipelines.curate.length import Length
 from rlprep.pipelines.curate.near_duplicates import NearDuplicates
 from rlprep.pipelines.curate.sampling import Sampling
 from rlprep.pipelines.curate.step import Step, StepContext
+from rlprep.pipelines.curate.unfit_estimate import EstimateUnfit
 
 # A row gets the reason of the first step that rejects it.
 _IN_ORDER: tuple[type[Step], ...] = (
@@ -21,8 +22,9 @@ _IN_ORDER: tuple[type[Step], ...] = (
     Duplicates,
     NearDuplicates,
     Difficulty,
-    # This comes last, so that its counts are exact.
+    # This is the last to reject rows, so that its counts are exact.
     Sampling,
+    EstimateUnfit,
 )
 
 

@@ -1,17 +1,33 @@
 """Plots of what the curation steps found, from the manifest."""
 
+from collections import Counter
+
 from rlprep.pipelines.report.charts import Bar, Bars, Histogram
-from rlprep.schemas.findings import DifficultyFindings, MixFindings
+from rlprep.schemas.findings import DifficultyFindings, MixFindings, UnfitEstimate
 from rlprep.schemas.manifest import Manifest
 
 Figures = dict[str, Bars | Histogram]
 """Each plot under its caption."""
 
 
-def plot_findings(manifest: Manifest) -> dict[str, Figures]:
+def plot_findings(manifest: Manifest, dropped: Counter[str]) -> dict[str, Figures]:
     found = manifest.findings.curation
     plots = {"The mix": _mix(found.mix)} if found.mix else {}
+    if unfit := _unfit(dropped, found.unfit_estimate):
+        plots["Problems that are unfit for RL"] = unfit
     return plots | ({"Pass rates": _pass_rates(found.difficulty)} if found.difficulty else {})
+
+
+def _unfit(dropped: Counter[str], left: UnfitEstimate | None) -> Figures:
+    figures: Figures = {}
+    if dropped:
+        bars = [Bar(*pair) for pair in sorted(dropped.items())]
+        figures["rejected"] = Bars(bars, dropped.total(), "A row counts as its first kind.")
+    if left and (bars := [Bar(kind, left.scaled(n)) for kind, n in left.found.items() if n]):
+        basis = f"Estimated from {left.sampled:,} of" if left.sampled < left.rows else "Among"
+        note = f"{basis} {left.rows:,} training rows. The key `drop` rejects them."
+        figures["still published"] = Bars(bars, left.rows, note)
+    return figures
 
 
 def _mix(mix: MixFindings) -> Figures:

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
@@ -27,8 +28,11 @@ _MEANINGS = {
     Reason.TOO_LONG: "The prompt is over the token limit.",
     Reason.PASS_RATE: "The problem's pass rate is outside the wanted range.",
     Reason.NOT_SAMPLED: "The row is sound, but was not drawn.",
+    Reason.FILTERED: "The recipe's `where`, or the source's function, left the row out.",
+    Reason.UNFIT: "The problem is of a kind that the recipe's `drop` names.",
+    Reason.BANNED: "The recipe's table of edits bans the row.",
 }
-_WITH_PATHS = ("from", "mix", "rollouts", "tokenizer", "tools")
+_WITH_PATHS = ("from", "mix", "rollouts", "tokenizer", "tools", "edits")
 _FOR_ROLLOUTS = ("min_pass_rate", "max_pass_rate", "min_rollouts")
 
 
@@ -37,6 +41,8 @@ def render(manifest: Manifest, samples: Mapping[str, RowSample]) -> str:
     everything = pl.concat(measures.values())
     hidden = _WITH_PATHS + (() if manifest.recipe.get("rollouts") else _FOR_ROLLOUTS)
     hidden += ("scorer",) * is_path(str(manifest.recipe.get("scorer")))
+    hidden += ("examples",) * isinstance(manifest.recipe.get("examples"), str)
+    dropped = sum((each.unfit for each in samples.values()), Counter[str]())
     return _template().render(
         manifest=manifest,
         samples=samples,
@@ -51,7 +57,7 @@ def render(manifest: Manifest, samples: Mapping[str, RowSample]) -> str:
             }
             for title, plot in PLOTS.items()
         },
-        findings=plot_findings(manifest),
+        findings=plot_findings(manifest, dropped),
         meanings=_MEANINGS,
     )
 

@@ -1,5 +1,6 @@
 """Samples the rows for a report, so that its cost doesn't grow with the release."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,8 +9,10 @@ import numpy as np
 import polars as pl
 
 from rlprep.pipelines.columnar.slices import bounded_slices
+from rlprep.pipelines.dataset.drop import count_kinds
 from rlprep.pipelines.stages.rejects import rejected_rows
 from rlprep.pipelines.staging import Part, take
+from rlprep.schemas.manifest import Reason
 
 _MEASURED_ROWS = 10_000
 _MEASURED_BYTES = 32 << 20
@@ -31,6 +34,8 @@ class RowSample:
     shown: list[dict[str, Any]]
     rejected: list[dict[str, Any]]
     """The first few rows that were rejected for each reason."""
+    unfit: Counter[str]
+    """All the rows that `drop` rejected, counted by kind."""
 
 
 def sample(parts: Sequence[Part], kept: pl.DataFrame, rejected: pl.DataFrame) -> RowSample:
@@ -52,6 +57,7 @@ def sample(parts: Sequence[Part], kept: pl.DataFrame, rejected: pl.DataFrame) ->
             .with_columns(_cut(pl.col(pl.String)))
             .to_dicts()
         ],
+        unfit=count_kinds(rejected["detail"].filter(rejected["reason"] == Reason.UNFIT.value)),
     )
 
 
