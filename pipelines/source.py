@@ -1,7 +1,7 @@
 """How a dataset is declared. `pipelines/sources/` holds the built-in declarations.
 
-`Source`, `Transform`, `IfPresent`, `ANY`, `IMAGES` and `MESSAGES` are public: users' own source
-files import them.
+`Source`, `Transform`, `Skip`, `IfPresent`, `ANY`, `IMAGES` and `MESSAGES` are public: users' own
+source files import them.
 """
 
 from collections.abc import Callable, Mapping
@@ -34,7 +34,18 @@ Columns = Mapping[str, ColumnType | IfPresent]
 """The type of each column, by its name. A name with dots selects a field of a struct."""
 
 Record = dict[str, Any]
-RowFunction = Callable[[Record, int, str], Record]
+
+
+@dataclass(frozen=True)
+class Skip:
+    """What a row function returns to leave a row out on purpose. None does so without a reason."""
+
+    reason: str
+    row: Record | None = None
+    """The row that it would have made. With it, an evaluation row still shows leaks."""
+
+
+RowFunction = Callable[[Record, int, str], Record | Skip | None]
 """Takes an upstream row, its number and its split, and returns a row in verl's format."""
 
 
@@ -66,6 +77,8 @@ class Transform:
     """Values to keep in `extra_info.meta`. A column that was read as `ANY` is kept as JSON."""
     fault: pl.Expr | None = None
     """Why a row is invalid, or null if it isn't. Use it where the usual message wouldn't help."""
+    skip: pl.Expr | None = None
+    """True, or a reason as text, for a row to leave out on purpose. False or null keeps it."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,6 +18,10 @@ _LABELS = {
     "not_scored": ("kept, not scored", "yellow"),
     "invalid": ("rejected as invalid", "red"),
     "unscorable": ("rejected as unscorable", "red"),
+    "filtered": ("filtered out", "cyan"),
+    "unfit": ("dropped as unfit", "cyan"),
+    "banned": ("banned by an edit", "cyan"),
+    "removed": ("removed on purpose", "cyan"),
 }
 
 
@@ -57,7 +61,7 @@ def preview(
     say("Nothing was published. A build also looks for duplicates and leaks.")
 
 
-def print_row(shown: previewing.Shown) -> None:
+def print_row(shown: previewing.PreviewRow) -> None:
     row = shown.row
     fields = [
         *((message["role"], message["content"]) for message in row["prompt"] or () if message),

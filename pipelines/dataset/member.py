@@ -18,6 +18,7 @@ from rlprep.pipelines.errors import DataError, UsageError, first_line, suggestio
 from rlprep.pipelines.own_scorers.pin import distinct
 from rlprep.pipelines.read.bundle import bundle
 from rlprep.pipelines.read.chunks import Chunk, Fetched, fetch, numbered_chunks
+from rlprep.pipelines.read.formats.columns import reads_whole_rows
 from rlprep.pipelines.read.formats.options import ReadOptions
 from rlprep.pipelines.read.repos.question import CardOptions
 from rlprep.pipelines.read.repos.repo import Repo
@@ -86,9 +87,10 @@ class Member:
 
     @property
     def _columns(self) -> Columns:
-        """The columns to ask the reader for. A row function gets whole rows in any case."""
+        """The columns to ask the reader for. A row function that declares none gets them all."""
         own = self.source.columns
-        if not (self.filters and isinstance(self.source.transform, Transform)):
+        is_function = not isinstance(self.source.transform, Transform)
+        if not self.filters or (is_function and reads_whole_rows(own)):
             return own
         # A copy keeps what a recipe's columns know of the keys that name them.
         columns = copy(own) if isinstance(own, dict) else dict(own)
@@ -106,6 +108,7 @@ class Member:
             separator=card.separator,
             skip_rows=card.skip_rows,
             max_unpacked_bytes=self.data.max_unpacked_bytes,
+            lists_names=bool(self._filter_columns),
         )
         return fetch(self.repo, file, reading, scratch)
 
@@ -119,7 +122,7 @@ class Member:
                 read = as_batch(records[:most], self._filter_columns)
                 with chunk.named():
                     drafts = draft_rows(source, source.transform, records[:most], first, split)
-                drafted = Drafted(first, read.rows, drafts, is_training)
+                drafted = Drafted(first, read.rows, drafts, is_training, names=chunk.names)
                 yield filtered(drafted, read.faults, self.filters)
                 first += len(records)
             return
@@ -127,11 +130,13 @@ class Member:
             rows, faults = batch.rows[:most], None if batch.faults is None else batch.faults[:most]
             try:
                 drafts = draft(source, source.transform, rows)
+                skipped = _skipped(source.transform, rows)
             except pl.exceptions.PolarsError as error:
                 raise DataError(
                     f"The transform of {source.name} failed: {first_line(error)}."
                 ) from error
-            yield filtered(Drafted(first, rows, drafts, is_training), faults, self.filters)
+            drafted = Drafted(first, rows, drafts, is_training, names=chunk.names)
+            yield filtered(drafted, faults, self.filters, skipped)
             first += batch.rows.height
 
     def chunks(self, scratch: Path, splits: Collection[str]) -> Iterator[Chunk]:
@@ -139,6 +144,18 @@ class Member:
         return numbered_chunks(
             self.fetch(scratch, f) for f in self.input.files if f.split in splits
         )
+
+
+def _skipped(transform: Transform, rows: pl.DataFrame) -> pl.Series | None:
+    """Why the transform leaves each row out, or null."""
+    if transform.skip is None:
+        return None
+    said = rows.with_columns(skip=transform.skip)["skip"]
+    if said.dtype == pl.Boolean:
+        return pl.select(pl.when(said).then(pl.lit("the transform's `skip` is true"))).to_series()
+    if said.dtype not in (pl.String, pl.Null):
+        raise UsageError(f"The transform's `skip` gives {said.dtype}. Give a condition or a text.")
+    return said.cast(pl.String).replace("", None)
 
 
 def label_of(source: Source, data: DatasetSpec) -> str:

@@ -12,8 +12,10 @@ from typing import Self
 import polars as pl
 from pydantic import JsonValue
 
+from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.read.formats.batch import Batch
 from rlprep.pipelines.read.formats.columns import dtype_of
+from rlprep.pipelines.read.formats.jsonl import value_of
 from rlprep.pipelines.read.formats.labels import stored_as
 from rlprep.pipelines.read.formats.values import conformed
 from rlprep.pipelines.source import Columns, Record
@@ -33,6 +35,8 @@ class Drafted:
     """Whether its upstream split is for training."""
     tallies: Counter[str] = field(default_factory=Counter)
     """What the filters counted in it. The sums over all batches reach `RowFilter.warnings`."""
+    names: tuple[str, ...] = ()
+    """The columns of the files that it came from, if a filter declares any."""
 
     def reject(self, reason: Reason, details: pl.Series) -> Self:
         """Reject each row whose detail is not null. A row keeps the first reason that it gets."""
@@ -79,14 +83,21 @@ class RowFilter:
         return ()
 
 
-def filtered(batch: Drafted, unreadable: pl.Series | None, filters: Sequence[RowFilter]) -> Drafted:
-    """Reject the rows that could not be read, apply the filters, then reject the source's faults.
+def filtered(
+    batch: Drafted,
+    unreadable: pl.Series | None,
+    filters: Sequence[RowFilter],
+    skipped: pl.Series | None = None,
+) -> Drafted:
+    """Reject the unreadable and the skipped rows, apply the filters, then reject faulty rows.
 
     The source's faults come last, so that a filter can remove or mend such a row without its
     counting as invalid.
     """
     if unreadable is not None:
         batch = batch.reject(Reason.INVALID, unreadable)
+    if skipped is not None:
+        batch = batch.reject(Reason.FILTERED, skipped)
     for row_filter in filters:
         batch = row_filter.apply(batch)
     return batch.reject(Reason.INVALID, batch.column("fault"))
@@ -101,8 +112,8 @@ def as_batch(records: Sequence[Record | str], columns: Columns) -> Batch:
         for index, record in enumerate(records):
             try:
                 if not isinstance(record, str):
-                    values[name][index] = conformed(record.get(name), name, dtype)
-            except ValueError as error:
+                    values[name][index] = conformed(value_of(record, name), name, dtype)
+            except (ValueError, DataError) as error:
                 faults[index] = str(error)
     schema = {name: stored_as(dtype) for name, dtype in types.items()}
     return Batch(pl.DataFrame(values, schema=schema), pl.Series(faults, dtype=pl.String))

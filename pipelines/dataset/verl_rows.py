@@ -6,6 +6,7 @@ Each helper pops the fields that it has a place for. Whatever is left goes into 
 import io
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import polars as pl
@@ -18,13 +19,15 @@ from rlprep.pipelines.prompts import asked_format
 from rlprep.pipelines.read.formats.values import as_json, as_text, conformed, parsed_list, spelled
 from rlprep.pipelines.rows.draft import DRAFT, OPTIONAL, TOOL_AGENT, unusual_format
 from rlprep.pipelines.rows.optional_columns import PLAIN_AGENT
-from rlprep.pipelines.source import IMAGES, MESSAGES, Record, RowFunction, Source
+from rlprep.pipelines.source import IMAGES, MESSAGES, Record, RowFunction, Skip, Source
+from rlprep.schemas.manifest import Reason
 from rlprep.schemas.row_rules import TRUTH
 from rlprep_verl.registry import answer_format, is_path, path_in_row, scorer_for
 
 # These fields describe the file that a row came from, or are worked out again.
 _OUTDATED = ("split", "dataset_version", "need_tools_kwargs")
 _READ_BY_SCORERS = ("options", "answer_format")
+_QUESTION_COLUMNS = ("question", "problem", "prompt", "query")
 
 
 def passthrough(record: Record, index: int, split: str) -> Record:
@@ -45,14 +48,27 @@ def draft_rows(
             raise  # The script is at fault, and not this row.
         except (Exception, SystemExit) as error:
             return _faulty(f"your function raised {type(error).__name__}: {first_line(error)}")
+        if row is None or isinstance(row, Skip):
+            return _skipped(source, row or Skip("your function returned None"), record)
         try:
             return _draft(source, row)
         except (ValueError, RecursionError) as error:
             return _faulty(str(error))
 
     drafts = [attempt(record, index) for index, record in enumerate(records, start=first)]
-    used = {name: dtype for name, dtype in OPTIONAL.items() if any(name in row for row in drafts)}
+    optional = {**OPTIONAL, "reason": pl.String}
+    used = {name: dtype for name, dtype in optional.items() if any(name in row for row in drafts)}
     return pl.DataFrame(drafts, schema={**DRAFT, **used})
+
+
+def _skipped(source: Source, skip: Skip, record: Record) -> Record:
+    """The draft is kept for leaks. Without one, a column that is named as a question stands in."""
+    draft: Record = {}
+    asked = next((record[key] for key in _QUESTION_COLUMNS if record.get(key)), None)
+    for row in {"prompt": asked}, skip.row:
+        with suppress(ValueError, RecursionError, DataError):
+            draft = _draft(source, row)
+    return draft | _faulty(str(skip.reason) or "skipped") | {"reason": Reason.FILTERED.value}
 
 
 def _faulty(cause: str) -> Record:

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from rlprep.pipelines.dataset.script.input import config_of, one_input
-from rlprep.pipelines.dataset.script.rows import NEEDS_ROWS, Step, mapping
+from rlprep.pipelines.dataset.script.rows import NEEDS_ROWS, SkippedRowError, Step, mapping
 from rlprep.pipelines.dataset.script.run import Run, Save
 from rlprep.pipelines.dataset.script.state import watched
 from rlprep.pipelines.dataset.script.trace import explained, trace
 from rlprep.pipelines.dataset.script.unknown import Refusal
 from rlprep.pipelines.errors import UsageError
-from rlprep.pipelines.source import Record, RowFunction, Source
+from rlprep.pipelines.source import Record, RowFunction, Skip, Source
 from rlprep.schemas.dataset_spec import DatasetSpec
 from rlprep.schemas.manifest import Role
 from rlprep.schemas.values import is_hub_id
@@ -191,12 +191,23 @@ def _is_from_factory(run: Run, save: Save) -> bool:
 def _row_function(steps_for: Callable[[str], tuple[Step, ...]], path: Path) -> RowFunction:
     steps_of = cache(steps_for)  # `watched` makes the first call for each split, under its lock.
 
-    def row(example: Record, index: int, split: str) -> Record:
-        kept = set(_VERL_KEYS)
+    def row(example: Record, index: int, split: str) -> Record | Skip:
+        kept, skip = set(_VERL_KEYS), None
         for step in steps_of(split):
-            example, made = step.apply(example, index)
-            kept |= made
-        return {key: value for key, value in example.items() if key in kept}
+            try:
+                example, made = step.apply(example, index)
+                kept |= made
+            except SkippedRowError as skipped:
+                # A filtered row goes through the later maps, since its question may show a leak.
+                skip = skip or skipped.skip
+                if not step.is_filter:
+                    return Skip(skip.reason, skipped.skip.row)
+            except Exception:
+                if skip is None:
+                    raise
+                return skip  # The filter was there to keep such a row from this step.
+        result = {key: value for key, value in example.items() if key in kept}
+        return Skip(skip.reason, result) if skip else result
 
     return guarded(row, lambda split: [step.apply for step in steps_of(split)], path)
 
@@ -205,7 +216,7 @@ def guarded(function: RowFunction, held_by: Callable[[str], object], path: Path)
     """The function, which stops the build if it keeps state or meets a line that is refused."""
     tested = watched(function, held_by)
 
-    def row(example: Record, index: int, split: str) -> Record:
+    def row(example: Record, index: int, split: str) -> Record | Skip | None:
         try:
             return tested(example, index, split)
         except Refusal as refusal:

@@ -60,6 +60,8 @@ class Fetched:
     """Its columns that sound like a part of the problem, and that the recipe doesn't use."""
     absent: tuple[str, ...] = ()
     """The optional columns of the recipe's templates that it lacks."""
+    names: tuple[str, ...] = ()
+    """The names of its columns, if a recipe maps them or a row filter asked for them."""
 
     def named(self) -> AbstractContextManager[None]:
         """Add this file's name to any read error raised inside the context."""
@@ -85,6 +87,10 @@ class Chunk:
         """The readers' warnings about the chunk's files. Chunks of one file repeat them."""
         own = (warning for fetched, _ in self.spans for warning in fetched.warnings)
         return (*own, *self.column_warnings)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for fetched, _ in self.spans for name in fetched.names))
 
     def batches(self, columns: Columns) -> Iterator[Batch]:
         """Yield the rows in batches. Small batches are joined, because each has a fixed cost."""
@@ -146,12 +152,15 @@ def fetch(repo: Repo, file: InputFile, reading: ReadOptions, scratch: Path) -> F
     with _naming(label, partial(repo.verify, file)):
         path, its_format = readable(path, file.path, reading, scratch, noticed.append)
         spans = its_format.cut(path, columns)
+        if reading.lists_names or isinstance(columns, RecipeColumns):
+            names = names or its_format.names(path, columns)
         if isinstance(columns, RecipeColumns):
-            found = names or its_format.names(path, columns)
-            unused, absent = left_out(found, columns), absent_optional(found, columns)
+            unused, absent = left_out(names, columns), absent_optional(names, columns)
     warnings = tuple(f"{label}: {warning}" for warning in noticed)
     copy, is_parquet = LocalCopy(repo, file, path), its_format is parquet
-    return Fetched(file, label, copy, is_parquet, spans, warnings, (*unused,), (*absent,))
+    return Fetched(
+        file, label, copy, is_parquet, spans, warnings, (*unused,), (*absent,), (*names,)
+    )
 
 
 def numbered_chunks(files: Iterable[Fetched]) -> Iterator[Chunk]:

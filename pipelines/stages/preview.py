@@ -1,13 +1,16 @@
 """Shows the first rows of each split as a build would make them, without publishing anything."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast, get_args
 
 from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.dataset.row_filter import Drafted
+from rlprep.pipelines.dataset.where import Where
+from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.kinds import is_installed, kind_for
 from rlprep.pipelines.own_scorers.pin import as_option
 from rlprep.pipelines.read.chunks import numbered_chunks
@@ -15,16 +18,18 @@ from rlprep.pipelines.source import Record, Transform
 from rlprep.pipelines.stages.resolve import destination, open_members
 from rlprep.pipelines.stages.validate import finish
 from rlprep.pipelines.staging import scratch_folder
-from rlprep.schemas.manifest import OwnScorer, Reason
+from rlprep.schemas.manifest import OwnScorer
 from rlprep.schemas.recipe import Recipe
 from rlprep_verl import ScorerError, compute_score
 
-Status = Literal["scores", "not_scored", "invalid", "unscorable"]
+Status = Literal[
+    "scores", "not_scored", "invalid", "unscorable", "filtered", "unfit", "banned", "removed"
+]
 Warn = Callable[[Iterable[str]], None]
 
 
 @dataclass(frozen=True)
-class Shown:
+class PreviewRow:
     number: int
     status: Status
     detail: str
@@ -38,7 +43,7 @@ class Shown:
 class SplitPreview:
     dataset: str
     split: str
-    rows: list[Shown]
+    rows: list[PreviewRow]
 
 
 @dataclass(frozen=True)
@@ -49,21 +54,30 @@ class Preview:
 
 def preview(recipe: Recipe, count: int) -> Preview:
     """Preview `count` rows a split. Curation steps are skipped, because they need all rows."""
-    samples = []
+    samples, tallies = [], Counter[str]()
     with scratch_folder() as scratch:
         members = open_members(recipe, scratch)
         warnings = [warning for member in members for warning in member.warnings]
         for member in members:
             for split in sorted(member.splits, key=lambda name: member.role(name) != "training"):
                 published_as = destination(recipe, member, split)
-                rows = first_rows(member, split, published_as, count, scratch, warnings.extend)
+                rows: list[PreviewRow] = []
+                for batch in _first_drafts(member, split, count, scratch, warnings.extend):
+                    tallies += batch.tallies
+                    rows += _finished(member, batch, split, published_as)
                 samples.append(SplitPreview(member.label, split, rows))
+    try:
+        wheres = (each for m in members for each in m.filters if isinstance(each, Where))
+        warnings += [warning for where in wheres for warning in where.warnings(tallies)]
+    except UsageError as error:
+        # The rows that were not read may be different, so only a build can refuse.
+        warnings.append(f"{error} Only the first rows were read.")
     return Preview(samples, list(dict.fromkeys(warnings)))
 
 
 def first_rows(
     member: Member, split: str, published_as: str, count: int, scratch: Path, warn: Warn
-) -> list[Shown]:
+) -> list[PreviewRow]:
     """`warn` is given the readers' warnings about each chunk that is read."""
     return [
         shown
@@ -88,7 +102,9 @@ def _first_drafts(
                     return
 
 
-def _finished(member: Member, batch: Drafted, split: str, published_as: str) -> Iterator[Shown]:
+def _finished(
+    member: Member, batch: Drafted, split: str, published_as: str
+) -> Iterator[PreviewRow]:
     finished = finish(member, batch, split, published_as)
     verdicts = finished.keys.select("reason", "fault").iter_rows()
     rows = zip(finished.rows.to_dicts(), verdicts, strict=True)
@@ -96,13 +112,12 @@ def _finished(member: Member, batch: Drafted, split: str, published_as: str) -> 
         if row.get("images"):
             row["images"] = [{"size": len((i or {}).get("bytes") or b"")} for i in row["images"]]
         if fault:
-            yield Shown(
-                place, "unscorable" if reason == Reason.UNSCORABLE else "invalid", fault, row
-            )
+            status = cast(Status, reason if reason in get_args(Status) else "removed")
+            yield PreviewRow(place, status, fault, row)
         else:
             status, detail = _scoring(row, member.own_scorer)
             warnings = tuple(w for w, at in finished.warnings.items() if place - batch.first in at)
-            yield Shown(place, status, "; but the ".join([detail, *warnings]), row, warnings)
+            yield PreviewRow(place, status, "; but the ".join([detail, *warnings]), row, warnings)
 
 
 def _scoring(row: Record, own: OwnScorer | None) -> tuple[Status, str]:

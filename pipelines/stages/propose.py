@@ -12,7 +12,7 @@ from rlprep.pipelines.kinds.sample import Guess
 from rlprep.pipelines.scaffold.doubts import Tried, doubts
 from rlprep.pipelines.scaffold.guess import guess
 from rlprep.pipelines.scaffold.look import ROWS, Look, look_in
-from rlprep.pipelines.stages.preview import Shown, Warn, first_rows
+from rlprep.pipelines.stages.preview import PreviewRow, Warn, first_rows
 from rlprep.pipelines.staging import scratch_folder
 from rlprep.schemas.dataset_spec import DatasetSpec
 
@@ -21,7 +21,7 @@ from rlprep.schemas.dataset_spec import DatasetSpec
 class Proposal:
     look: Look
     guess: Guess
-    example: Shown | None = None
+    example: PreviewRow | None = None
     """The first row that the guess would publish, if its doubts were waved aside."""
     tried: int = 0
     rejected: int = 0
@@ -53,7 +53,7 @@ def propose(data: DatasetSpec) -> Proposal:
     return Proposal(look, guessed, example, len(rows), len(faults), tuple(dict.fromkeys(warnings)))
 
 
-def _made(look: Look, guessed: Guess, scratch: Path, warn: Warn) -> list[Shown]:
+def _made(look: Look, guessed: Guess, scratch: Path, warn: Warn) -> list[PreviewRow]:
     given = look.data.model_dump(by_alias=True, exclude_unset=True)
     data = DatasetSpec.model_validate(given | guessed.keys)
     source = replace(define(data, look.name), splits=look.member.source.splits)

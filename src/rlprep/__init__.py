@@ -18,13 +18,14 @@ if TYPE_CHECKING:
     from rlprep.api.comparing import diff
     from rlprep.api.release import Release, load
     from rlprep.pipelines.errors import RlprepError as Error
-    from rlprep.pipelines.source import Source, Transform
+    from rlprep.pipelines.source import Skip, Source, Transform
 
-__all__ = ["Error", "Release", "Source", "Transform", "build", "check", "diff", "load"]
+__all__ = ["Error", "Release", "Skip", "Source", "Transform", "build", "check", "diff", "load"]
 
 _PLACES = {
     "Error": ("pipelines.errors", "RlprepError"),
     "Release": ("api.release", "Release"),
+    "Skip": ("pipelines.source", "Skip"),
     "Source": ("pipelines.source", "Source"),
     "Transform": ("pipelines.source", "Transform"),
     "build": ("api.building", "build"),

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple, NoReturn, Protocol, Self
 
 from rlprep.pipelines.dataset.script.unknown import Refusal, Unknown, Unresolved, cause
-from rlprep.pipelines.source import Record
+from rlprep.pipelines.source import Record, Skip
 
 SAVES = ("to_parquet", "to_json", "to_csv", "save_to_disk", "push_to_hub")
 BEFOREHAND = "Do that beforehand, give the result to --from, and delete it from the script"
@@ -44,6 +44,14 @@ class Step(NamedTuple):
     """Gives the row after this step, and the names of the columns that the step made."""
     function: Any = None
     """The script's own function, if the step is a `map`."""
+    is_filter: bool = False
+
+
+class SkippedRowError(Exception):
+    """A step leaves its row out."""
+
+    def __init__(self, skip: Skip) -> None:
+        self.skip = skip
 
 
 class Recorder(Protocol):
@@ -78,13 +86,17 @@ class Rows:
     """None stands for all splits, as a `DatasetDict` holds them."""
     steps: tuple[Step, ...] = ()
     refusal: Refusal | None = None
-    """This counts only if the rows are saved: a script may filter a copy to count it."""
+    """This counts only if the rows are saved: a script may sort a copy to print it."""
     shuffled_on: int = 0
     parts: dict[str, "Rows"] = field(default_factory=dict)
     """The splits that the script has replaced."""
     is_closed: bool = False
     """Whether it has no splits but those."""
     is_used: bool = False
+
+    @property
+    def _column_steps(self) -> tuple[Step, ...]:
+        return tuple(step for step in self.steps if not step.is_filter)
 
     def __getitem__(self, key: object) -> Any:
         if isinstance(key, Unknown):
@@ -115,7 +127,7 @@ class Rows:
             raise AttributeError(name)
         if name == "column_names":
             names = ColumnNames(self.run.here(), NEEDS_ROWS)
-            names.steps = self.steps
+            names.steps = self._column_steps
             return names
         return _Method(self, name)
 
@@ -180,6 +192,8 @@ class Rows:
         match name, given:
             case "map", _:
                 return self._map(*args, **options)
+            case "filter", _:
+                return self._filter(*args, **options)
             case "apply", [function, *_] if len(args) == 1 and _is_by_row(options):
                 return self._then(Step(_as_series)).each(function, False)
             case "shuffle", _:
@@ -198,19 +212,39 @@ class Rows:
         names = self.run.snapshot(names)
         return [names] if isinstance(names, str) else list(names or ())
 
+    def _filter(
+        self, function: Any = None, with_indices: Any = False, *more: Any, **keys: Any
+    ) -> "Rows":
+        extra, line = keys.pop("fn_kwargs", None), self.run.line
+        self._check_call("filter", "true or false", function, more, keys)
+        self._check_order(with_indices)
+        keeps = partial(self.run.snapshot(function), **self.run.snapshot(extra or {}))
+
+        def apply(row: Record, index: int) -> tuple[Record, set[str]]:
+            if not (keeps(dict(row), index) if with_indices else keeps(dict(row))):
+                raise SkippedRowError(Skip(f"the script's `filter` on line {line} is false"))
+            return row, set()
+
+        return self._then(Step(apply, function, is_filter=True))
+
+    def _check_call(
+        self, name: str, result: str, function: Any, more: tuple[Any, ...], keys: Record
+    ) -> None:
+        others = [key for key, value in keys.items() if key not in _IDLE_OPTIONS and value]
+        if others or more or not callable(function):
+            raise Refusal(
+                self.run.line,
+                f"gives `{name}` {f'`{others[0]}`' if others else 'arguments'} that rlprep can't "
+                f"apply. Give it a function that takes one example and returns {result}",
+            )
+
     def _map(
         self, function: Any = None, with_indices: Any = False, *more: Any, **keys: Any
     ) -> "Rows":
         removed, extra = keys.pop("remove_columns", None), keys.pop("fn_kwargs", None)
-        others = [key for key, value in keys.items() if key not in _IDLE_OPTIONS and value]
-        if others or more or function is None:
-            raise Refusal(
-                self.run.line,
-                f"gives `map` {f'`{others[0]}`' if others else 'arguments'} that rlprep can't "
-                "apply. Give it a function that takes one example and returns one",
-            )
+        self._check_call("map", "one", function, more, keys)
         self._check_order(with_indices)
-        removes_all = isinstance(removed, ColumnNames) and removed.steps == self.steps
+        removes_all = isinstance(removed, ColumnNames) and removed.steps == self._column_steps
         names = None if removes_all else self._names(removed)
         extra = self.run.snapshot(extra or {})
         fixed = partial(self.run.snapshot(function), **extra)
@@ -308,6 +342,8 @@ def mapping(function: Any, with_indices: bool, removed: list[str] | None, own: A
 
 
 def _checked(result: object) -> Record:
+    if result is None or isinstance(result, Skip):
+        raise SkippedRowError(result or Skip("your function returned None"))
     if not isinstance(result, dict):
         raise TypeError(f"it returned {type(result).__name__}, not a dict")
     return result

@@ -17,7 +17,7 @@ from types import FunctionType, MethodType
 
 from rlprep.pipelines.dataset.script.snapshot import codes
 from rlprep.pipelines.dataset.script.unknown import Refusal
-from rlprep.pipelines.source import Record, RowFunction
+from rlprep.pipelines.source import Record, RowFunction, Skip
 
 MODULE = "__rlprep_source__"
 _WATCHED_ROWS = 20
@@ -28,7 +28,7 @@ def watched(function: RowFunction, held_by: Callable[[str], object]) -> RowFunct
     """The function, tested on each split's first rows. `held_by` gives the code for a split."""
     lock, calls = Lock(), Counter[str]()
 
-    def tested(example: Record, index: int, split: str) -> Record:
+    def tested(example: Record, index: int, split: str) -> Record | Skip | None:
         code, spare = held_by(split), copy.deepcopy(example)
         before = set(_state(code, 0, "", set()))
         result = function(example, index, split)
@@ -46,7 +46,7 @@ def watched(function: RowFunction, held_by: Callable[[str], object]) -> RowFunct
                 )
         return result
 
-    def row(example: Record, index: int, split: str) -> Record:
+    def row(example: Record, index: int, split: str) -> Record | Skip | None:
         with lock:
             calls[split] += 1
             if calls[split] <= _WATCHED_ROWS:

@@ -24,7 +24,7 @@ from rlprep.pipelines.read.formats.labels import stored_as
 from rlprep.pipelines.read.formats.nested import position, value_at
 from rlprep.pipelines.read.formats.text import ENCODING_ADVICE
 from rlprep.pipelines.read.formats.values import SpelledFloat, conformed, spelled
-from rlprep.pipelines.source import Columns, Record
+from rlprep.pipelines.source import ANY, Columns, IfPresent, Record
 
 FAULT = b"\0\0fault "
 """Marks the line of a row that a converter could not read. The reason follows it."""
@@ -60,7 +60,8 @@ def names(path: Path, columns: Columns) -> list[str]:
         lines = filter(_is_row, _lines(file))
         while block := [_keys(line) for line in islice(lines, _ROWS_FOR_NAMES)]:
             keys |= dict.fromkeys(chain.from_iterable(block))
-            if not absent_optional(keys, columns):
+            sought = (name for name in columns if columns[name] == IfPresent(ANY))
+            if not absent_optional(keys, columns) and all(locate(name, keys) for name in sought):
                 break
     return list(keys)
 
@@ -79,7 +80,9 @@ def read(path: Path, span: Span, columns: Columns) -> Iterator[Batch]:
     for line in _span(path, span):
         try:
             record = _record(line, spelled)
-            rows.append({name: conformed(_get(record, name), name, t) for name, t in types.items()})
+            rows.append(
+                {name: conformed(value_of(record, name), name, t) for name, t in types.items()}
+            )
             faults.append(None)
         except (ValueError, DataError) as error:
             rows.append({})
@@ -98,7 +101,8 @@ def records(path: Path, span: Span) -> Iterator[list[Record | str]]:
     yield batch
 
 
-def _get(record: Record, name: str) -> object:
+def value_of(record: Record, name: str) -> object:
+    """The value of a column, or of a field inside one. It is None if the row lacks it."""
     if name in record:
         return record[name]
     return value_at(record, _locate(name, tuple(record)) or (name,), name)

@@ -22,5 +22,7 @@ class ReadOptions:
     skip_rows: int = 0
     """The number of lines to pass over at the top of a table."""
     max_unpacked_bytes: int | None = None
+    lists_names: bool = False
+    """Whether a row filter needs the names of all the file's columns."""
     note_names: Callable[[Collection[str]], None] = lambda _: None
     """A converter that keeps only the wanted columns gives this the names of them all."""

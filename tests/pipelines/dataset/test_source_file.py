@@ -88,14 +88,14 @@ def test_whatever_goes_wrong_in_a_function_rejects_one_row(write, repo):
         def process_fn(example, idx):
             if idx == 1:
                 sys.exit("enough")
-            return None if idx == 2 else {ROW % ('f"Row {idx}"', '12 // example["n"]')}
+            return [] if idx == 2 else {ROW % ('f"Row {idx}"', '12 // example["n"]')}
     """
     file = write_jsonl(repo / "a.jsonl", [{"n": n} for n in (3, 1, 1, 0)])
     release = built(file, str(write(code)), max_invalid=1)
     assert indexes(release) == [0]
     assert [detail.removeprefix("your function raised ") for *_, detail in rejected(release)] == [
         "SystemExit: enough",
-        "TypeError: it returned NoneType, not a dict",
+        "TypeError: it returned list, not a dict",
         "ZeroDivisionError: integer division or modulo by zero",
     ]
 

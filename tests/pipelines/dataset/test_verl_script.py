@@ -151,7 +151,7 @@ def test_the_rows_are_those_that_datasets_saves(script, body, tmp_path, monkeypa
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ('d = d.filter(lambda e: e["ok"])', "`filter`.*--from"),
+        ('d = d.filter(lambda b: b["ok"], batched=True)', "`filter` `batched`"),
         ("d = d.select(range(2))", "`select`"),
         ('d = d.sort("a")', "`sort`"),
         ('d = d.train_test_split(0.1)["train"]', "--test-share"),
@@ -187,7 +187,7 @@ def test_a_line_that_would_change_the_rows_is_named(script, line, words, tmp_pat
 @pytest.mark.parametrize(
     "body",
     [
-        'def process_fn(e): return plain(e)\nd = d.filter(lambda e: e["ok"]).map(process_fn)',
+        "def process_fn(e): return plain(e)\nd = d.select([0]).map(process_fn)",
         'def process_fn(e): return plain(e)\nf = open("out.jsonl", "w")\nf.write("{}")',
         'def process_fn(e): return plain(e)\nif False: d.select([0]).to_parquet("train.parquet")',
         'rows = []\nfor e in d:\n    if e["ok"]: rows.append(plain(e))' + SAVE,
