@@ -11,6 +11,8 @@ from rlprep.schemas.recipe import Recipe
 from tests.support.stores import GSM8K
 from tests.support.upstream import gsm8k_row, gsm8k_rows, write_jsonl
 
+pytestmark = pytest.mark.slow
+
 
 def sums(numbers, answer=lambda n: n + 1):
     return [{"q": f"What is {n} plus 1?", "a": str(answer(n))} for n in numbers]
