@@ -29,6 +29,7 @@ def test_an_answer_dominates_by_its_count_its_share_and_its_lead(repo, answers, 
     ("letters", "right", "said"),
     [("A", "x{}", "'A'"), ("ABCD", "none", "'none'"), ("ABCD", "x{}", None)],
 )
+@pytest.mark.slow
 def test_a_choice_is_judged_by_its_letter_and_by_its_text(repo, letters, right, said):
     rows = []
     for n, letter in enumerate(letters * 40):

@@ -71,6 +71,7 @@ def test_a_match_from_outside_the_build_stands_beside_the_others(upstream, monke
 
 
 @pytest.mark.parametrize("is_old", [True, False])
+@pytest.mark.slow
 def test_a_lost_file_comes_back_with_the_columns_that_it_had(upstream, store, monkeypatch, is_old):
     recipe = Recipe(dataset=GSM8K, from_=str(upstream), store=str(store), max_invalid=1)
     with monkeypatch.context() as patch:

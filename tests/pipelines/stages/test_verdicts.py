@@ -59,11 +59,13 @@ def mixed(repo, store, **keys):
     )
 
 
+@pytest.mark.slow
 def test_a_member_that_a_filter_empties_is_named(repo, store):
     with pytest.raises(DataError, match=f"3 training rows of {GSM8K} were rejected, 3 by 'where'"):
         mixed(gsm8k_repo(repo, train=gsm8k_rows(3)), store, where=KEPT)
 
 
+@pytest.mark.slow
 def test_no_member_trains_on_what_another_held_out_and_filtered(repo, store):
     gsm8k_repo(repo, train=kept_rows(20) + gsm8k_rows(20))
     leaks = [
@@ -72,7 +74,7 @@ def test_no_member_trains_on_what_another_held_out_and_filtered(repo, store):
             for row in rejected(mixed(repo, store, test_share=0.5, **keys).release)
             if "leaks" in row[2]
         ]
-        for keys in ({"where": KEPT}, {"where": "question NOT LIKE '% 0 plus%'"})
+        for keys in ({"where": KEPT}, {"where": "question LIKE 'What%'"})
     ]
     assert leaks[0] == leaks[1]
     assert any(row >= 20 for row, *_ in leaks[0])
