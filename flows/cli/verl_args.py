@@ -7,11 +7,12 @@ from cyclopts import Parameter, validators
 from rlprep.flows.cli.options import Flag, JsonOption, ReleaseArgument, Repeated, StoreOption
 from rlprep.flows.terminal import say, say_json, say_verbatim
 from rlprep.pipelines.errors import UsageError
-from rlprep.pipelines.export.verl.overrides import Backend, Tracing, plan_launch
+from rlprep.pipelines.export.verl.overrides import Backend, Tracing, ValidationSampling, plan_launch
 from rlprep.pipelines.store.release import open_complete
 
 _DEFAULT_CLIP = 5.0
 _DEFAULT_SAMPLES = 5
+_DEFAULT_TEMPERATURE = 1.0
 
 
 def verl_args(
@@ -21,6 +22,8 @@ def verl_args(
     scorer_file: Repeated = (),
     grpo_clip: Flag = False,
     advantage_clip: Annotated[float | None, Parameter(validator=validators.Number(gt=0))] = None,
+    val_samples: Annotated[int | None, Parameter(validator=validators.Number(gt=0))] = None,
+    val_temperature: float | None = None,
     trace: Backend | None = None,
     token2text: Annotated[bool | None, Parameter(negative_none=())] = None,
     trace_samples: Annotated[int | None, Parameter(validator=validators.Number(gt=0))] = None,
@@ -40,6 +43,10 @@ def verl_args(
         Use GRPO with clipped advantages.
     advantage_clip
         The bound for --grpo-clip, which this implies. By default 5.
+    val_samples
+        Sample this many responses to each validation row, as in avg@32.
+    val_temperature
+        The temperature for --val-samples. By default 1.
     trace
         Record rollouts with this backend.
     token2text
@@ -53,6 +60,9 @@ def verl_args(
         raise UsageError("--token2text and --trace-samples need --trace weave or --trace mlflow.")
     if advantage_clip is not None and not math.isfinite(advantage_clip):
         raise UsageError("--advantage-clip must be a finite number above 0.")
+    if val_temperature is not None and not (val_samples and 0 < val_temperature < math.inf):
+        raise UsageError("--val-temperature needs --val-samples, and a finite number above 0.")
+    temperature = val_temperature or _DEFAULT_TEMPERATURE
     opened = [open_complete(store, release) for release in releases]
     launch = plan_launch(
         opened,
@@ -60,6 +70,7 @@ def verl_args(
         opens_think=opens_think,
         scorer_files=scorer_file,
         advantage_clip=advantage_clip or (_DEFAULT_CLIP if grpo_clip else None),
+        validation=ValidationSampling(val_samples, temperature) if val_samples else None,
         tracing=trace
         and Tracing(trace, token2text is not False, trace_samples or _DEFAULT_SAMPLES),
     )

@@ -55,6 +55,8 @@ def recipe_from(dataset: str, values: Mapping[str, object]) -> Recipe:
 def _plain(field: Mapping[str, Any]) -> dict[str, Any]:
     """Show an optional value as one box that may stay empty, not as a choice of types."""
     kinds = [kind for kind in field.get("anyOf", ()) if kind != {"type": "null"}]
+    # A list of records, as in `examples`, belongs in a recipe. The form takes their file.
+    kinds = [kind for kind in kinds if "$ref" not in kind.get("items", ())] or kinds
     merged = {**kinds[0], **field, "anyOf": None} if len(kinds) == 1 else field
     if items := merged.get("prefixItems"):  # The form has no control for a tuple.
         merged = {**merged, "items": items[0], "prefixItems": None}

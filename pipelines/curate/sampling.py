@@ -1,7 +1,7 @@
-"""Takes an exact number of rows from each member of a mix, chosen and shuffled by a seed."""
+"""Takes an exact number of rows for `limit` and from each member of a mix, chosen by a seed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Self
 
@@ -14,6 +14,7 @@ from rlprep.pipelines.errors import DataError, UsageError
 from rlprep.schemas.findings import MixFindings, MixShare
 from rlprep.schemas.manifest import Reason
 from rlprep.schemas.recipe import MixMember
+from rlprep.schemas.shaping import Shaping
 
 MAX_REPEATS = 1_000
 # By default a small member may be repeated more often, until it has this many rows.
@@ -27,27 +28,58 @@ class Sampling(Step):
     name, reason, spares_held_out = "mix", Reason.NOT_SAMPLED, True
 
     shares: Sequence[MixMember]
+    """This is empty unless the recipe is a mix."""
+    members: Sequence[Shaping]
     labels: Sequence[str]
     total: int | None
     seed: int
     max_repeats: int | None = None
+    limit: int | None = None
 
     @classmethod
     def from_recipe(cls, context: StepContext) -> Self | None:
         recipe, labels = context.recipe, [member.label for member in context.members]
-        if not recipe.mix:
+        members = [member.data for member in context.members]
+        if not (recipe.mix or members[0].limit):
             return None
-        for member in context.members:
+        for member in context.members if recipe.mix else ():
             if all(member.role(split) != "training" for split in member.splits):
                 raise UsageError(
                     f"{member.label} has no training split to mix. Name one with 'roles'. "
                     "To validate on it, build it "
                     "alone, name it under 'decontaminate', and give `verl-args` both releases."
                 )
-        return cls(recipe.mix, labels, recipe.rows, recipe.seed, recipe.max_repeats)
+        return cls(
+            recipe.mix, members, labels, recipe.rows, recipe.seed, recipe.max_repeats, recipe.limit
+        )
 
     def decide(self, candidates: Candidates) -> Decision:
-        rows = candidates.training.select("position", "member", "problem")
+        rows = candidates.training.select("position", "member", "problem", "split")
+        over = pl.concat(self._over_limit(rows, n) for n in range(len(self.members)))
+        if not self.shares:
+            return Decision(over)
+        mixed = self._mixed(rows.join(over, on="position", how="anti", maintain_order="left"))
+        return replace(mixed, rejected=pl.concat([over, mixed.rejected]))
+
+    def _over_limit(self, rows: pl.DataFrame, member: int) -> pl.DataFrame:
+        """The rows that a member's `limit` leaves out. Its training splits share the limit."""
+        data, label = self.members[member], self.labels[member]
+        rows = rows.filter(member=member) if data.limit else rows.clear()
+        limit, splits = data.limit or 0, rows["split"].n_unique()
+        if limit < splits:
+            raise UsageError(
+                f"'limit' is {limit}, but each of the {splits} training splits of {label} needs a "
+                "row. Raise it, or choose among them with 'split'."
+            )
+        # An empty split can't be published, so the first row of each goes before all others.
+        rows = _hashed(rows, data.drawing_seed).sort("hash", "position")
+        rows = rows.sort(~pl.col("split").is_first_distinct(), maintain_order=True)
+        detail = f"'limit' takes {limit:,} of the {rows.height:,} training rows of {label}"
+        return (
+            rows[min(limit, rows.height) :].select("position").with_columns(detail=pl.lit(detail))
+        )
+
+    def _mixed(self, rows: pl.DataFrame) -> Decision:
         available = np.bincount(rows["member"].to_numpy(), minlength=len(self.shares)).tolist()
         if 0 in available:
             raise DataError(
@@ -60,9 +92,8 @@ class Sampling(Step):
             for label, has, needs in zip(self.labels, available, wanted, strict=True)
         )
         self._check_repeats(taken)
-        # A row's hash depends on its problem alone, so rows added upstream displace few others.
         has, needs = (pl.lit(pl.Series(n)).gather("member") for n in (available, wanted))
-        rows = rows.with_columns(hash=seeded_hash(rows["problem"], self.seed))
+        rows = _hashed(rows, self.seed)
         rank = pl.col("hash").rank("ordinal").over("member") - 1
         copies = rows.select("position", "member", copies=needs // has + (rank < needs % has))
         details = [
@@ -90,10 +121,11 @@ class Sampling(Step):
         )
 
     def _check_repeats(self, taken: Sequence[MixShare]) -> None:
-        for share, m in zip(self.shares, taken, strict=True):
+        for share, data, m in zip(self.shares, self.members, taken, strict=True):
+            cause = "under its 'limit'" if data.limit == m.available else "after curation"
             shortage = (
                 f"Nothing was published: the mix needs {m.rows:,} rows of {m.dataset}, which "
-                f"has {m.available:,} after curation."
+                f"has {m.available:,} {cause}."
             )
             if m.repeated and not share.repeat:
                 raise DataError(f"{shortage} Ask for fewer, or give it `repeat: true`.")
@@ -110,7 +142,10 @@ class Sampling(Step):
             )
 
     def _quotas(self, available: Sequence[int]) -> list[int]:
-        """Members with a weight share what those with a count leave, by largest remainder."""
+        """Members with a weight share what those with a count leave, by largest remainder.
+
+        The mix's `limit` shrinks all of them in proportion.
+        """
         quotas = {n: share.rows for n, share in enumerate(self.shares) if share.rows}
         rest = [n for n in range(len(self.shares)) if n not in quotas]
         if not any(share.weight for share in self.shares):
@@ -126,8 +161,17 @@ class Sampling(Step):
             limits = [fit for n, fit in fits.items() if not self.shares[n].repeat]
             shared = int(min(limits) if limits else max(fits.values(), default=0))
         exact = {n: shared * weight / whole for n, weight in weights.items()}
-        quotas |= {n: int(count) for n, count in exact.items()}
-        left = shared - sum(quotas[n] for n in rest)
-        for n in sorted(rest, key=lambda n: -(exact[n] % 1))[:left]:
+        exact |= {n: Fraction(count) for n, count in quotas.items()}
+        total = int(sum(exact.values()))
+        if self.limit and self.limit < total:
+            exact, total = {n: exact[n] * self.limit / total for n in sorted(exact)}, self.limit
+        quotas = {n: int(count) for n, count in exact.items()}
+        left = total - sum(quotas.values())
+        for n in sorted(exact, key=lambda n: -(exact[n] % 1))[:left]:
             quotas[n] += 1
         return [quotas[n] for n in range(len(self.shares))]
+
+
+def _hashed(rows: pl.DataFrame, seed: int) -> pl.DataFrame:
+    """A row's hash depends on its problem alone, so rows added upstream displace few others."""
+    return rows.with_columns(hash=seeded_hash(rows["problem"], seed))

@@ -1,7 +1,8 @@
 """A row's context: its other messages, its tool arguments, and the whitespace in its code.
 
 A context can make two rows with one question different problems. `stages/tell_apart.py` decides
-when it does. Some `row_id`s rest on `extended_ids`, so its result must never change.
+when it does. Some `row_id`s rest on `extended_ids`, so its result must never change. Worked
+examples are no part of a context.
 """
 
 import json
@@ -16,6 +17,7 @@ from polars_hash import NonCryptographicHashingNameSpace as Hash
 from rlprep.pipelines.columnar.digest import measure
 from rlprep.pipelines.rows import wording
 from rlprep.pipelines.rows.code_layout import MAY_HOLD_CODE, spacing, structure
+from rlprep.pipelines.rows.examples import without_examples
 from rlprep.pipelines.rows.identity import hex_digest
 
 PARTS = ("messages", "tools", "code")
@@ -59,7 +61,7 @@ def context_of(
 def contexts(rows: pl.DataFrame) -> list[Context]:
     """The contexts of sound rows in the staged shape."""
     columns = rows.select(
-        "prompt",
+        without_examples(rows["prompt"], rows["extra_info"].struct["meta"]),
         pl.col("extra_info").struct["question"],
         pl.col("tools_kwargs") if "tools_kwargs" in rows.columns else pl.lit(None),
         pl.col("reward_model").struct["ground_truth"],
@@ -90,6 +92,8 @@ def raw_digests(drafts: pl.DataFrame) -> pl.DataFrame:
     none = pl.zeros(drafts.height, pl.UInt64, eager=True)
     digests = dict.fromkeys(PARTS, none)
     prompt, question = drafts["prompt"], drafts["question"]
+    if (prompt.list.len() > 2).any():
+        prompt = without_examples(prompt, drafts["meta"])
     if (has_others := (prompt.list.len() > 1).fill_null(False)).any():
         is_user = pl.element().struct["role"] == "user"
         others = prompt.list.filter(~is_user | (is_user.cum_sum() != is_user.sum()))

@@ -7,10 +7,12 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from rlprep.pipelines.curate import steps_for
+from rlprep.pipelines.curate.example_copies import ExampleCopies
 from rlprep.pipelines.curate.step import Step, StepContext
 from rlprep.pipelines.dataset.define import define
-from rlprep.pipelines.dataset.holdout import HELD_OUT
+from rlprep.pipelines.dataset.holdout import shares
 from rlprep.pipelines.dataset.member import Member, check_splits, label_of, own_scorers
+from rlprep.pipelines.dataset.mix_member import open_mix_member
 from rlprep.pipelines.dataset.open import open_dataset
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.kinds import is_installed
@@ -22,13 +24,16 @@ from rlprep.schemas.dataset_ref import RecipeFile, StoredRelease
 from rlprep.schemas.dataset_spec import DatasetSpec
 from rlprep.schemas.manifest import Findings, Input, Manifest, Role
 from rlprep.schemas.names import release_name
-from rlprep.schemas.recipe import SHARED_WITH_MEMBERS, Recipe
+from rlprep.schemas.recipe import Recipe
 
 _MIX_SPLIT = "train"
 # These keys change no row, or reach the fingerprint through the pinned input.
 _NOT_HASHED = {"from_", "revision", "store", "name", "promote", "schedule", "timezone", "dataset"}
 # These keys act on training rows alone.
-_CURATING = ("decontaminate", "near_dedup", "max_prompt_tokens", "rollouts", "test_share")
+_CURATING = (
+    *("decontaminate", "near_dedup", "max_prompt_tokens", "rollouts"),
+    *("test_share", "validation_share", "limit"),
+)
 
 
 @dataclass(frozen=True)
@@ -74,8 +79,8 @@ class Plan:
             for split, role in member.source.splits.items()
             if split in member.splits
         }
-        if any(member.data.test_share for member in self.members):
-            roles[HELD_OUT] = "evaluation"
+        for member in self.members:
+            roles |= dict.fromkeys(shares(member.data), "evaluation")
         return dict(sorted(roles.items(), key=lambda item: item[1] != "training"))
 
 
@@ -89,7 +94,9 @@ def resolve(recipe: Recipe, scratch: Path) -> Plan:
     resolved_at = datetime.now(UTC)
     members = open_members(recipe, scratch)
     _check_roles(recipe, members)
-    steps = steps_for(StepContext(recipe, members, scratch))
+    steps = steps_for(context := StepContext(recipe, members, scratch))
+    if example_copies := ExampleCopies.beside(steps, context):
+        steps = (example_copies, *steps)
     digest = fingerprint(
         [
             recipe.model_dump(mode="json", exclude=_NOT_HASHED),
@@ -109,15 +116,7 @@ def resolve(recipe: Recipe, scratch: Path) -> Plan:
 def open_members(recipe: Recipe, scratch: Path) -> tuple[Member, ...]:
     if not recipe.mix:
         return (open_dataset(recipe, recipe.name, recipe.store, scratch),)
-    keys = recipe.given(*SHARED_WITH_MEMBERS)
-    shared = {key: getattr(recipe, key) for key in keys}
-
-    def with_shared(member: DatasetSpec) -> DatasetSpec:
-        unset = shared.keys() - member.model_fields_set
-        unset -= {"sample", "instruction"} if isinstance(member.ref, StoredRelease) else set()
-        return member.model_copy(update={key: shared[key] for key in unset})
-
-    return tuple(open_dataset(with_shared(m), m.name, recipe.store, scratch) for m in recipe.mix)
+    return tuple(open_mix_member(recipe, entry, scratch) for entry in recipe.mix)
 
 
 def _nothing_to_curate(recipe: Recipe, members: tuple[Member, ...]) -> str | None:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import polars as pl
 import pyarrow as pa
 
-from rlprep.pipelines.dataset.holdout import HELD_OUT
 from rlprep.pipelines.read.chunks import Chunk
 from rlprep.pipelines.rows.context import PARTS, raw_digests
 from rlprep.pipelines.rows.optional_columns import STAGED
@@ -68,7 +67,7 @@ def scan(plan: Plan, spill: Callable[[pa.Table], Part], work: tuple[int, Chunk])
                 bytes=pl.col("bytes").clip(0, 2**31).cast(pl.UInt32),
                 member=pl.lit(which, pl.UInt16),
                 use=pl.lit(use, USE),
-                split=pl.when("is_held_out").then(_label(HELD_OUT)).otherwise(_label(target)),
+                split=finished.rows["extra_info"].struct["split"].cast(pl.Categorical),
                 place=_label(f"{member.label} {split}" if plan.recipe.mix else split),
                 row=pl.int_range(batch.first, batch.first + pl.len(), dtype=pl.UInt32),
                 **own,

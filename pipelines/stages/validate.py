@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rlprep.pipelines.columnar.digest import measure
-from rlprep.pipelines.dataset.holdout import HELD_OUT, held_out
+from rlprep.pipelines.dataset.holdout import held_out_as
 from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.dataset.row_filter import Drafted
 from rlprep.pipelines.read.formats.batch import MAX_ROW_BYTES, TOO_LARGE
@@ -39,12 +39,12 @@ class Finished:
 def finish(member: Member, batch: Drafted, split: str, destination: str) -> Finished:
     drafts = batch.drafts
     identity = identify(drafts)
-    is_held_out = held_out(member.data, batch.is_training, drafts)
+    held_out = held_out_as(member.data, batch.is_training, drafts)
     rows = assemble(
         drafts,
         identity["row_id"],
         origin=member.origin(split),
-        split=pl.when(is_held_out).then(pl.lit(HELD_OUT)).otherwise(pl.lit(destination)),
+        split=pl.lit(held_out.fill_null(destination)),
         first=batch.first,
     )
     faults, warnings = _apply_rules(member, batch, rows)
@@ -66,7 +66,7 @@ def finish(member: Member, batch: Drafted, split: str, destination: str) -> Fini
         pl.exclude("row_id"),
         content=content,
         bytes=size,
-        is_held_out=is_held_out,
+        is_held_out=held_out.is_not_null(),
         fault=faults,
         reason=pl.coalesce(
             batch.column("reason"),

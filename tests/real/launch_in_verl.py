@@ -77,6 +77,7 @@ def validated(config):
         "advantage": advantage,
         "reward": OmegaConf.to_container(config.reward.custom_reward_function, resolve=True),
         "validates": config.trainer.val_before_train,
+        "validation": vars(omega_conf_to_dataclass(config.actor_rollout_ref.rollout.val_kwargs)),
         "use_v1": config.trainer.use_v1,
         "max_prompt_length": config.data.max_prompt_length,
     }

@@ -33,6 +33,7 @@ LAUNCHES = {
     "grpo_clip": f"{MIX} --advantage-clip 2.5",
     "tracing": f"{MIX} --trace mlflow",
     "weave": f"{MIX} --trace weave --grpo-clip",
+    "averaged": f"{MIX} --val-samples 32 --val-temperature 0.6",
     "stock": "stock",
     "unvalidated": "unvalidated",
     "own": "own --opens-think",
@@ -139,6 +140,12 @@ def test_the_overrides_compose_and_pass_verls_validation(in_verl, launch):
     assert settings["reward"]["path"] == "pkg://rlprep_verl"
     assert settings["use_v1"] == (launch not in ("tracing", "weave"))
     assert settings["validates"] == (launch not in ("unvalidated", "own"))
+
+
+def test_verl_samples_each_validation_row_several_times_only_if_asked(in_verl):
+    for launch, expected in ("averaged", [32, True, 0.6]), ("plain", [1, False, 0]):
+        sampling = in_verl["settings"][launch]["validation"]
+        assert [sampling[key] for key in ("n", "do_sample", "temperature")] == expected
 
 
 @pytest.mark.parametrize("launch", LAUNCHES)

@@ -18,6 +18,7 @@ Backend = Literal["weave", "mlflow"]
 
 _REWARD = "reward.custom_reward_function"
 _TRACE = "actor_rollout_ref.rollout.trace"
+_VALIDATION = "actor_rollout_ref.rollout.val_kwargs"
 _DEFAULT_WORKERS = 8
 _TRACING_NEEDS: dict[Backend, str] = {
     "weave": "Tracing needs `pip install weave` and WANDB_API_KEY on every node.",
@@ -30,6 +31,12 @@ class Tracing:
     backend: Backend
     token2text: bool
     samples_per_worker: int
+
+
+@dataclass(frozen=True)
+class ValidationSampling:
+    samples: int
+    temperature: float
 
 
 @dataclass
@@ -51,6 +58,7 @@ def plan_launch(
     scorer_files: Sequence[str] = (),
     advantage_clip: float | None = None,
     tracing: Tracing | None = None,
+    validation: ValidationSampling | None = None,
 ) -> Launch:
     releases = list({release.label: release for release in releases}.values())
     launch = Launch()
@@ -69,6 +77,8 @@ def plan_launch(
             {"algorithm.adv_estimator": "grpo_clip", "+algorithm.advantage_clip": advantage_clip}
         )
         launch.notes.append("grpo_clip compares rollouts: set actor_rollout_ref.rollout.n above 1.")
+    if validation:
+        _set_validation(launch, releases, validation)
     if tracing:
         _set_tracing(launch, tracing)
     return launch
@@ -109,6 +119,18 @@ def _set_files(launch: Launch, releases: Sequence[Release]) -> None:
     elif scheme := re.match(r"\w+://", train_files[0]):
         launch.notes.append(f"Every node needs fsspec's package and credentials for {scheme[0]}.")
     launch.notes += path_warnings(train_files[0])
+
+
+def _set_validation(launch: Launch, releases: Sequence[Release], asked: ValidationSampling) -> None:
+    if not any(release.val_files for release in releases):
+        raise UsageError(
+            "--val-samples needs an evaluation split, and no release has one. Add a benchmark's "
+            "release, or build with --validation-share."
+        )
+    # verl validates at temperature 0 by default, which would give the same response each time.
+    values = {"n": asked.samples, "do_sample": "true", "temperature": asked.temperature}
+    launch.set({f"{_VALIDATION}.{key}": value for key, value in values.items()})
+    launch.notes.append(f"verl reports avg@{asked.samples} as mean@{asked.samples}.")
 
 
 def _set_order(launch: Launch, releases: Sequence[Release]) -> None:

@@ -122,3 +122,13 @@ def test_tracing_selects_the_trainer_that_traces_and_says_what_it_costs(cli, sto
 )
 def test_wrong_usage_prints_no_overrides(cli, arguments):
     refusal(cli, *arguments.split(), code=2)
+
+
+def test_several_validation_samples_switch_sampling_on(cli, store):
+    release_with(store, "a"), release_with(store, "b", {"test": {"role": "training"}})
+    found = settings(cli, "a", "--val-samples", "32")
+    keys = (f"actor_rollout_ref.rollout.val_kwargs.{k}" for k in ("n", "do_sample", "temperature"))
+    assert [found[key] for key in keys] == ["32", "true", "1.0"]
+    assert "needs an evaluation split" in refusal(cli, "b", "--val-samples", "2", code=2)
+    for wrong in ["--val-temperature=1"], ["--val-samples=2", "--val-temperature=0"]:
+        assert "--val-temperature needs" in refusal(cli, "a", *wrong, code=2)

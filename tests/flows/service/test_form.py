@@ -40,3 +40,9 @@ def test_a_pair_is_a_list_that_may_stay_empty():
         set(),
     )
     assert form.recipe_from("openai/gsm8k", {"score_range": []}).score_range is None
+
+
+def test_no_field_is_a_choice_of_types_and_an_untouched_form_gives_no_key():
+    assert not [name for name, field in FIELDS.items() if "anyOf" in field]
+    assert FIELDS["examples"]["type"] == "string"
+    assert form.recipe_from(GSM8K, UNTOUCHED | {"drop": []}).model_fields_set == {"dataset"}
