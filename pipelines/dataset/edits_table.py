@@ -10,19 +10,23 @@ from pathlib import Path
 import polars as pl
 
 from rlprep.pipelines.errors import DataError, excerpt
+from rlprep.pipelines.kinds.base import unquoted
 from rlprep.pipelines.read.chunks import fetch, numbered_chunks
 from rlprep.pipelines.read.formats.options import ReadOptions
 from rlprep.pipelines.read.formats.text import decoded
 from rlprep.pipelines.read.repos.files import Files, local_path
-from rlprep.pipelines.source import Columns, IfPresent
+from rlprep.pipelines.source import ANY, Columns, IfPresent
 from rlprep.schemas.manifest import InputFile
 
 _COLUMNS: Columns = {
-    **dict.fromkeys(("row_id", "action"), pl.String),
-    **dict.fromkeys(("answer", "note"), IfPresent(pl.String)),
+    "row_id": pl.String,
+    "action": pl.String,
+    "answer": IfPresent(ANY),  # It may be a list of answers.
+    "note": IfPresent(pl.String),
 }
 _ID = re.compile(r"[0-9a-f]{32}")
 _NUMBER = re.compile(r"[0-9][0-9.,]*(?:e[+-]?[0-9]+)?|inf|#num!")
+_ERROR_CELL = re.compile(r"#(?:[A-Z/0]+[!?]|N/A)")
 # A spreadsheet would take these for a formula, or round an id. An apostrophe keeps them text.
 _NEEDS_APOSTROPHE = re.compile(r"'*(?:\s*[-=+@]|(?=.{32}$)[0-9]+e?[0-9]+$)")
 
@@ -80,10 +84,11 @@ def read_edits(place: str, scratch: Path, encoding: str | None = None) -> EditsT
         text, encoding = decoded(content), None
     fetched = fetch(files, file, ReadOptions(_COLUMNS, encoding=encoding), scratch)
     batches = (batch for chunk in numbered_chunks([fetched]) for batch in chunk.batches(_COLUMNS))
+    texts = "row_id", "action", unquoted(pl.col("answer")), "note"
     rows = (
         (row, None if batch.faults is None else batch.faults[at])
         for batch in batches
-        for at, row in enumerate(batch.rows.select(list(_COLUMNS)).iter_rows())
+        for at, row in enumerate(batch.rows.select(*texts).iter_rows())
     )
     edits: dict[str, Edit] = {}
     lines = enumerate(re.split(r"\r\n?|\n", text), start=1)
@@ -124,4 +129,6 @@ def _edit(line: str, row_id: str, action: str, answer: str, note: str) -> Edit:
         raise ValueError(f"the action {excerpt(action, 40)!r} is unknown. Write ban or fix")
     if action.lower() == "fix" and not answer:
         raise ValueError(f"the fix of {row_id} has no answer. Give one in the column 'answer'")
+    if action.lower() == "fix" and _ERROR_CELL.fullmatch(answer):
+        raise ValueError(f"the answer is a spreadsheet's error, {answer}. Type it again as text")
     return Edit(row_id, answer if action.lower() == "fix" else None, note, line)

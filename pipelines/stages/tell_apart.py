@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from rlprep.pipelines.columnar.digest import measure
 from rlprep.pipelines.columnar.repeated import repeated_rows
 from rlprep.pipelines.columnar.slices import bounded_slices
+from rlprep.pipelines.dataset.fix import FIXED_FROM
 from rlprep.pipelines.rows.context import PARTS, contexts, extended_ids
 from rlprep.pipelines.stages.scan import Scan
 from rlprep.pipelines.stages.validate import measured, with_ids
@@ -56,7 +57,8 @@ def changes_by_context(scans: Sequence[Scan]) -> pl.DataFrame | None:
     if shared.is_empty():
         return None
     parts = [part for scan in scans for part in scan.parts]
-    return _changes(_without_wording(_with_contexts(parts, shared), keys))
+    rows = _with_rows_before_fixes(_with_contexts(parts, shared))
+    return _changes(_without_wording(rows, keys)).drop_nulls("position")
 
 
 def with_starts(scans: Sequence[Scan]) -> Iterator[tuple[Scan, int]]:
@@ -103,9 +105,21 @@ def _with_contexts(parts: Sequence[Part], rows: pl.DataFrame) -> pl.DataFrame:
         found = contexts(staged.with_columns(pl.col("prompt").list.filter(has_text).fill_null([])))
         texts = pl.DataFrame([vars(context) for context in found])
         digests = (pl.Series(c.name, measure(c)[0] * (c != "").to_numpy()) for c in texts)
-        frames.append(keys.select(*alike, *digests, row_id=extended_ids(keys, found)))
+        meta = pl.col("extra_info").struct["meta"]
+        truths = staged.select(
+            truth=pl.col("reward_model").struct["ground_truth"],
+            old_truth=meta.str.json_path_match(f"$.{FIXED_FROM}[0].answer"),
+        )
+        frames.append(keys.select(*alike, *digests, *truths, row_id=extended_ids(keys, found)))
     rows = rows.rename({part: f"written_{part}" for part in PARTS})
     return rows.join(pl.concat(frames), on=alike, maintain_order="left")
+
+
+def _with_rows_before_fixes(rows: pl.DataFrame) -> pl.DataFrame:
+    """Add fixed rows as they were, with no position, so that a fix changes no other row's id."""
+    others = rows.select("problem", "answer", "leak", old_truth="truth").unique()
+    before = rows.drop("position", "answer", "leak").join(others, on=["problem", "old_truth"])
+    return pl.concat([rows, before], how="diagonal")
 
 
 def _without_wording(rows: pl.DataFrame, keys: pl.DataFrame) -> pl.DataFrame:

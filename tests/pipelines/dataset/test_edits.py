@@ -97,11 +97,14 @@ def test_either_id_of_a_fixed_row_works_also_from_its_release():
             assert truths(built(recipe, *lines, name="acme/next")[1]) == expected
 
 
+@pytest.mark.slow
 def test_an_extended_id_names_one_row(tmp_path):
     recipe = in_contexts(tmp_path / "rows.jsonl", "Ada has 3 pens.", "Bo has 3 cats.")
     first, second = ids(built(recipe)[1])
     assert ids(built(recipe, (first, "ban"))[1]) == [second]
-    assert truths(built(recipe, (second, "fix", "4"))[1]) == ["3", "4"]
+    rows = built(recipe, (second, "fix", "4"))[1]
+    assert truths(rows) == ["3", "4"]
+    assert ids(rows)[0] == first
 
 
 @pytest.mark.slow
@@ -152,6 +155,7 @@ def test_a_members_table_is_beside_its_recipe_and_applies_with_the_mixs(tmp_path
         (f"{OTHER},drop,,", "line 4: the action 'drop' is unknown"),
         (f"{OTHER},,,", "line 4: the action '' is unknown"),
         (f"{OTHER},fix, ,", "line 4: the fix of .* has no answer"),
+        (f"{OTHER},fix,#NAME?,", "line 4: the answer is a spreadsheet's error"),
         ("1.23457E+31,ban,,", "line 4: the row_id .* is a number"),
         (f"123456789012345{'0' * 17},ban,,", "line 4: the row_id .* is a number"),
         ("abc,ban,,", "line 4: the row_id 'abc' is not 32 hex digits"),
