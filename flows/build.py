@@ -6,6 +6,7 @@ from typing import Any
 
 from prefect import State, flow, get_run_logger
 from prefect.context import FlowRunContext
+from prefect.exceptions import ObjectNotFound
 from prefect.states import Completed
 
 from rlprep.api.building import publish
@@ -65,10 +66,13 @@ def _this_run() -> FlowRun | None:
     context = FlowRunContext.get()
     if not (context and (run := context.flow_run)):
         return None
-    deployment = context.client.read_deployment(run.deployment_id) if run.deployment_id else None
-    return FlowRun(
-        id=str(run.id), name=run.name, deployment=deployment.name if deployment else None
-    )
+    deployment = None
+    if run.deployment_id:
+        try:
+            deployment = context.client.read_deployment(run.deployment_id).name
+        except ObjectNotFound:  # Its recipe was removed after this run had begun.
+            deployment = str(run.deployment_id)
+    return FlowRun(id=str(run.id), name=run.name, deployment=deployment)
 
 
 def _cluster(address: str | None) -> AbstractContextManager[Cluster | None]:

@@ -13,10 +13,10 @@ from rlprep.schemas.manifest import Input
 def show(
     release: ReleaseArgument, /, *, store: StoreOption = None, json: JsonOption = False
 ) -> None:
-    print_summary(load(release, store=store).summary, json=json)
+    print_summary(load(release, store=store).summary, json=json, with_makers=True)
 
 
-def print_summary(summary: Summary, *, json: bool) -> None:
+def print_summary(summary: Summary, *, json: bool, with_makers: bool = False) -> None:
     say_warnings(summary.warnings)
     if json:
         say_json(summary.model_dump(mode="json"))
@@ -28,9 +28,9 @@ def print_summary(summary: Summary, *, json: bool) -> None:
     )
     for upstream in summary.inputs:
         say(f"from {_provenance(upstream)}")
-    if summary.made_by:
+    if with_makers and summary.made_by:
         say(f"made by {summary.made_by}")
-    if summary.promoted_by not in (None, summary.made_by):
+    if with_makers and summary.promoted_by not in (None, summary.made_by):
         say(f"promoted by {summary.promoted_by}")
     say(f"manifest {summary.manifest}")
     if summary.report:
