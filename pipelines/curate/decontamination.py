@@ -1,24 +1,27 @@
 """Rejects training rows that are copies of a benchmark's problems."""
 
 import hashlib
-import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 from typing import Self
 
 import polars as pl
 
 from rlprep.pipelines.curate.step import Candidates, Decision, Step, StepContext
-from rlprep.pipelines.dataset.holdout import held_out
+from rlprep.pipelines.dataset.benchmark import open_benchmark
+from rlprep.pipelines.dataset.holdout import held_out, shares
 from rlprep.pipelines.dataset.member import Member
-from rlprep.pipelines.dataset.open import open_dataset
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.likeness.limit import MAX_COMPARED_CHARS, refusal
-from rlprep.pipelines.likeness.problems import Problem, problems
+from rlprep.pipelines.likeness.problems import Problem, image_digests, problems
+from rlprep.pipelines.likeness.wrappers import Wrappers
 from rlprep.schemas.dataset_spec import DatasetSpec
 from rlprep.schemas.findings import DecontaminationFindings, DecontaminationInputs, PinnedBenchmark
 from rlprep.schemas.manifest import Reason
+
+_MATCH = {name: f"match_{name}" for name in ("origin", "question", "ground_truth")}
 
 
 @dataclass
@@ -30,14 +33,16 @@ class Decontamination(Step):
     scratch: Path
     pins: tuple[PinnedBenchmark, ...]
     limit: int = MAX_COMPARED_CHARS
-    _labels: list[str] = field(default_factory=list)
+    _problems: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """Each problem's `label`, and the columns that a copy's match is given in."""
+    _wrappers: Wrappers = field(default_factory=Wrappers)
     _search: Callable[[pl.DataFrame], pl.DataFrame] | None = None
 
     @classmethod
     def from_recipe(cls, context: StepContext) -> Self | None:
         recipe = context.recipe
         benchmarks = [
-            open_dataset(DatasetSpec(dataset=name), None, recipe.store, context.scratch)
+            open_benchmark(name, recipe.store, context.scratch)
             for name in dict.fromkeys(recipe.decontaminate)
         ]
         pins = tuple(_pin(benchmark, context.scratch) for benchmark in benchmarks)
@@ -50,13 +55,23 @@ class Decontamination(Step):
     def load(self) -> None:
         from rlprep.pipelines.likeness.benchmark import Benchmark  # Other builds need no rapidfuzz.
 
-        labelled: list[tuple[str, Problem]] = []
-        for benchmark in self.benchmarks:
-            if not (own := list(_labelled_problems(benchmark, self.scratch))):
+        read = [list(_rows(benchmark, self.scratch)) for benchmark in self.benchmarks]
+        texts = (pl.concat(b.select("data_source", "question") for b in own) for own in read if own)
+        groups = (group["question"] for own in texts for group in own.partition_by("data_source"))
+        self._wrappers = Wrappers.shared_by(groups)
+        found: list[Problem] = []
+        shown: list[pl.DataFrame] = []
+        for benchmark, batches in zip(self.benchmarks, read, strict=True):
+            before = len(found)
+            for batch in map(self._wrappers.removed, batches):
+                own = problems(batch)
+                has_words = [bool(problem.words) for problem in own]
+                found += compress(own, has_words)
+                shown.append(batch.filter(has_words).select("label", *_MATCH).rename(_MATCH))
+            if len(found) == before:
                 raise DataError(f"{benchmark.label} has no problems to decontaminate against.")
-            labelled += own
-        self._labels = [label for label, _ in labelled]
-        self._search = Benchmark([problem for _, problem in labelled], self.limit).search
+        self._problems = pl.concat(shown)
+        self._search = Benchmark(found, self.limit).search
 
     def __getstate__(self) -> dict[str, object]:
         """Workers need only the index. A benchmark's own code must not run again on them."""
@@ -64,7 +79,7 @@ class Decontamination(Step):
 
     def row_keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
         if is_training and self._search:
-            return self._search(drafts).to_dict()
+            return self._search(self._wrappers.removed(drafts)).to_dict()
         from rlprep.pipelines.likeness.benchmark import VERDICTS
 
         return pl.DataFrame(schema=VERDICTS).clear(drafts.height).to_dict()
@@ -75,16 +90,15 @@ class Decontamination(Step):
             place, row, problem, chars = uncompared.row(
                 uncompared["uncompared_chars"].arg_max() or 0
             )
-            raise refusal(
-                f"{place} row {row}", self._labels[problem], chars, self.limit, "decontaminate"
-            )
+            label = self._problems["label"][problem]
+            raise refusal(f"{place} row {row}", label, chars, self.limit, "decontaminate")
         copies = candidates.training.select("position", "copy_of").drop_nulls()
-        labels = pl.Series(self._labels).gather(copies["copy_of"])
+        matches = self._problems[copies["copy_of"]].with_columns(copies["position"])
         return Decision(
-            copies.select("position", detail="is a copy of " + labels),
+            matches.select("position", *_MATCH.values(), detail="is a copy of " + pl.col("label")),
             DecontaminationFindings(
                 benchmarks=self.pins,
-                problems=len(self._labels),
+                problems=self._problems.height,
                 problems_found=copies["copy_of"].n_unique(),
                 copies=copies.height,
                 look_alikes=int(candidates.training["is_look_alike"].sum()),
@@ -100,24 +114,30 @@ def _pin(benchmark: Member, scratch: Path) -> PinnedBenchmark:
     if benchmark.runs_own_code:
         # A user's code may depend on anything, so only its rows can show that nothing changed.
         digest = hashlib.sha256()
-        for label, problem in _labelled_problems(benchmark, scratch):
-            values = vars(problem) | {"options": sorted(problem.options)}
-            digest.update(json.dumps([label, values]).encode())
+        for batch in _rows(benchmark, scratch):
+            texts = batch.select(pl.selectors.matches("^(label|question|ground_truth|options)$"))
+            digest.update(texts.with_columns(images=image_digests(batch)).write_ndjson().encode())
         pin["problems_sha256"] = digest.hexdigest()
     return PinnedBenchmark.model_validate(pin)
 
 
-def _labelled_problems(benchmark: Member, scratch: Path) -> Iterator[tuple[str, Problem]]:
+def _rows(benchmark: Member, scratch: Path) -> Iterator[pl.DataFrame]:
+    """Yield the drafts with their `label` and `origin`. One that a filter rejected still counts."""
     splits = _compared_splits(benchmark)
     for chunk in benchmark.chunks(scratch, splits):
         split = chunk.file.split
-        # Of a training split with `test_share`, only the held-out rows belong to the benchmark.
-        is_whole = not benchmark.data.test_share or benchmark.role(split) != "training"
         for batch in benchmark.drafts(chunk):
-            is_held_out = held_out(benchmark.data, batch.is_training, batch.drafts)
-            for row, problem in enumerate(problems(batch.drafts), start=batch.first):
-                if problem.words and (is_whole or is_held_out[row - batch.first]):
-                    yield f"{benchmark.label} {split} row {row}", problem
+            row = (pl.int_range(pl.len()) + batch.first).cast(pl.String)
+            rows = batch.drafts.with_columns(
+                label=f"{benchmark.label} {split} row " + row,
+                origin=pl.coalesce(batch.column("origin"), f"{benchmark.origin(split)}:" + row),
+                ground_truth=pl.col("ground_truth").replace("", None),
+            )
+            # Of a training split with a share held out, only that share belongs to the benchmark.
+            if shares(benchmark.data) and batch.is_training:
+                rows = rows.filter(held_out(benchmark.data, batch.is_training, batch.drafts))
+            if (rows := rows.drop_nulls("question")).height:
+                yield rows
     for file in benchmark.input.files:
         if file.split in splits:
             benchmark.repo.verify(file)
@@ -125,7 +145,7 @@ def _labelled_problems(benchmark: Member, scratch: Path) -> Iterator[tuple[str, 
 
 def _compared_splits(benchmark: Member) -> list[str]:
     """The benchmark's evaluation splits, or all its splits if it has none for evaluation."""
-    if benchmark.data.test_share:
+    if shares(benchmark.data):
         return list(benchmark.splits)
     splits = [split for split in benchmark.splits if benchmark.role(split) == "evaluation"]
     if splits or "evaluation" not in benchmark.source.splits.values():

@@ -2,8 +2,9 @@
 
 from enum import Enum, auto
 
-from rlprep.pipelines.likeness.edits import Edits, edits
+from rlprep.pipelines.likeness.edits import MIN_KEPT_SHARE, Edits, edits
 from rlprep.pipelines.likeness.limit import MAX_COMPARED_CHARS
+from rlprep.pipelines.likeness.overlap import is_borne_out
 from rlprep.pipelines.likeness.problems import Problem
 from rlprep.pipelines.likeness.words import is_content, is_maths
 
@@ -13,7 +14,6 @@ _WITH_MATHS_OR_ANSWER = 0.15
 _WITH_WORDS_ALONE = 0.04
 # This limit is a token count, since a share of a long passage could hold a whole new question.
 _MAX_WITH_ANOTHER_ANSWER = 4
-_MIN_KEPT_SHARE = 0.5
 # A look-alike differs in no more than this share of its tokens, numbers included.
 _LOOK_ALIKE = 0.4
 
@@ -42,10 +42,10 @@ def likeness(benchmark: Problem, row: Problem, limit: int = MAX_COMPARED_CHARS) 
     found = edits(benchmark.tokens, row.tokens, limit)
     if len(benchmark.content) < _SHORT and _is_part_of_another(benchmark, row, found):
         return None
-    if _is_copy(benchmark, row, found):
+    if _is_copy(benchmark, row, found) or is_borne_out(benchmark, row, found):
         return Likeness.COPY
     is_alike = found.reworded(with_ends=True) <= len(found.original) * _LOOK_ALIKE
-    return Likeness.LOOK_ALIKE if is_alike and found.kept_share >= _MIN_KEPT_SHARE else None
+    return Likeness.LOOK_ALIKE if is_alike and found.kept_share >= MIN_KEPT_SHARE else None
 
 
 def _is_copy(benchmark: Problem, row: Problem, found: Edits) -> bool:
@@ -57,13 +57,13 @@ def _is_copy(benchmark: Problem, row: Problem, found: Edits) -> bool:
     if benchmark.is_calculation:
         return found.reworded() <= max(length * _WITH_MATHS_AND_ANSWER, 1)
     allowed = max(length * _WITH_MATHS_OR_ANSWER, benchmark.has_maths)
-    return _keeps_the_meaning(found) and found.reworded() <= allowed
+    return found.keeps_the_meaning and found.reworded() <= allowed
 
 
 def _is_copy_with_another_answer(benchmark: Problem, row: Problem, found: Edits) -> bool:
     """Apply stricter limits, because any edit may be the reason why the answer differs."""
     found = found.with_replaced_ends()
-    if not _keeps_the_meaning(found) or _adds_a_given(found) or _is_regrouped(benchmark, row):
+    if not found.keeps_the_meaning or _adds_a_given(found) or _is_regrouped(benchmark, row):
         return False
     if benchmark.options and row.options:
         return not (found.reworded() or found.typos or any(map(is_content, found.trailing)))
@@ -72,11 +72,6 @@ def _is_copy_with_another_answer(benchmark: Problem, row: Problem, found: Edits)
     else:  # Typos count as changes here, because `Iraq` may not be a typo for `Iran`.
         changed, allowed = found.reworded() + found.typos, len(found.original) * _WITH_WORDS_ALONE
     return changed <= min(allowed, _MAX_WITH_ANOTHER_ANSWER)
-
-
-def _keeps_the_meaning(found: Edits) -> bool:
-    is_changed = found.changes_a_keyword or found.changes_a_negation
-    return not is_changed and found.kept_share >= _MIN_KEPT_SHARE
 
 
 def _adds_a_given(found: Edits) -> bool:
@@ -91,6 +86,7 @@ def _is_another_choice(benchmark: Problem, row: Problem) -> bool:
     # Without options of its own, the row may have the benchmark's written out in its text.
     text = "".join(row.words).replace("".join(benchmark.words), "", 1)
     is_offered = benchmark.has_the_answer_of(row) or (not row.options and benchmark.answer in text)
+    is_offered |= not benchmark.answer and benchmark.options == row.options
     return not is_offered or benchmark.differs_by_options(row)
 
 

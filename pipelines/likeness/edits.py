@@ -21,6 +21,7 @@ from rlprep.pipelines.likeness.words import (
     keywords,
 )
 
+MIN_KEPT_SHARE = 0.5
 # Among shorter words, one letter too often makes another word.
 _TYPO_LETTERS = 4
 # Typo matching is quadratic, so a rewritten passage of more words than this isn't searched.
@@ -63,11 +64,17 @@ class Edits:
     @property
     def changes_the_maths(self) -> bool:
         """Whether a number or an operator differs, or a formula extends beyond the original's."""
-        return (
-            any(map(is_maths, self.removed + self.inserted))
-            or _extends_formula(self.original[:2], self.before[-1:])
-            or _extends_formula(self.original[:-3:-1], self.after[:1])
-        )
+        return any(map(is_maths, self.removed + self.inserted)) or self.extends_a_formula
+
+    @property
+    def extends_a_formula(self) -> bool:
+        ends = (self.original[:2], self.before[-1:]), (self.original[:-3:-1], self.after[:1])
+        return any(_extends_formula(*end) for end in ends)
+
+    @property
+    def keeps_the_meaning(self) -> bool:
+        is_changed = self.changes_a_keyword or self.changes_a_negation
+        return not is_changed and self.kept_share >= MIN_KEPT_SHARE
 
     @property
     def changes_a_keyword(self) -> bool:

@@ -32,6 +32,8 @@ class Problem:
     answer_form: str | None
     """The numbers in a sentence such as `Give your answer in base 8`."""
     images: int
+    truth: str | None
+    """The answer as it was written."""
 
     @cached_property
     def words(self) -> list[str]:
@@ -89,6 +91,7 @@ def problems(drafts: pl.DataFrame) -> list[Problem]:
         offered,
         *omitted_digits(drafts["question"]).to_dict(as_series=False).values(),
         image_digests(drafts).to_list(),
+        answers.to_list(),
     )
     return [Problem(*values) for values in zip(*columns, strict=True)]
 

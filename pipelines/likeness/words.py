@@ -40,6 +40,7 @@ _SYNONYMS = {
     **dict.fromkeys(("greater", "larger"), "more"),
     **dict.fromkeys(("fewer", "smaller"), "less"),
 }
+_SMALL = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 # Every token of every comparison is looked up, and a few thousand words make up most of them.
 _cached = lru_cache(maxsize=1 << 16)
@@ -47,6 +48,10 @@ _cached = lru_cache(maxsize=1 << 16)
 
 def is_number(token: str) -> bool:
     return token[0].isdigit()
+
+
+def as_digits(token: str) -> str:
+    return str(_SMALL.index(token)) if token in _SMALL else token
 
 
 @_cached

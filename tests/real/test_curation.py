@@ -1,5 +1,6 @@
 """Decontamination and near duplicates on real rows, which come through the Hub stand-in."""
 
+import json
 import re
 
 import polars as pl
@@ -96,3 +97,10 @@ def test_planted_copies_go_and_planted_look_alikes_stay(shared_data):
     rows = judged(originals, planted(originals, each=100, seed=7))
     assert rows.filter(is_copy=True)["rlprep"].mean() >= 0.98
     assert rows.filter(is_copy=False)["rlprep"].mean() <= 0.01
+
+
+def test_nine_in_ten_natural_copies_of_omni_math_go(built, shared_data):
+    file = shared_data / "wild/omni_math_slice.jsonl"
+    lines = file.read_text().splitlines()
+    named = {row for line in lines for row in json.loads(line)["missed_dapo_rows"]}
+    assert len(named & details(built(DAPO, decontaminate=[str(file)])).keys()) >= 0.9 * len(named)

@@ -1,9 +1,11 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from rlprep.pipelines.store.rejected import read_rejected
 from tests.pipelines.building import built, indexes, rejected
 from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows, write_jsonl
 
@@ -126,3 +128,36 @@ def test_invalid_rows_pass_through_both_steps(repo, tmp_path):
 def test_other_builds_do_not_import_the_comparison_library():
     code = "import sys, rlprep.pipelines.build; sys.exit('rapidfuzz' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"answer": None, "scorer": None},
+        {"answer": None},
+        {"scorer": None, "name": None},
+        {"where": "q = 'none'"},
+    ],
+    ids=str,
+)
+def test_a_benchmark_needs_only_questions_and_its_filtered_rows_count(build, tmp_path, keys):
+    path = Path(exam(tmp_path, TANK))
+    path.write_text(json.dumps(json.loads(path.read_text()) | keys))
+    assert removed(build(str(path))) == 1
+
+
+def test_a_data_file_is_a_benchmark_and_a_copy_keeps_its_match(ours, tmp_path):
+    file = write_jsonl(tmp_path / "exam.jsonl", [{"Problem": TANK, "answer": 75}])
+    (row,) = read_rejected(built(ours, decontaminate=[str(file)]))[1]
+    match = row["match_origin"], row["match_question"], row["match_ground_truth"]
+    assert match == ("exam:default:train:0", TANK, "75")
+
+
+@pytest.mark.parametrize(
+    "row",
+    [{"text": TANK}, {"question": TANK, "problem": BUS}, {"question": TANK, "choices": ["a"]}],
+)
+def test_a_data_file_whose_question_is_in_doubt_is_refused(build, tmp_path, row):
+    result = build(str(write_jsonl(tmp_path / "exam.jsonl", [row])))
+    assert result.code == 2
+    assert "Name them in a recipe" in result.stdout

@@ -241,3 +241,56 @@ def test_each_of_many_problems_from_one_template_is_found(losses, days):
     rows = drafts([f"Think hard. {text}" for text in family])
     found = Benchmark(problems(drafts(family))).search(rows)["copy_of"]
     assert found.to_list() == [*range(len(family))]
+
+
+GRID = (
+    "A frog starts on square 1 of a board and makes 20 jumps, each to a neighbour. "
+    "Its score is $x^2 + 3y - 7$ at the end. How many paths give the largest score?"
+)
+TABLE = GRID.replace("board", r"board \begin{array}{cc} 1 & 2 \\ 4 & 3 \end{array}")
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "is_copy"),
+    [
+        ("167", "167", True),
+        ("025", "25.0", True),
+        (r"\frac58", "0.625", True),
+        (r'["$\\dfrac{10}{16}$"]', "x = 5/8", True),
+        (r"1\frac58", "1.625", True),
+        ('{"target": "1,920"}', r"1920^\circ", True),
+        ("167", "168", False),
+        ("167", "-167", False),
+        ("2", "2", False),
+        (r"\frac12", "0.5", False),
+        ("B", "B", False),
+        ("1/0", "9" * 5000 + ".5", False),
+        ("", "", False),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_only_an_equal_rare_answer_outweighs_added_numbers(ours, theirs, is_copy):
+    assert (verdict(drafts([GRID], ours), drafts([TABLE], theirs))[0] == 0) is is_copy
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ("20", "21"),
+        ("+", "-"),
+        ("x^2", "-x^2"),
+        ("3y - 7", "7y - 3"),
+        ("3y", "3(4)"),
+        ("20", "ten"),
+    ],
+)
+def test_an_equal_rare_answer_does_not_outweigh_replaced_maths(change):
+    assert verdict(drafts([GRID], "167"), drafts([GRID.replace(*change)], "167"))[0] is None
+
+
+def test_forum_markup_makes_a_copy_whatever_the_answer():
+    posted = (
+        GRID.replace("+", r"\plus{}").replace("3y", r"3 \cdot y").replace("frog", "[i]frog[/i]")
+    )
+    benchmark = drafts([f"{posted}\n\n[i]Proposed by A. Writer[/i]"])
+    assert verdict(benchmark, drafts([GRID], "99"))[0] == 0
