@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from rlprep.schemas.dataset_ref import DatasetRef, RecipeFile, SourceFile, parse_dataset
 from rlprep.schemas.manifest import Role
+from rlprep.schemas.recipe_model import RecipeModel
 from rlprep.schemas.shaping import Shaping
 from rlprep.schemas.values import (
     Location,
@@ -22,9 +23,7 @@ from rlprep.schemas.values import (
 AnswerFormat = Literal["hashes", "boxed", "answer_line", "answer_tags", "statement"]
 
 
-class InputOptions(Shaping):
-    """Where to read a dataset, which of its rows to take, and how to word its prompts."""
-
+class _Reading(RecipeModel):
     from_: Location | None = Field(default=None, alias="from")
     """Read this folder, file, glob or URL, not the dataset's Hub repository."""
 
@@ -68,6 +67,10 @@ class InputOptions(Shaping):
         if len(given) > 1 and not (is_on_hub and not self.sample):
             raise ValueError(f"'{given[0]}' and '{given[1]}' each choose the input: give one")
         return self
+
+
+class InputOptions(Shaping, _Reading):
+    """Where to read a dataset, how to word its prompts, and which of its rows to take."""
 
 
 class DatasetSpec(InputOptions):

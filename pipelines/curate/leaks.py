@@ -33,6 +33,8 @@ class Leaks(Step):
             held_out = pl.concat(rows.filter("is_held_out") for rows in (training, evaluation))
             others = training.filter(is_held_out=False)
             found += self._among(others, held_out, "held-out {}")
+            validation = training.filter("is_held_out", split="validation")
+            found += self._among(validation, held_out.filter(split="test"), "held-out {}")
         return Decision(pl.concat(found).unique("position", keep="first"))
 
     def _among(

@@ -18,7 +18,8 @@ def open_mix_member(mix: Recipe, entry: MixMember, scratch: Path) -> Member:
     shared = {key: getattr(mix, key) for key in mix.given(*SHARED_WITH_MEMBERS)}
     own = _own_keys(entry)
     keys = {key: value for key, value in shared.items() if key not in own}
-    if isinstance(entry.ref, StoredRelease):
+    ref = load_recipe(entry.ref.path).ref if isinstance(entry.ref, RecipeFile) else entry.ref
+    if isinstance(ref, StoredRelease):
         keys = {key: value for key, value in keys.items() if key not in ("sample", "instruction")}
     if mix.where:
         # The line breaks end any comment in the SQL.

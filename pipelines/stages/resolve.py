@@ -28,7 +28,17 @@ from rlprep.schemas.recipe import Recipe
 
 _MIX_SPLIT = "train"
 # These keys change no row, or reach the fingerprint through the pinned input.
-_NOT_HASHED = {"from_", "revision", "store", "name", "promote", "schedule", "timezone", "dataset"}
+_NOT_HASHED = {
+    "max_changed",
+    "from_",
+    "revision",
+    "store",
+    "name",
+    "promote",
+    "schedule",
+    "timezone",
+    "dataset",
+}
 # These keys act on training rows alone.
 _CURATING = (
     *("decontaminate", "near_dedup", "max_prompt_tokens", "rollouts"),

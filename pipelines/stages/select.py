@@ -54,10 +54,10 @@ def select(plan: Plan, scans: Sequence[Scan]) -> Selection:
     faulty = keys.select("position", "use", "is_sound").filter(is_sound=False).hstack(faults)
     faulty = faulty.filter(pl.col("use") != "unpublished").select("position", "detail", "reason")
     check_invalid_share(plan, parts, keys, faulty)
-    check_members_left(plan, parts, keys, faulty)
 
     warnings = (*_trial_warnings(plan, parts, keys), *_rule_warnings(scans))
     warnings += filter_warnings(plan.members, (scan.tallies for scan in scans))
+    check_members_left(plan, parts, keys, faulty)
     decisions = _curate(plan, parts, keys, faulty)
     rejected = _rejected(plan, keys, faulty, decisions)
     labels = [member.label for member in plan.members if plan.recipe.mix]

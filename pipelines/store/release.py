@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, cast
 
 from rlprep.pipelines.errors import DataError, UsageError, suggestion
 from rlprep.pipelines.store.build_records import newest_findings
@@ -69,9 +69,11 @@ class Release:
     def val_splits(self) -> list[str]:
         """If there is a validation split, the test split is held back for a final score."""
         held = [name for name, split in self.manifest.splits.items() if split.role == "evaluation"]
-        if self.manifest.recipe.get("mix"):  # Some of its members may have only a test split.
-            return held
-        return validating(held)
+        recipe = self.manifest.recipe
+        members = cast(list[dict[str, object]], recipe.get("mix") or [])
+        # Some members of a mix may have only a test split, unless each holds out validation rows.
+        each_validates = all(member.get("validation_share") for member in members)
+        return validating(held) if each_validates or recipe.get("validation_share") else held
 
 
 def open_release(store: str | None, release: str) -> Release:

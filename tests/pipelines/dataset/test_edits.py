@@ -182,3 +182,12 @@ def test_written_cells_are_no_formulas_and_read_back_unchanged(tmp_path):
 
     path.write_text(f"Row ID;Action;Answer\n{ID.upper()};Fix;-5\n{ID};fix;-5\n")
     assert read_edits(str(path), tmp_path).edits[ID].answer == "-5"
+
+
+@pytest.mark.slow
+def test_a_plain_id_spares_the_rows_with_extended_ones(tmp_path):
+    recipe = in_contexts(tmp_path / "rows.jsonl", "Ada has 3 pens.", "", "Bo has 3 cats.")
+    first, plain, third = ids(built(recipe)[1])
+    assert ids(built(recipe, (plain, "ban"))[1]) == [first, third]
+    assert truths(built(recipe, (plain, "fix", "4"))[1]) == ["3", "4", "3"]
+    assert truths(built(recipe, (first, "fix", "4"))[1]) == ["4", "3", "3"]
