@@ -15,6 +15,7 @@ from rlprep.pipelines.dataset.holdout import held_out, shares
 from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.likeness.limit import MAX_COMPARED_CHARS, refusal
+from rlprep.pipelines.likeness.markup import with_usual_drawings
 from rlprep.pipelines.likeness.problems import Problem, image_digests, problems
 from rlprep.pipelines.likeness.wrappers import Wrappers
 from rlprep.schemas.dataset_spec import DatasetSpec
@@ -64,7 +65,7 @@ class Decontamination(Step):
         for benchmark, batches in zip(self.benchmarks, read, strict=True):
             before = len(found)
             for batch in map(self._wrappers.removed, batches):
-                own = problems(batch)
+                own = problems(with_usual_drawings(batch))
                 has_words = [bool(problem.words) for problem in own]
                 found += compress(own, has_words)
                 shown.append(batch.filter(has_words).select("label", *_MATCH).rename(_MATCH))
@@ -79,7 +80,7 @@ class Decontamination(Step):
 
     def row_keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
         if is_training and self._search:
-            return self._search(self._wrappers.removed(drafts)).to_dict()
+            return self._search(with_usual_drawings(self._wrappers.removed(drafts))).to_dict()
         from rlprep.pipelines.likeness.benchmark import VERDICTS
 
         return pl.DataFrame(schema=VERDICTS).clear(drafts.height).to_dict()

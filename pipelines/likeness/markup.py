@@ -25,12 +25,18 @@ _MARKUP = (
     (r"([0-9])\$?\^\{?[\s{]*(st|nd|rd|th)\b", "${1}${2}"),
     # A careless export turns the start of `\frac` into a form feed.
     (r"\frac\{([^{}]*)\}\{([^{}]*)\}", " ${1}/${2} "),
+    (r"\$\s*-([a-z]{4})", " ${1}"),
     (r"\$\s+!", " factorial "),
     # These are Markdown's italics, a bullet in running text, and a product that needs no sign.
     (r"(^|\s)\*(\pL[\pL -]+\pL)\*", "${1}${2} "),
     (r"([.:;]\s|\n)\s*- +(\pL{3}|\$)|\s-\s+((?:and?|i[fnt]|no|or|the) \pL\pL)", " ${1}${2}${3}"),
     (r"([^*\s]\s*)\*\s*([a-z(\\])", "${1} ${2}"),
 )
+
+
+def with_usual_drawings(drafts: pl.DataFrame) -> pl.DataFrame:
+    """Write a wiki's `<asy>` as `[asy]`, which `spelling.normalized` knows as a drawing."""
+    return drafts.with_columns(pl.col("question").str.replace_all("<(/?asy)>", "[${1}]"))
 
 
 def without_markup(texts: pl.Series) -> pl.Series:
