@@ -77,7 +77,8 @@ def read_edits(place: str, scratch: Path, encoding: str | None = None) -> EditsT
     path, *others = files.sizes
     if others:
         raise DataError(f"{place}, which the key 'edits' names, is several files. Name one.")
-    file = InputFile(path=path, split="edits", bytes=files.sizes[path], sha256=files.sha256(path))
+    digest = files.sha256(path)
+    file = InputFile(path=path, split="edits", bytes=files.sizes[path], sha256=digest)
     content = files.open(path).read_bytes()
     text = content.decode("latin-1") if b"\0" not in content else ""
     with suppress(ValueError):
@@ -107,7 +108,7 @@ def read_edits(place: str, scratch: Path, encoding: str | None = None) -> EditsT
         except ValueError as error:
             raise DataError(f"{path}, {line}: {error}.") from None
     files.verify(file)
-    return EditsTable(path, file.sha256, edits, fetched.warnings)
+    return EditsTable(path, digest, edits, fetched.warnings)
 
 
 def _line_of(cell: str, lines: Iterator[tuple[int, str]]) -> str | None:

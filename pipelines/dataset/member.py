@@ -109,6 +109,7 @@ class Member:
             skip_rows=card.skip_rows,
             max_unpacked_bytes=self.data.max_unpacked_bytes,
             lists_names=bool(self._filter_columns),
+            only_filtered=frozenset(self._filter_columns.keys() - self.source.columns.keys()),
         )
         return fetch(self.repo, file, reading, scratch)
 

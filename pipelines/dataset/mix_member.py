@@ -8,6 +8,7 @@ from rlprep.pipelines.dataset.edits import edits_filter
 from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.dataset.open import open_dataset
 from rlprep.pipelines.dataset.recipe_file import load_recipe
+from rlprep.pipelines.dataset.where_sql import both
 from rlprep.schemas.dataset_ref import RecipeFile, StoredRelease
 from rlprep.schemas.recipe import SHARED_WITH_MEMBERS, MixMember, Recipe
 from rlprep.schemas.shaping import Shaping
@@ -16,14 +17,13 @@ from rlprep.schemas.shaping import Shaping
 def open_mix_member(mix: Recipe, entry: MixMember, scratch: Path) -> Member:
     """Where both have a key, both filters apply. Of other keys, the member's own wins."""
     shared = {key: getattr(mix, key) for key in mix.given(*SHARED_WITH_MEMBERS)}
-    own = _own_keys(entry)
+    recipe = load_recipe(entry.ref.path) if isinstance(entry.ref, RecipeFile) else None
+    own = _own_keys(entry, recipe)
     keys = {key: value for key, value in shared.items() if key not in own}
-    ref = load_recipe(entry.ref.path).ref if isinstance(entry.ref, RecipeFile) else entry.ref
-    if isinstance(ref, StoredRelease):
+    if isinstance((recipe or entry).ref, StoredRelease):
         keys = {key: value for key, value in keys.items() if key not in ("sample", "instruction")}
     if mix.where:
-        # The line breaks end any comment in the SQL.
-        keys["where"] = f"({own['where']}\n) AND ({mix.where}\n)" if own.get("where") else mix.where
+        keys["where"] = both(own["where"], mix.where) if own.get("where") else mix.where
     if mix.drop:
         keys["drop"] = tuple(dict.fromkeys((*own.get("drop", ()), *mix.drop)))
     if mix.edits and not own.get("edits"):
@@ -42,10 +42,9 @@ def open_mix_member(mix: Recipe, entry: MixMember, scratch: Path) -> Member:
     return replace(member, data=data, filters=(*filters,), warnings=member.warnings + warnings)
 
 
-def _own_keys(entry: MixMember) -> dict[str, Any]:
+def _own_keys(entry: MixMember, recipe: Recipe | None) -> dict[str, Any]:
     """The keys that the member sets, and the shaping keys of the recipe that it names."""
     own = {key: getattr(entry, key) for key in entry.model_fields_set}
-    if not isinstance(entry.ref, RecipeFile):
+    if recipe is None:
         return own
-    recipe = load_recipe(entry.ref.path)
     return {key: getattr(recipe, key) for key in recipe.given(*Shaping.model_fields)} | own

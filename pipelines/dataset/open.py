@@ -17,7 +17,7 @@ from rlprep.pipelines.own_scorers.trial import check_loads
 from rlprep.pipelines.read.repos.published import Published
 from rlprep.pipelines.source import Source
 from rlprep.pipelines.sources import find_source
-from rlprep.pipelines.store.release import open_release
+from rlprep.pipelines.store.release import Release, open_release
 from rlprep.schemas.curation import Curation
 from rlprep.schemas.dataset_ref import BuiltInSource, RecipeFile, StoredRelease
 from rlprep.schemas.dataset_spec import DatasetSpec
@@ -43,15 +43,16 @@ def open_dataset(data: DatasetSpec, name: str | None, store: str | None, scratch
 
 def _open(data: DatasetSpec, name: str | None, store: str | None, scratch: Path) -> Member:
     if isinstance(ref := data.ref, StoredRelease):
-        return _open_release(data, store, scratch)
+        return _release_member(open_release(store, str(data.dataset)), data, scratch)
     if isinstance(ref, BuiltInSource):
         try:
             find_source(ref.name)
         except UsageError as no_source:
             try:
-                return _open_release(data, store, scratch)
+                release = open_release(store, str(data.dataset))
             except (DataError, UsageError):
                 raise UsageError(f"{no_source} The store has no such release either.") from None
+            return _release_member(release, data, scratch)
     source = define(data, name)
     check_splits(source, data.split)
     return open_member(source, data, scratch)
@@ -71,10 +72,14 @@ def _from_recipe(path: Path, data: DatasetSpec) -> tuple[DatasetSpec, str | None
     return DatasetSpec.model_validate(own), recipe.name
 
 
-def _open_release(data: DatasetSpec, store: str | None, scratch: Path) -> Member:
+def _release_member(release: Release, data: DatasetSpec, scratch: Path) -> Member:
     if keys := data.given("from_", "revision", "config", "sample", "instruction"):
         raise UsageError(f"{keys[0]!r} doesn't apply to the release {data.dataset}.")
-    release = open_release(store, str(data.dataset))
+    if data.answer_format and not data.system:
+        raise UsageError(
+            f"'answer_format' can't reword the prompts of the release {data.dataset}. Leave it "
+            "out, or give a 'system' message that asks for that format."
+        )
     manifest = release.manifest
     source = Source(
         name=manifest.name,
@@ -82,6 +87,7 @@ def _open_release(data: DatasetSpec, store: str | None, scratch: Path) -> Member
         transform=passthrough,
         system=data.system,
         scorer=data.scorer,
+        answer_format=data.answer_format,
         data_source=data.data_source,
         ability=data.ability,
     )

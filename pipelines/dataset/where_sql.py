@@ -81,6 +81,13 @@ def parse(text: str) -> tuple[pl.Expr, tuple[Use, ...]]:
     return condition, tuple(use for use in typer.uses if use.column in read)
 
 
+def both(first: str, second: str) -> str:
+    """One condition that needs both. The line breaks end any comment."""
+    for text in first, second:
+        parse(text)  # Once they are joined, a stray bracket could pair with one of ours.
+    return f"({first}\n) AND ({second}\n)"
+
+
 def _expression(tree: Any) -> pl.Expr:
     try:
         return pl.Expr.deserialize(io.StringIO(json.dumps(tree)), format="json")
@@ -93,7 +100,7 @@ def _name(node: Any) -> str | None:
         case {"Column": str(name)}:
             return name
         case {"Function": {"input": [outer], "function": {"StructExpr": {"FieldByName": field}}}}:
-            return (name := _name(outer)) and f"{name}.{field}"
+            return (parent := _name(outer)) and f"{parent}.{field}"
     return None
 
 

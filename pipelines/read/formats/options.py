@@ -24,5 +24,7 @@ class ReadOptions:
     max_unpacked_bytes: int | None = None
     lists_names: bool = False
     """Whether a row filter needs the names of all the file's columns."""
+    only_filtered: frozenset[str] = frozenset()
+    """The columns that only a row filter reads. Their values are never published."""
     note_names: Callable[[Collection[str]], None] = lambda _: None
     """A converter that keeps only the wanted columns gives this the names of them all."""

@@ -98,7 +98,8 @@ def _rows(sheet: Any, header: Header, reading: ReadOptions, warn: Warn) -> Itera
     columns, layout, width = reading.columns, layout_of(sheet), len(header.names)
     reading.note_names(header.names)
     places = kept_columns(header, columns, warn)
-    texts_wanted = (locate(name, header.names) for name in columns if columns[name] is not ANY)
+    published = (name for name in columns if name not in reading.only_filtered)
+    texts_wanted = (locate(name, header.names) for name in published if columns[name] is not ANY)
     exact = {path[0] for path in texts_wanted if path}
     hidden = []
     for row in shown_rows(sheet, layout, reading.skip_rows + header.place + 2, width):

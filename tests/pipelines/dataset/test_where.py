@@ -1,7 +1,9 @@
 """`where` keeps the rows for which its SQL is true, and a source file can skip rows."""
 
 import pickle
+from datetime import date
 
+import openpyxl
 import polars as pl
 import pytest
 
@@ -13,6 +15,7 @@ from rlprep.pipelines.stages.preview import preview
 from rlprep.schemas.recipe import Recipe
 from tests.pipelines.building import rejected
 from tests.pipelines.curate.mixing import dataset, outcome, sums
+from tests.support.chunking import cut_small
 from tests.support.upstream import write_jsonl
 
 METAS = [
@@ -147,6 +150,37 @@ def test_an_unmapped_column_of_a_csv_compares_as_numbers(tmp_path):
 def test_a_mistake_is_named(tmp_path, text, words):
     with pytest.raises(UsageError, match=words):
         outcome(tmp_path, **dataset(tmp_path, "sums", levelled("Level 1", "Level 3"), where=text))
+
+
+def test_a_date_cell_that_only_where_reads_is_compared_as_text(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ("q", "a", "Day"), ("A?", 1, date(2023, 5, 6)), ("B?", 2, date(2024, 1, 2)):
+        book.active.append(row)
+    book.save(path := tmp_path / "train.xlsx")
+    keys = {"from": str(path), "question": "q", "answer": "a", "scorer": "number"}
+    release = outcome(tmp_path, **keys, where="day >= '2024-01-01'").release
+    assert reasons(release) == [(0, "filtered")]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+def test_a_column_that_the_first_chunks_leave_empty_is_filtered(tmp_path, monkeypatch, suffix):
+    cut_small(monkeypatch, rows=4, bytes_per_row=40)
+    levels, path = [None] * 30 + [2, 10] * 10, tmp_path / f"train.{suffix}"
+    rows = levelled(*levels)
+    if suffix == "jsonl":
+        write_jsonl(path, [{key: x for key, x in row.items() if x} for row in rows])
+    else:
+        getattr(pl.DataFrame(rows), f"write_{suffix}")(path)
+    keys = {"from": str(path), "question": "q", "answer": "a", "scorer": "number"}
+    release = outcome(tmp_path, **keys, where="level >= 3").release
+    assert reasons(release) == [(row, "filtered") for row, x in enumerate(levels) if x != 10]
+
+
+def test_a_stray_bracket_of_a_member_does_not_escape_the_condition_of_its_mix(tmp_path):
+    member = dataset(tmp_path, "a", levelled(2, 9), where="level > 1) OR (level > 2")
+    with pytest.raises(UsageError, match="can't be used"):
+        outcome(tmp_path, mix=[member], where="level < 5")
 
 
 def test_a_built_in_source_names_its_fields_before_it_is_read(tmp_path):
