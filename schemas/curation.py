@@ -13,7 +13,7 @@ from rlprep.schemas.values import Location, Texts, anchored, is_hub_id, location
 
 class Curation(RecipeModel):
     decontaminate: Texts = ()
-    """Reject copies of this benchmark's problems: a source, a release or a recipe. Repeatable."""
+    """Reject copies of this benchmark: a source, release, recipe or data file. Repeatable."""
 
     near_dedup: bool = False
     """Reject rows that are an earlier row's problem in other words, with the same answer."""
@@ -62,9 +62,7 @@ class Curation(RecipeModel):
         paths: dict[str, object] = {}
         if self.decontaminate:
             paths["decontaminate"] = tuple(
-                anchored(name, folder)
-                if isinstance(parse_dataset(name), SourceFile | RecipeFile)
-                else name
+                anchored(name, folder) if _is_path(name, folder) else name
                 for name in self.decontaminate
             )
         if self.rollouts:
@@ -75,3 +73,12 @@ class Curation(RecipeModel):
         if self.tools:
             paths["tools"] = anchored(self.tools, folder, may_be_hub_id=False)
         return paths
+
+
+def _is_path(benchmark: str, folder: Path) -> bool:
+    """A folder of data needs its `./`, so that it can't hide the source of the same name."""
+    return (
+        isinstance(parse_dataset(benchmark), SourceFile | RecipeFile)
+        or benchmark.startswith(("./", "../"))
+        or (folder / benchmark).is_file()
+    )

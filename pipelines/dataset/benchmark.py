@@ -11,7 +11,7 @@ from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.kinds import scorer_names
 from rlprep.pipelines.source import Record, Source
 from rlprep.schemas.curation import Curation
-from rlprep.schemas.dataset_ref import BuiltInSource, RecipeFile, parse_dataset
+from rlprep.schemas.dataset_ref import RecipeFile, SourceFile, parse_dataset
 from rlprep.schemas.dataset_spec import DatasetSpec
 
 _QUESTIONS = ("question", "problem", "prompt")
@@ -23,7 +23,8 @@ _EMPTY: tuple[object, ...] = (None, "", [])
 
 def open_benchmark(name: str, store: str | None, scratch: Path) -> Member:
     ref, path = parse_dataset(name), Path(name).expanduser()
-    if isinstance(ref, BuiltInSource) and (path.is_file() or name.startswith(("/", "./", "../"))):
+    is_path = path.is_file() or name.startswith(("/", "./", "../"))
+    if is_path and not isinstance(ref, RecipeFile | SourceFile):
         data, label = DatasetSpec.model_validate({"from": str(path)}), None
     elif isinstance(ref, RecipeFile) and not (recipe := load_recipe(ref.path)).given(
         "dataset", "mix", *Curation.model_fields

@@ -25,45 +25,24 @@ _PLACEHOLDER = r"!\[[^\]]*\]\([^)]*\)|<img\b|<image>|\\includegraphics"
 _CITED = (
     rf"\b(?:{_PICTURE}s? (?:below|above|shown|shows|(?:on|at|to) (?:the )?(?:right|left))|"
     rf"(?:following|adjoining|accompanying|attached|adjacent) {_PICTURE}|"
-    r"(?:in|see|from|refer to) (?:the |this )?(?:figure|diagram|picture|fig)|"
-    r"as (?:shown|pictured|illustrated|depicted)|"
-    r"(?:shown|pictured|depicted|illustrated|graphed) (?:below|above|here))\b|"
-    r"\[img|\.(?:png|jpe?g|gif)\b|如[下右左上]?图|[下右左]图|图中|见图|图所示"
+    r"(?:in|see|from|refer to) (?:the |this )?(?:figure|diagram|picture|fig))\b|"
+    r"\[img|\.(?:png|jpe?g|gif)\b|如[下右左上]?图|[下右左]图|见图|图所示"
+)
+_SHOWN = (
+    r"\b(?:as (?:shown|pictured|illustrated|depicted)|"
+    r"(?:shown|pictured|depicted|illustrated|graphed) (?:below|above|here))\b"
 )
 _WRITTEN_OUT = (
     r"\b(?:below|shown)\b"
     r"(?:.*(?:\\begin\{|\$\$|\\\[|\\bullet|(?:\n[^\n]*[0-9][^\n]*){3})|: *[a-z0-9$])"
 )
-"""What is "shown below" may follow as text."""
-_ONLY_SEEN = (
-    r"\b(?:(?:un)?shaded (?:regions?|areas?|parts?|portions?)|arrows|maze|spinners?|histogram|"
-    r"(?:dotted|dashed) (?:path|lines?)|map|(?:bar|line|circle|pie) (?:graph|chart)|graph below|"
-    r"(?:arranged|stacked|labell?ed),? as shown)\b|"
-    r"阴影|三视图|框图|流程图|直方图|茎叶图|统计图|箭头|展开图|虚线"
-)
-_ASKS_FOR_LABEL = r"\b(?:find|value of) [$\\(]*x[^a-z]*$"
-_EXAMPLE = r"\b(?:examples?|sample|instance|one (?:such|possible|valid|way)|illustrates)\b|例如"
-_STATED = (
-    r"(?-i:[A-Z] ?[A-Z]|\b[B-HJ-Z]\b[$,_])|=|半径|直径|相切|"
-    r"\b(?:radius|radii|diameter|tangent|inscribed|equilateral|regular)\b"
-)
-"""Named points, equations and exact terms, with which a text can describe its own figure."""
-# In bytes, since a Chinese character says about as much as three letters.
-_SHORTEST_DESCRIPTION = 80
-_SURELY_A_DESCRIPTION = 260
+"""What is "shown below" and not called a figure may follow as text."""
 
 
 def _missing_figure() -> pl.Expr:
-    """A text that cites a figure, and either points into it or doesn't describe it."""
-    size = PROSE.str.len_bytes()
-    is_stated = has(f"{_STATED}|{_EXAMPLE}") & (size > _SHORTEST_DESCRIPTION)
-    is_stated &= ~has(_ASKS_FOR_LABEL)
-    is_needed = has(_ONLY_SEEN) | ~(is_stated | (size > _SURELY_A_DESCRIPTION))
-    is_given = has(f"{_DRAWN}|{_WRITTEN_OUT}")
-    return pl.coalesce(
-        words(_PLACEHOLDER),
-        pl.when(is_needed, ~is_given).then(onward(_CITED)),
-    )
+    """A text that cites a figure which it lacks. No rule can tell whether the text is enough."""
+    cited = pl.coalesce(onward(_CITED), pl.when(~has(_WRITTEN_OUT)).then(onward(_SHOWN)))
+    return pl.coalesce(words(_PLACEHOLDER), pl.when(~has(_DRAWN)).then(cited))
 
 
 def _answer_given() -> pl.Expr:

@@ -14,12 +14,13 @@ from rlprep.pipelines.store.rejected import read_rejected
 from rlprep.schemas.manifest import Reason
 from rlprep.schemas.recipe import Recipe
 from tests.pipelines.building import published
-from tests.pipelines.curate.mixing import dataset, dumped, infos, outcome
+from tests.pipelines.curate.mixing import CHATML, dataset, dumped, infos, outcome
 from tests.support.upstream import write_jsonl
 
 pytestmark = pytest.mark.slow
 
 STEPS = ("decontaminate", "near_dedup", "length", "difficulty", "mix")
+SHAPING = ("where", "drop", "edits", "limit", "validation_share", "examples")
 WORDS = [
     "apples",
     "pears",
@@ -52,9 +53,11 @@ def troubled(dice, known):
         one,
         two | {"a": "1"},
         three | {"q": three["q"].replace("at all.", "at all!").lower()},
-        {"q": "Count on. " * 40 + problem(dice)["q"], "a": "2"},
+        {"q": "Count on. " * 60 + problem(dice)["q"], "a": "2"},
         problem(dice) | {"a": ""},
         problem(dice) | {"a": "many"},
+        {"q": f"Skip this one. {problem(dice)['q']}", "a": "3"},
+        {"q": f"As shown in the figure: {problem(dice)['q']}", "a": "4"},
         *dice.sample(known, 3),
     ]
     dice.shuffle(rows)
@@ -73,17 +76,48 @@ def letter_tokenizer(folder):
     return str(write_jsonl(folder / "tokenizer_config.json", [config]).parent)
 
 
+def shaping_for(folder, steps, member, rows):
+    """The keys that shape one dataset. Its edits and its example name rows that would stay."""
+    keys = {
+        "where": "question NOT LIKE 'Skip%'",
+        "drop": "all",
+        "edits": str(folder / "edits.jsonl"),
+        "limit": 6,
+        "validation_share": 0.2,
+    }
+    if {"edits", "examples"} & set(steps):
+        shares = {"validation_share": 0.2} if "validation_share" in steps else {}
+        plain = outcome(folder, **member, **shares, max_invalid=1, near_dedup=True).release
+        asked = {row["q"] for row in rows}
+        own = [row["extra_info"] for row in published(plain)]
+        banned, fixed, solved, *_ = (info for info in own if info["question"] in asked)
+        edits = [
+            {"row_id": banned["row_id"], "action": "ban", "answer": None},
+            {"row_id": fixed["row_id"], "action": "fix", "answer": "7"},
+        ]
+        write_jsonl(folder / "edits.jsonl", edits)
+        keys["examples"] = [{"question": solved["question"], "response": "So."}]
+    return {key: keys[key] for key in SHAPING if key in steps}
+
+
 def recipe_for(folder, steps, seed):
     """Its keys, and the origin of each row that it reads."""
     dice = random.Random(seed)
     test, benchmark = ([problem(dice) for _ in range(2)] for _ in range(2))
-    inputs = {"a": {"train": troubled(dice, test + benchmark), "validation": test}}
+    evaluation = "test" if "validation_share" in steps else "validation"
+    inputs = {"a": {"train": troubled(dice, test + benchmark), evaluation: test}}
     if "mix" in steps:
         inputs["b"] = {"train": troubled(dice, inputs["a"]["train"])}
     members = [dataset(folder, name, **splits, instruction="") for name, splits in inputs.items()]
-    members[0] |= {"test_share": 0.25} if seed % 3 == 0 else {}
+    members[0] |= {"test_share": 0.25} if seed % 3 == 0 and evaluation != "test" else {}
+    sound = [row for row in inputs["a"]["train"] if row["q"][0] == "A" and row not in benchmark]
+    members[0] |= shaping_for(folder, steps, members[0], sound)
     (folder / "benchmark.yaml").write_text(
         json.dumps(dataset(folder, "benchmark", [problem(dice)], test=benchmark))
+    )
+    turns = "".join(
+        f"user\n{example['question']}\nassistant\n{example['response']}\n"
+        for example in members[0].get("examples", ())
     )
     lines = [
         line
@@ -91,13 +125,14 @@ def recipe_for(folder, steps, seed):
         for line in dumped(
             {"prompt": [{"content": row["q"]}], "reward_model": {"ground_truth": row["a"]}},
             dice.choices([0, 1], k=dice.randint(0, 4)),
+            CHATML.replace("user\n", f"{turns}user\n"),
         )
     ]
     sizes = [{"rows": 3}, {"rows": dice.choice([5, 50]), "repeat": True}]
     options = {
         "decontaminate": {"decontaminate": str(folder / "benchmark.yaml")},
         "near_dedup": {"near_dedup": True},
-        "length": {"tokenizer": letter_tokenizer(folder / "tokenizer"), "max_prompt_tokens": 300},
+        "length": {"tokenizer": letter_tokenizer(folder / "tokenizer"), "max_prompt_tokens": 400},
         "difficulty": {
             "rollouts": str(write_jsonl(folder / "1.jsonl", lines)),
             "min_pass_rate": 0.3,
@@ -113,13 +148,17 @@ def recipe_for(folder, steps, seed):
         for split, rows in splits.items()
         for row in range(len(rows))
     ]
-    return keys | {key: value for step in steps for key, value in options[step].items()}, origins
+    for step in steps:
+        keys |= options.get(step, {})
+    return keys, origins
 
 
 COMBINATIONS = [
     tuple(step for step, is_on in zip(STEPS, flags, strict=True) if is_on)
     for flags in product([False, True], repeat=len(STEPS))
 ]
+COMBINATIONS += [(key,) for key in SHAPING]
+COMBINATIONS += [SHAPING, *((step, *SHAPING) for step in STEPS), STEPS + SHAPING]
 
 
 @pytest.mark.parametrize("steps", COMBINATIONS, ids=lambda steps: "+".join(steps) or "none")
@@ -144,7 +183,7 @@ def test_each_row_is_published_or_rejected_once(tmp_path, steps):
 
 
 def test_those_builds_take_every_step_and_meet_every_reason(tmp_path):
-    keys, _ = recipe_for(tmp_path, STEPS, seed=1)
+    keys, _ = recipe_for(tmp_path, STEPS + SHAPING, seed=7)
     recipe = Recipe.model_validate(keys)
     steps = steps_for(StepContext(recipe, open_members(recipe, tmp_path), tmp_path))
     assert tuple(map(type, steps)) == _IN_ORDER

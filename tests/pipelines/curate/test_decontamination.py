@@ -153,6 +153,15 @@ def test_a_data_file_is_a_benchmark_and_a_copy_keeps_its_match(ours, tmp_path):
     assert match == ("exam:default:train:0", TANK, "75")
 
 
+@pytest.mark.parametrize("name", ["exam/test.jsonl", "./exam"])
+def test_a_recipe_finds_a_benchmarks_data_beside_itself(cli, ours, tmp_path, name):
+    folder = tmp_path / "me@work"
+    write_jsonl(folder / "exam/test.jsonl", [{"question": BUS}])
+    keys = {"dataset": "openai/gsm8k", "from": str(ours), "decontaminate": name}
+    (recipe := folder / "recipe.yaml").write_text(json.dumps(keys))
+    assert removed(cli("build", str(recipe), "--direct", "--json")) == 1
+
+
 @pytest.mark.parametrize(
     "row",
     [{"text": TANK}, {"question": TANK, "problem": BUS}, {"question": TANK, "choices": ["a"]}],
