@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from typing import Any
 
-from prefect import State, flow, get_run_logger
+from prefect import State, flow, get_client, get_run_logger
 from prefect.context import FlowRunContext
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Completed
@@ -69,7 +69,8 @@ def _this_run() -> FlowRun | None:
     deployment = None
     if run.deployment_id:
         try:
-            deployment = context.client.read_deployment(run.deployment_id).name
+            with get_client(sync_client=True) as client:
+                deployment = client.read_deployment(run.deployment_id).name
         except ObjectNotFound:  # Its recipe was removed after this run had begun.
             deployment = str(run.deployment_id)
     return FlowRun(id=str(run.id), name=run.name, deployment=deployment)

@@ -4,8 +4,8 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from rlprep.flows.cli.options import JsonOption, ReleaseArgument, StoreOption
-from rlprep.flows.terminal import say, say_json, say_warnings
-from rlprep.pipelines.errors import excerpt, suggestion
+from rlprep.flows.terminal import say, say_json
+from rlprep.pipelines.errors import UsageError, excerpt, suggestion
 from rlprep.pipelines.store.rejected import read_rejected
 from rlprep.pipelines.store.release import open_release
 from rlprep.schemas.manifest import Reason
@@ -41,8 +41,9 @@ def rejected(
     reason = tuple(code if code in known else code.lower().replace("-", "_") for code in reason)
     for code in reason:
         if code not in known:
-            hint = f"{code!r} is no reason that this rlprep knows.{suggestion(code, known)}"
-            say_warnings([hint])
+            raise UsageError(
+                f"--reason: {code!r} is none of {', '.join(known)}.{suggestion(code, known)}"
+            )
     most = (None if json else _SHOWN) if limit is None else limit or None
     total, matching = read_rejected(opened, split, reason)
     rows = list(islice(matching, most))

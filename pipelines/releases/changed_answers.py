@@ -92,7 +92,7 @@ def _rows(
         at, start = start, start + shard.rows
         if wanted is not None and not wanted.is_between(at, start - 1).any():
             continue
-        for group in row_groups(release, shard, columns):
+        for group in row_groups(release, shard, list(columns)):
             rows = group.with_row_index("index", at)
             if wanted is not None:
                 rows = rows[wanted.filter(wanted.is_between(at, at + rows.height - 1)) - at]

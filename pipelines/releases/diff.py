@@ -96,7 +96,7 @@ def _keys(release: Release, split: str) -> pl.DataFrame:
 
 
 def row_groups(
-    release: Release, shard: DataFile, columns: Sequence[str] | None = None
+    release: Release, shard: DataFile, columns: list[str] | None = None
 ) -> Iterator[pl.DataFrame]:
     """A shard's rows, with the fields of `extra_info` and `reward_model` as columns."""
     file = pq.ParquetFile(io.BytesIO(release.history.read_file(release.manifest.version, shard)))

@@ -27,9 +27,8 @@ def rejected_rows(parts: Sequence[Part], rejected: pl.DataFrame) -> pa.Table:
         columns["match_origin"] = rejected["match_origin"].to_arrow()
         for name, own in MATCH_TEXTS.items():
             text = rejected[name].fill_null("")
-            is_implied = (
-                text.eq_missing(pl.Series(columns[own])) | rejected["match_origin"].is_null()
-            )
+            own_text = pl.DataFrame(pa.table({own: columns[own]}))[own]
+            is_implied = text.eq_missing(own_text) | rejected["match_origin"].is_null()
             columns[name] = text.set(is_implied, None).to_arrow()
     return pa.table(columns).select(REJECTED_ROW.names).cast(REJECTED_ROW)
 

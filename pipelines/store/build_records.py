@@ -18,7 +18,16 @@ def newest_findings(
     """The findings of this build, or else of the newest build, or else of the manifest."""
     record = _record(history, manifest, fingerprint) if fingerprint else None
     record = record or _newest(history, manifest)
-    return record.findings if record and record.findings != Findings() else manifest.findings
+    if record and _measured_more(record.findings, manifest.findings):
+        return record.findings
+    return manifest.findings
+
+
+def _measured_more(found: Findings, first: Findings) -> bool:
+    """Every build estimates its unfit rows and may repeat a warning, so neither of those counts."""
+    curation = found.curation.model_copy(update={"unfit_estimate": None})
+    warnings = tuple(warning for warning in found.warnings if warning not in first.warnings)
+    return found.model_copy(update={"curation": curation, "warnings": warnings}) != Findings()
 
 
 def _newest(history: ReleaseHistory, manifest: Manifest) -> BuildRecord | None:

@@ -23,7 +23,7 @@ def promote(
     """Move `latest` to a build's version, unless that could harm a run.
 
     `compare_rows` is given the version that would be replaced, and may object to the move. It
-    reads shards, so it is asked last.
+    reads shards, so it isn't asked about a version that was rolled back or overtaken.
     """
     warnings: list[str] = []
 
@@ -37,8 +37,12 @@ def promote(
             is_other = present.fingerprint != ours.fingerprint
             return ours if is_other and present.resolved_at <= ours.resolved_at else None
         before = history.manifest(present.version)
-        reason = _why_not_promoted(present, before, ours, manifest)
-        if reason := reason or (compare_rows(before) if before else None):
+        reason = _why_not_moved(present, ours)
+        if before and not reason:
+            # Both are told, so that nobody promotes a wanted subset without knowing of its answers.
+            objections = _why_halved(before, manifest), compare_rows(before)
+            reason = ". Also, ".join(filter(None, objections))
+        if reason:
             warnings.append(
                 f"Not promoted: {reason}. `latest` stays at {present.version}. To move it "
                 f"anyway: rlprep tag {history.name}@{ours.version} {LATEST}"
@@ -54,15 +58,17 @@ def promote(
     return history.move_ref(LATEST, decide), warnings
 
 
-def _why_not_promoted(
-    present: RefEntry, before: Manifest | None, ours: RefEntry, manifest: Manifest
-) -> str | None:
+def _why_not_moved(present: RefEntry, ours: RefEntry) -> str | None:
     if ours.version in present.rolled_back:
         return "this version was rolled back"
     if present.resolved_at > ours.resolved_at:
         return f"a {present.kind} that started later came first"
+    return None
+
+
+def _why_halved(before: Manifest, manifest: Manifest) -> str | None:
     for what, role in ("rows", None), ("training rows", "training"):
-        if before and manifest.rows(role) * 2 < before.rows(role):
+        if manifest.rows(role) * 2 < before.rows(role):
             halved = f"it has {manifest.rows(role):,} {what}, under half of {before.rows(role):,}"
             more = _left_out(manifest, role) - _left_out(before, role)
             if (manifest.rows(role) + more) * 2 < before.rows(role):

@@ -52,7 +52,6 @@ def fails(cli, tmp_path):
         ("biuld", "build"),
         ("show ../x", "'../x' is not a valid name"),
         ("show x@../y", "'../y' is not a valid version or ref"),
-        ("rejected x --reason typo", "duplicate"),
     ],
 )
 def test_wrong_usage_exits_2(fails, command, phrase):

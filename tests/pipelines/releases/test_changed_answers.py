@@ -60,6 +60,13 @@ def test_the_share_is_of_shared_problems_and_may_be_reached(build):
     assert build(one_of_four, max_changed=0.25).promoted
 
 
+def test_a_subset_that_is_held_back_for_its_size_tells_of_its_changed_answers_too(build):
+    build(sums(range(10)))
+    warning = build(sums(range(10), lambda n: n + 2), limit=3).warnings[-1]
+    assert "it has 3 rows, under half of 10, because its recipe leaves out 7 more" in warning
+    assert ". Also, 3 of the 3 problems that both versions hold have another answer" in warning
+
+
 def test_problems_are_followed_across_splits_and_shards(build):
     build(sums(range(10)), sums(range(10, 20)), shard_bytes=1024)
     swapped = build(sums(range(10, 20), lambda n: -n), sums(range(10), lambda n: n + 1 + (n > 7)))

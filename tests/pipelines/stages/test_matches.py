@@ -89,12 +89,13 @@ def test_a_lost_file_comes_back_with_the_columns_that_it_had(upstream, store, mo
     assert {path: path.read_bytes() for path in file.parent.glob("*.parquet")} == before
 
 
-def test_the_command_shows_both_texts_and_takes_any_reason(cli, upstream):
+def test_the_command_shows_both_texts_and_refuses_a_misspelt_reason(cli, upstream):
     cli("build", GSM8K, "--from", str(upstream), "--max-invalid", "1", "--direct")
     assert cli("rejected", GSM8K, "--reason", "conflict").stdout.splitlines()[1:3] == [
         "  B  answer: 2",
         f"  B  answer: 3  ({origin('train', 3)})",
     ]
     result = cli("rejected", GSM8K, "--reason", "conflicts", "--json")
-    assert (result.code, result.json["total"]) == (0, 0)
+    assert (result.code, list(result.json)) == (2, ["error"])
+    assert "duplicate" in result.json["error"]
     assert "Did you mean conflict?" in result.stderr
