@@ -73,6 +73,8 @@ class Transform:
     """`reward_model.style`, where upstream has one that must be kept."""
     tools: Mapping[str, pl.Expr | None] = field(default_factory=dict)
     """For each tool that verl's tool agent may call, the struct that it is created with, if any."""
+    tool_schemas: pl.Expr | None = None
+    """The JSON text of a list of tools that the prompt offers. The model only writes the calls."""
     meta: Mapping[str, pl.Expr] = field(default_factory=dict)
     """Values to keep in `extra_info.meta`. A column that was read as `ANY` is kept as JSON."""
     fault: pl.Expr | None = None

@@ -18,6 +18,12 @@ class Curation(RecipeModel):
     near_dedup: bool = False
     """Reject rows that are an earlier row's problem in other words, with the same answer."""
 
+    run_solutions: bool = False
+    """Run each code row's reference solution in the sandbox, and reject badly tested rows."""
+
+    min_tests: int = Field(default=5, ge=1)
+    """With `run_solutions`, reject training rows that have fewer tests than this."""
+
     tokenizer: Location | None = None
     """Count each prompt's tokens with this: a Hub model as OWNER/MODEL[@REVISION], or a folder."""
 

@@ -48,6 +48,9 @@ class _Reading(RecipeModel):
     sample: bool = False
     """Read the source's bundled sample rows, and publish them as NAME.sample."""
 
+    shuffle_options: bool = False
+    """Put each choice's options in an order that the seed decides."""
+
     system: str | None = None
     """Replace the system prompt. An empty one removes it."""
 
@@ -55,7 +58,8 @@ class _Reading(RecipeModel):
     """Replace the instruction that follows each problem. An empty one removes it."""
 
     scorer: Annotated[str, AfterValidator(scorer_text)] | None = None
-    """choice, number, math, qa, stock (verl's), model (a reward model), or FILE.py:FUNCTION."""
+    """choice, number, math, qa, code, constraints, tool_call, gym, judge, stock (verl's),
+    model (a reward model), or FILE.py:FUNCTION."""
 
     score_range: Annotated[tuple[float, float], AfterValidator(rising)] | None = None
     """The lowest and the highest score of your own scorer. By default, 0 and 1."""
@@ -85,6 +89,12 @@ class DatasetSpec(InputOptions):
     question: str | None = Field(default=None, min_length=1)
     """A column, or a template such as "{question} {hint?}". Without it, rows are verl's."""
 
+    messages: str | None = Field(default=None, min_length=1)
+    """A column that holds the dialogue so far, in place of `question`."""
+
+    tool_schemas: str | None = Field(default=None, min_length=1)
+    """A column that lists the tools which the prompt offers."""
+
     options: Texts = ()
     """A choice's columns, or one that holds them all: listed, keyed by letter or in one text."""
 
@@ -96,6 +106,9 @@ class DatasetSpec(InputOptions):
 
     answer: str | None = None
     """The column that holds the answer, or a template such as "{value} {unit?}"."""
+
+    answer_fields: dict[str, str] = Field(default={})
+    """For a ground truth that is an object, the column of each of its fields."""
 
     answer_is: Literal["letter", "index", "position", "text"] | None = None
     """How the answer names an option. An index counts from 0, a position from 1."""

@@ -57,6 +57,14 @@ class Kind:
     """Whether a ground truth that is a list or an object suits the scorer."""
     runs_code = False
     """Whether scoring may run a response as code, which no command does unless told to."""
+    calls_model = False
+    """Whether scoring may ask a model, which no command does unless told to."""
+    needs_answer = True
+    """Whether a row must have a ground truth."""
+    answer_fields: tuple[str, ...] = ()
+    """The columns that make the ground truth, as one object, if a recipe names no answer."""
+    training_note: str | None = None
+    """What every node of a training run needs for this scorer, as `verl-args` says it."""
     needs_reward_model = False
     is_stock = False
     """Whether verl's own scorers grade the rows."""

@@ -1,7 +1,7 @@
 """What a scorer is given, and what it gives back."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 
@@ -28,6 +28,8 @@ class Task:
     meta: Mapping[str, Any]
     timeout: float
     question: str = ""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """The other keywords of `compute_score`, such as the address of a judge or a sandbox."""
 
     @property
     def options(self) -> Sequence[str]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from rlprep_verl.grade import Grade, ScorerError, Task
 from rlprep_verl.reading.answers import TEMPLATES
-from rlprep_verl.scorers import choice, math, number, qa
+from rlprep_verl.scorers import choice, code, constraints, gym, judge, math, number, qa, tool_call
 from rlprep_verl.stock import is_dapo
 
 ENTRY_POINTS = "rlprep_verl.scorers"
@@ -19,6 +19,8 @@ STOCK, MODEL = "stock", "model"
 class BuiltIn(NamedTuple):
     grade: Callable[[str, Task], Grade]
     answer_format: str
+    reads_all: bool = False
+    """Whether it judges all that follows the thinking, and not just a short final answer."""
 
 
 BUILT_IN = {
@@ -26,6 +28,11 @@ BUILT_IN = {
     "number": BuiltIn(number.grade, "hashes"),
     "math": BuiltIn(math.grade, "boxed"),
     "qa": BuiltIn(qa.grade, "answer_tags"),
+    "code": BuiltIn(code.grade, "statement", reads_all=True),
+    "constraints": BuiltIn(constraints.grade, "statement", reads_all=True),
+    "tool_call": BuiltIn(tool_call.grade, "statement", reads_all=True),
+    "gym": BuiltIn(gym.grade, "answer_tags", reads_all=True),
+    "judge": BuiltIn(judge.grade, "statement", reads_all=True),
 }
 
 _SOURCES = {

@@ -5,7 +5,7 @@ from typing import Any
 
 from rlprep_verl.grade import Grade, ScorerError, Task
 from rlprep_verl.own.scorer import find_own
-from rlprep_verl.reading.response import answering_part
+from rlprep_verl.reading.response import answering_part, spoken_part
 from rlprep_verl.registry import BUILT_IN, MODEL, STOCK, answer_format, read_meta, scorer_for
 from rlprep_verl.stock import stock_grade
 from rlprep_verl.workers.pool import Timeout
@@ -34,7 +34,7 @@ def compute_score(
     for. `opens_think` gives it to a response with no `</think>`, for models whose template opens
     `<think>` itself. `timeout` is the seconds that one response may take, and `stock_timeout` the
     same for verl's own scorers, which run test suites. `own_scorers` gives the file and the range
-    of each of the user's scorers. Other keywords go to verl's scorers and to the user's.
+    of each of the user's scorers. Other keywords go to the scorers: ours, verl's and the user's.
     """
     if not (0 < timeout <= _MAX_SECONDS and 0 < stock_timeout <= _MAX_SECONDS):
         raise ScorerError(f"timeout and stock_timeout must be above 0, and at most {_MAX_SECONDS}.")
@@ -46,9 +46,11 @@ def compute_score(
     lowest, is_right, timed_out = 0.0, None, False
     try:
         if scorer in BUILT_IN:
-            task = _task(source, scorer, ground_truth, info, timeout)
+            task = _task(source, scorer, ground_truth, info, timeout, kwargs)
             # The scorer runs even on nothing, so that a broken row is always reported.
-            answer = "" if never_closes else answering_part(response, task.question)
+            said = "" if never_closes else response
+            reads_all = BUILT_IN[scorer].reads_all
+            answer = spoken_part(said) if reads_all else answering_part(said, task.question)
             grade = BUILT_IN[scorer].grade(answer, task)
         elif scorer == MODEL:
             raise ScorerError(f"Rows of {source} are for a reward model. No rule can score them.")
@@ -79,13 +81,18 @@ def compute_score(
 
 
 def _task(
-    source: str, scorer: str, reference: Any, info: Mapping[str, Any], timeout: float
+    source: str,
+    scorer: str,
+    reference: Any,
+    info: Mapping[str, Any],
+    timeout: float,
+    settings: Mapping[str, Any],
 ) -> Task:
     if reference is None:
         raise ScorerError(f"A row of {source} has no ground truth.")
     meta = read_meta(info.get("meta"))
     question = question if isinstance(question := info.get("question"), str) else ""
-    return Task(reference, answer_format(source, scorer, meta), meta, timeout, question)
+    return Task(reference, answer_format(source, scorer, meta), meta, timeout, question, settings)
 
 
 def _is_on(name: str, value: object) -> bool:

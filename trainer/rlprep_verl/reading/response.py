@@ -52,13 +52,22 @@ def answering_part(response: str, question: str) -> str:
     Left out are the thinking, all that follows the first problem, copies of the question, and a
     sign-off. Nothing counts in a response that was cut off.
     """
-    response = response.lstrip()
-    if "<" in response and (token := _TURN_TOKEN.search(response, 1)):
-        response = response[: token.start()]
-    text = _after_thinking(_first_problem(response, question))
+    text = _after_thinking(_first_problem(_first_turn(response.lstrip()), question))
     if _ends_as_usual(text, question):
         return text
     return finished_part(without_echo(text, question) if question else text)
+
+
+def spoken_part(response: str) -> str:
+    """The model's own turn, less its thinking. It is empty if the thinking never ends."""
+    turn = _first_turn(response)
+    return _after_thinking(turn).lstrip() if "think>" in turn else turn
+
+
+def _first_turn(response: str) -> str:
+    if "<" in response and (token := _TURN_TOKEN.search(response, 1)):
+        return response[: token.start()]
+    return response
 
 
 def _ends_as_usual(text: str, question: str) -> bool:
