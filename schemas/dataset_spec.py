@@ -158,10 +158,15 @@ class DatasetSpec(InputOptions):
             raise ValueError(f"'{finders[0]}' and '{finders[1]}' each find the answer: give one")
         mapping = self.given("options", "options_in_question", "images", "answer", "answer_is")
         mapping += self.given("several_answers", "decimal", "solution", "meta")
-        if self.dataset and (keys := self.given("question") + mapping + finders):
+        mapping += self.given("tool_schemas", "answer_fields")
+        if self.question and self.messages:
+            raise ValueError("'question' and 'messages' each give the problem: give one")
+        if self.answer_fields and (keys := self.given("answer", "options") + finders):
+            raise ValueError(f"'answer_fields' makes the whole answer, so leave out {keys[0]!r}")
+        if self.dataset and (keys := self.given("question", "messages") + mapping + finders):
             raise ValueError(f"{keys[0]!r} maps your own columns, so it can't go with 'dataset'")
-        if not self.question and (keys := mapping + finders):
-            raise ValueError(f"{keys[0]!r} needs the key 'question'")
+        if not self.maps_columns and (keys := mapping + finders):
+            raise ValueError(f"{keys[0]!r} needs the key 'question' or 'messages'")
         if self.answer_is and not self.has_options:
             raise ValueError("'answer_is' needs the key 'options' or 'options_in_question'")
         if self.given("several_answers") and not finders:
@@ -171,6 +176,11 @@ class DatasetSpec(InputOptions):
         if self.decimal and self.has_options:
             raise ValueError("'decimal' is for answers that are numbers, not for a choice")
         return self
+
+    @property
+    def maps_columns(self) -> bool:
+        """Whether the keys say which columns make a problem. Otherwise, rows are verl's."""
+        return bool(self.question or self.messages)
 
     @property
     def has_options(self) -> bool:

@@ -13,6 +13,7 @@ from typing import Any
 import polars as pl
 
 from rlprep.pipelines.check.faults import Fault, Stage
+from rlprep.pipelines.kinds import kind_for
 from rlprep.pipelines.rows.optional_columns import (
     IMAGE_FORMATS,
     OTHER_FORMAT,
@@ -118,6 +119,9 @@ def _for_rules(row: Record, decodes_images: bool) -> Record:
     if prompt is not None:
         prompt = list(map(_message, prompt)) if isinstance(prompt, list) else []
     reward = part(row, "reward_model") if "reward_model" in row else {"ground_truth": _VALID}
+    scorer = part(row, "extra_info").get("scorer")
+    if reward.get("ground_truth") == "" and scorer and not kind_for(str(scorer)).needs_answer:
+        reward = reward | {"ground_truth": _VALID}
     tools = part(row, "extra_info").get("tools_kwargs", {}) if uses_tools(row) else {}
     if tools is not None:
         tools = (

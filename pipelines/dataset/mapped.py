@@ -3,13 +3,14 @@
 import polars as pl
 
 from rlprep.pipelines.dataset.mapped_columns import MappedColumns
+from rlprep.pipelines.dataset.mapped_dialogue import mapped_dialogue
 from rlprep.pipelines.dataset.mapped_options import MappedOptions, mapped_options
 from rlprep.pipelines.dataset.worked_answers import found_in
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.kinds import all_kinds, choices, kind_for
 from rlprep.pipelines.kinds.base import Answer, AnswerColumn, Kind
 from rlprep.pipelines.prompts import INSTRUCTIONS
-from rlprep.pipelines.rows.draft import PreparedTransform
+from rlprep.pipelines.rows.draft import PreparedTransform, json_object
 from rlprep.pipelines.source import ANY, IMAGES, ColumnType, Source
 from rlprep.schemas.dataset_spec import DatasetSpec
 
@@ -21,20 +22,29 @@ def mapped_source(data: DatasetSpec, name: str) -> Source:
     kind = _kind(data)
     if taken := sorted(set(data.meta) & set(_RESERVED)):
         raise UsageError(f"meta: {taken[0]!r} is a key that scorers read, so no column may set it.")
+    if data.tool_schemas and "tools" in data.meta:
+        raise UsageError("meta: 'tools' is set by 'tool_schemas'. Leave it out of 'meta'.")
 
     columns = MappedColumns()
-    question = columns.filled("question", str(data.question))
     faults: list[pl.Expr] = []
+    dialogue = images = said = None
+    if data.messages:
+        read = mapped_dialogue(data, columns).struct
+        question, dialogue, images = read["question"], read["messages"], read["images"]
+        said = dialogue.list.eval(pl.element().struct["content"]).list.join("")
+        faults.append(read["fault"])
+    else:
+        question = columns.filled("question", str(data.question))
+    tools = columns.use("tool_schemas", data.tool_schemas, ANY) if data.tool_schemas else None
     if options := mapped_options(data, question, columns):
         question = options.question
         faults.append(options.fault)
     solution = _solution(data, columns)
     answer = _answer(data, kind, options, columns, faults)
     faults += [] if answer.fault is None else [answer.fault]
-    images = None
     if data.images:
         images = columns.use("images", data.images, IMAGES)
-        question, fault = _with_image_tags(question, images)
+        question, fault = _with_image_tags(question, images, said)
         faults.append(fault)
     transform = PreparedTransform(
         prepared=columns.prepared,
@@ -43,14 +53,18 @@ def mapped_source(data: DatasetSpec, name: str) -> Source:
         solution=solution,
         options=options.texts if options else None,
         images=images,
+        dialogue=dialogue,
+        tool_schemas=tools,
         meta={column: columns.use("meta", column, ANY) for column in data.meta},
         fault=pl.coalesce(faults) if faults else None,
     )
+    # A dialogue is a finished prompt, so it gets an instruction only if the recipe asks for one.
+    usual = None if data.messages else kind.instruction
     return Source(
         name=name,
         columns=columns.wanted,
         transform=transform,
-        instruction=INSTRUCTIONS[data.answer_format] if data.answer_format else kind.instruction,
+        instruction=INSTRUCTIONS[data.answer_format] if data.answer_format else usual,
         scorer=kind.name,
     )
 
@@ -67,7 +81,9 @@ def _kind(data: DatasetSpec) -> Kind:
             f"The key {key!r} goes with the scorer `{_kind_with_options().name}`, "
             f"not `{kind.name}`."
         )
-    if not data.answer and not kind.needs_reward_model:
+    if data.answer_fields and kind.reads_short_answer:
+        raise UsageError(f"The scorer `{kind.name}` takes 'answer', and not 'answer_fields'.")
+    if kind.needs_answer and not (data.answer or data.answer_fields or kind.answer_fields):
         raise UsageError("The key 'answer' is missing. Name the column that holds the answer.")
     return kind
 
@@ -76,10 +92,12 @@ def _kind_with_options() -> Kind:
     return next(kind for kind in all_kinds() if kind.has_options)
 
 
-def _with_image_tags(question: pl.Expr, images: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
-    """Return the question, with image tags in front unless it has its own, and any fault."""
+def _with_image_tags(
+    question: pl.Expr, images: pl.Expr, said: pl.Expr | None
+) -> tuple[pl.Expr, pl.Expr]:
+    """Return the question, with image tags in front unless it or `said` has some, and any fault."""
     count = images.list.len().fill_null(0)
-    has_tags = question.str.contains(_IMAGE_TAG, literal=True)
+    has_tags = (question if said is None else said).str.contains(_IMAGE_TAG, literal=True)
     tags = pl.lit(_IMAGE_TAG).repeat_by(count).list.join("")
     fault = pl.lit(f"images: none, but the question has an {_IMAGE_TAG} tag")
     return (
@@ -107,7 +125,11 @@ def _answer(
 ) -> Answer:
     """What the kind makes of the answer's text. A doubt in finding that text joins `faults`."""
     if not (name := data.answer):
-        return Answer(pl.lit(""))
+        if not (fields := data.answer_fields or {field: field for field in kind.answer_fields}):
+            return Answer(pl.lit(""))
+        cells = {key: columns.use("answer_fields", column, ANY) for key, column in fields.items()}
+        whole = columns.once("answer", json_object(columns.wanted, cells))
+        return kind.answer(AnswerColumn(lambda _: whole, lambda: whole, None, None))
 
     def text(dtype: ColumnType) -> pl.Expr:
         # A class label is an index already, whatever its name.
@@ -124,4 +146,7 @@ def _answer(
     # A user's own scorer may have options too, and then gets the letter as its ground truth.
     reader = kind if options is None or kind.has_options else _kind_with_options()
     texts = options.texts if options else None
-    return reader.answer(AnswerColumn(text, json, texts, data.answer_is, data.decimal))
+    answer = reader.answer(AnswerColumn(text, json, texts, data.answer_is, data.decimal))
+    if kind.is_own:  # It needs no answer, but where the recipe names one, an empty cell is a fault.
+        return answer._replace(ground_truth=answer.ground_truth.replace("", None))
+    return answer

@@ -17,8 +17,12 @@ from rlprep.pipelines.kinds import kind_for, scorer_names
 from rlprep.pipelines.kinds.base import Kind, listed
 from rlprep.pipelines.prompts import asked_format
 from rlprep.pipelines.read.formats.values import as_json, as_text, conformed, parsed_list, spelled
+from rlprep.pipelines.rows.context import setting_of
+from rlprep.pipelines.rows.dialogue import last_user, read_dialogue
 from rlprep.pipelines.rows.draft import DRAFT, OPTIONAL, TOOL_AGENT, unusual_format
+from rlprep.pipelines.rows.identity import SETTING_KEY
 from rlprep.pipelines.rows.optional_columns import PLAIN_AGENT
+from rlprep.pipelines.rows.tool_schemas import tools_section, with_section
 from rlprep.pipelines.source import IMAGES, MESSAGES, Record, RowFunction, Skip, Source
 from rlprep.schemas.manifest import Reason
 from rlprep.schemas.row_rules import TRUTH
@@ -91,7 +95,8 @@ def _draft(source: Source, given: object) -> Record:
         raise ValueError(path_in_row(scorer))
     kind = kind_for(scorer)
     ability = source.ability or as_text(row.pop("ability", None), "ability")
-    prompt = _prompt(source, row.pop("prompt", None))
+    prompt, is_dialogue = _messages(row)
+    prompt = _with_system(source, prompt)
     rule_style = "rule" if own_style == "model" else own_style
     is_published = all(isinstance(info.get(key), str) for key in ("row_id", "origin", "meta"))
     is_settled = is_published and scorer == own_scorer
@@ -114,7 +119,11 @@ def _draft(source: Source, given: object) -> Record:
         is_implied = kind_for(own_scorer).is_built_in and "answer_format" not in meta
         asked = answer_format(own_source, str(own_scorer)) if is_implied else None
     else:
-        draft["question"], meta = _found_problem(prompt, info, kind)
+        place = last_user(prompt) if is_dialogue else None
+        problem = prompt if place is None else [prompt[place]]
+        draft["question"], meta = _found_problem(problem, info, kind)
+        if is_dialogue and (setting := setting_of(prompt, ())):
+            meta[SETTING_KEY] = setting
         # An instruction that we don't know is still part of the question.
         said = _said(prompt)
         asked = asked_format(said.replace(draft["question"], "")) or asked_format(said)
@@ -153,20 +162,38 @@ def _implied_scorer(style: str, own_source: str, data_source: str) -> str:
     return scorer_for(data_source) if kind_for(usual).is_stock else usual
 
 
-def _prompt(source: Source, given: object) -> list[Any]:
+def _messages(row: Record) -> tuple[list[Any], bool]:
+    """The prompt, and whether it was more than plain messages. Its images join the row's."""
+    given = listed(row.pop("prompt", None))
     if isinstance(given, str) and not re.match(r"""\s*\[\s*\{\s*["']""", given):
         given = [{"role": "user", "content": given}]
-    messages = conformed(given, "prompt", MESSAGES)
-    if not isinstance(messages, list):
+    written = parsed_list(given) if isinstance(given, str) else given
+    written = [written] if isinstance(written, Mapping) else written
+    if isinstance(written, list) and not all(map(_is_plain, written)):
+        has_images = bool(listed(row.get("images")))
+        dialogue = read_dialogue(as_json(written, "prompt"), "prompt", has_images=has_images)
+        row.update({"images": dialogue.images} if dialogue.images else {})
+        return dialogue.messages, True
+    if not isinstance(messages := conformed(given, "prompt", MESSAGES), list):
         raise ValueError("prompt is missing")
-    written = parsed_list(given) if isinstance(given, str) else listed(given)
-    for message in written if isinstance(written, list) else [written]:
-        if isinstance(message, Mapping):
-            _check_fields(message, ("role", "content"), "prompt has a message")
+    return messages, False
+
+
+def _is_plain(message: object) -> bool:
+    return not isinstance(message, Mapping) or not (
+        message.get("role") == "developer"
+        or isinstance(listed(message.get("content")), list)
+        or any(listed(value) for key, value in message.items() if key not in ("role", "content"))
+    )
+
+
+def _with_system(source: Source, messages: list[Any]) -> list[Any]:
+    """The recipe's system message replaces the row's, except for the tools that it offers."""
     if source.system is None:
         return messages
+    system = [{"role": "system", "content": source.system}] if source.system else []
     others = [message for message in messages if not _is_system(message)]
-    return [{"role": "system", "content": source.system}, *others] if source.system else others
+    return with_section(system + others, tools_section(messages))
 
 
 def _check_fields(fields: Mapping[str, Any], known: Sequence[str], holder: str) -> None:
@@ -218,7 +245,7 @@ def _ground_truth(reward: Record, kind: Kind, *, is_named: bool, is_settled: boo
     truth = listed(reward.pop("ground_truth", None))
     if not isinstance(truth, Mapping | list):
         if not (text := as_text(truth, TRUTH)):
-            return "" if kind.needs_reward_model else None
+            return None if kind.needs_answer else ""
         truth = text if is_settled else kind.from_text(text)
     elif is_named or kind.reads_structures:
         truth, reward["ground_truth"] = kind.from_structure(truth)

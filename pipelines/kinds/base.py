@@ -78,6 +78,11 @@ class Kind:
         return self.name in BUILT_IN
 
     @property
+    def reads_short_answer(self) -> bool:
+        """Whether its rule compares a short final answer, and reads no more of a response."""
+        return self.is_built_in and not BUILT_IN[self.name].reads_all
+
+    @property
     def instruction(self) -> str | None:
         """What follows the question, unless the recipe says otherwise."""
         usual = BUILT_IN[self.name].answer_format if self.is_built_in else None

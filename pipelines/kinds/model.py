@@ -11,6 +11,7 @@ class RewardModel(Kind):
     name = MODEL
     rank = 110
     needs_reward_model = True
+    needs_answer = False
     reads_structures = True
     left_to = "a reward model"
 

@@ -2,9 +2,10 @@
 
 A context can make two rows with one question different problems. `stages/tell_apart.py` decides
 when it does. Some `row_id`s rest on `extended_ids`, so its result must never change. Worked
-examples are no part of a context.
+examples are no part of a context. A dialogue's turns and its tools always count, by `setting_of`.
 """
 
+import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -56,6 +57,20 @@ def context_of(
         message_details="".join(details for _, details in others),
         code_details=_text(spacing(question)),
     )
+
+
+def setting_of(prompt: Sequence[Mapping[str, Any]], tools: Sequence[object]) -> str | None:
+    """A digest of the turns around the user's last message and of the tools, if there are any.
+
+    `row_id`s rest on it, so it must never change. The order of the tools makes no difference.
+    """
+    turns = [[m["role"], (m["content"] or "").split()] for m in prompt if m["role"] != "system"]
+    if len(turns) < 2 and not tools:
+        return None
+    for turn in [turn for turn in turns if turn[0] == "user"][-1:]:
+        turn.pop()  # This is the question, which may be shown with any instruction.
+    offered = sorted(json.dumps(tool, sort_keys=True) for tool in tools)
+    return hashlib.blake2b(json.dumps([turns, offered]).encode(), digest_size=12).hexdigest()
 
 
 def contexts(rows: pl.DataFrame) -> list[Context]:

@@ -8,11 +8,27 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import polars as pl
+import pyarrow as pa
 
 from rlprep.pipelines.kinds import kind_for
 from rlprep.pipelines.prompts import asked_format, with_options
 from rlprep.pipelines.read.formats.columns import dtype_of
-from rlprep.pipelines.source import ANY, IMAGES, MESSAGES, ColumnType, IfPresent, Source, Transform
+from rlprep.pipelines.read.formats.values import as_json
+from rlprep.pipelines.rows.context import setting_of
+from rlprep.pipelines.rows.dialogue import last_user
+from rlprep.pipelines.rows.identity import SETTING_KEY
+from rlprep.pipelines.rows.tool_schemas import read_tools, with_tools
+from rlprep.pipelines.source import (
+    ANY,
+    IMAGES,
+    MESSAGES,
+    Columns,
+    ColumnType,
+    IfPresent,
+    Source,
+    Transform,
+)
+from rlprep.schemas.row import MESSAGE
 from rlprep_verl.registry import answer_format
 
 TOOL_AGENT = "tool_agent"
@@ -41,10 +57,14 @@ class PreparedTransform(Transform):
 
     prepared: Mapping[str, pl.Expr]
     """Columns to add first, in this order."""
+    dialogue: pl.Expr | None = None
+    """The messages so far. The problem, as it is shown, replaces the user's last."""
 
 
 def draft(source: Source, transform: Transform, upstream: pl.DataFrame) -> pl.DataFrame:
+    dialogue = None
     if isinstance(transform, PreparedTransform):
+        dialogue = transform.dialogue
         for name, step in transform.prepared.items():
             upstream = upstream.with_columns(step.alias(name))
     kind = kind_for(source.scorer)
@@ -56,7 +76,7 @@ def draft(source: Source, transform: Transform, upstream: pl.DataFrame) -> pl.Da
         "question": transform.question.cast(pl.String),
         "ground_truth": transform.ground_truth.cast(pl.String),
         "solution": _or(transform.solution, "").fill_null(""),
-        "meta": _meta(source, transform),
+        "meta": _meta(source, transform, states_format=dialogue is None),
         "prompt": _prompt(source, transform),
     }
     optional = {"options": transform.options, "images": transform.images, "fault": transform.fault}
@@ -64,7 +84,45 @@ def draft(source: Source, transform: Transform, upstream: pl.DataFrame) -> pl.Da
     if transform.tools:
         columns["agent_name"] = pl.lit(TOOL_AGENT)
         columns["tools_kwargs"] = _object([_tool(*each) for each in transform.tools.items()])
-    return upstream.with_columns(**columns).select(list(columns))
+    if dialogue is None and transform.tool_schemas is None:
+        return upstream.with_columns(**columns).select(list(columns))
+    extra = {"dialogue": dialogue, "tools": transform.tool_schemas, "fault": transform.fault}
+    columns |= {name: pl.lit(None, pl.String) if e is None else e for name, e in extra.items()}
+    drafts = upstream.with_columns(**columns).select(list(columns))
+    return _in_setting(source, drafts.cast({"tools": pl.String})).drop("dialogue", "tools")
+
+
+def _in_setting(source: Source, drafts: pl.DataFrame) -> pl.DataFrame:
+    """Put each problem into its dialogue, and offer its tools."""
+    prompts, metas, faults = [], [], []
+    rows = drafts.select("prompt", "meta", "fault", "dialogue", "tools", "data_source")
+    for row in rows.to_arrow().to_pylist():
+        prompt, meta, fault = row["prompt"], row["meta"], row["fault"]
+        added: dict[str, object] = {}
+        if (turns := row["dialogue"]) and (place := last_user(turns)) is not None:
+            *system, turns[place] = prompt
+            kept = (turn for turn in turns if source.system is None or turn["role"] != "system")
+            prompt = [*system, *kept]
+            said = [m["content"] for m in prompt if m["role"] == "system"]
+            wording = "\n".join(filter(None, [*said, turns[place]["content"]]))
+            asked = source.answer_format or asked_format(wording) or "statement"
+            added["answer_format"] = unusual_format(asked, row["data_source"], source.scorer)
+        try:
+            added["tools"] = tools = read_tools(row["tools"])
+            added[SETTING_KEY] = setting_of([m for m in prompt or () if m], tools)
+            members = as_json({key: value for key, value in added.items() if value}, "tools")
+            prompt = prompt and with_tools(prompt, tools)
+            meta = meta and "{" + ",".join(filter(None, (meta[1:-1], members[1:-1]))) + "}"
+        except (ValueError, RecursionError) as error:
+            fault = fault or str(error).encode(errors="replace").decode()
+        prompts.append(prompt)
+        metas.append(meta)
+        faults.append(fault)
+    return drafts.with_columns(
+        prompt=pl.Series(pa.array(prompts, pa.list_(MESSAGE))),
+        meta=pl.Series(metas, dtype=pl.String),
+        fault=pl.Series(faults, dtype=pl.String),
+    )
 
 
 def unusual_format(asked: str | None, data_source: str, scorer: str | None) -> str | None:
@@ -96,7 +154,7 @@ def _prompt(source: Source, transform: Transform) -> pl.Expr:
     return pl.concat_list(pl.struct(role=pl.lit("system"), content=pl.lit(source.system)), messages)
 
 
-def _meta(source: Source, transform: Transform) -> pl.Expr:
+def _meta(source: Source, transform: Transform, *, states_format: bool) -> pl.Expr:
     fields = {} if transform.options is None else {"options": transform.options}
     fields |= transform.meta
     wording = f"{source.system or ''}\n{source.instruction or ''}"
@@ -104,9 +162,14 @@ def _meta(source: Source, transform: Transform) -> pl.Expr:
     # The format that a scorer assumes depends on `data_source`, which may vary from row to row.
     varies = transform.data_source is not None and bool(transform.data_source.meta.root_names())
     is_unusual = unusual_format(asked, source.data_source or source.name, source.scorer)
-    if is_unusual or (varies and kind_for(source.scorer).is_built_in):
+    if states_format and (is_unusual or (varies and kind_for(source.scorer).is_built_in)):
         fields["answer_format"] = pl.lit(asked)
-    return _object([_member(source, key, value) for key, value in fields.items()])
+    return json_object(source.columns, fields)
+
+
+def json_object(columns: Columns, fields: Mapping[str, pl.Expr]) -> pl.Expr:
+    """The JSON text of an object. A field that is a column of type `ANY` is JSON already."""
+    return _object([_member(columns, key, value) for key, value in fields.items()])
 
 
 def _object(members: list[pl.Expr]) -> pl.Expr:
@@ -114,8 +177,8 @@ def _object(members: list[pl.Expr]) -> pl.Expr:
     return "{" + pl.concat_str(members, separator=",") + "}" if members else pl.lit("{}")
 
 
-def _member(source: Source, key: str, value: pl.Expr) -> pl.Expr:
-    declared = source.columns.get(value.meta.output_name()) if value.meta.is_column() else None
+def _member(columns: Columns, key: str, value: pl.Expr) -> pl.Expr:
+    declared = columns.get(value.meta.output_name()) if value.meta.is_column() else None
     if declared is not None and dtype_of(declared) is ANY:
         return _key(key) + value.fill_null("null")
     return pl.struct(value.alias(key)).struct.json_encode().str.head(-1).str.slice(1)

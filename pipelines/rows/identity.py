@@ -15,6 +15,9 @@ from rlprep.schemas.choice import option_under
 # ASCII's separators, which are not whitespace and so survive `without_whitespace`.
 _OPTION, _ANSWER, _IMAGE, _KEPT_GAP = "\x1f", "\x1e", "\x1d", "\x1c"
 
+SETTING_KEY = "rlprep_setting"
+"""The key in `meta` for the digest of a dialogue's other turns and of the tools on offer."""
+
 MAY_COMPOSE = r"[^\x00-\u02ff\u2002-\u206f\u3001-\u3029\u4e00-\u9fff\uff00-\uffef]"
 """Normalising is slow, and a text without these characters is in NFC already."""
 
@@ -99,6 +102,9 @@ def identify(drafts: pl.DataFrame) -> pl.DataFrame:
         forms = forms.with_columns(question + images.to_series())
     if "scorer" in drafts.columns:
         forms = _by_kind(forms, drafts)
+    if "meta" in drafts.columns and drafts["meta"].str.contains(SETTING_KEY, literal=True).any():
+        setting = drafts["meta"].str.extract(rf'"{SETTING_KEY}":\s*"(\w+)"')
+        forms = forms.with_columns(question + (_IMAGE + setting).fill_null(""))
     problem = leak = question
     if "options" in drafts.columns:
         # The right option's text is the answer: it may stand under several letters.

@@ -31,4 +31,7 @@ def _rules(kinds: tuple[Kind, ...]) -> tuple[Rule, ...]:
         "must be `model` for a reward model's rows, and for no others",
         (reward["style"] == "model") == for_model.fill_null(False),
     )
-    return (QUESTION_RULE, *TRUTH_RULES, *of_kinds, *VERL_RULES, *RELEASE_RULES, style)
+    needs_none = ~info["scorer"].is_in([kind.name for kind in kinds if kind.needs_answer])
+    is_without = (needs_none & (reward["ground_truth"] == "")).fill_null(False)
+    of_truth = (replace(rule, holds=is_without | rule.holds) for rule in TRUTH_RULES)
+    return (QUESTION_RULE, *of_truth, *of_kinds, *VERL_RULES, *RELEASE_RULES, style)

@@ -125,8 +125,14 @@ def _scoring(row: Record, own: OwnScorer | None) -> tuple[Status, str]:
     info, truth = row["extra_info"], row["reward_model"]["ground_truth"]
     scorer = info["scorer"]
     kind = kind_for(scorer)
-    if kind.is_built_in:
+    if kind.reads_short_answer:
         return "scores", f"the {scorer} scorer gives its answer 1, and an empty response 0"
+    if kind.is_built_in:
+        checked = f"the {scorer} scorer accepts its ground truth"
+        if kind.runs_code or kind.calls_model:
+            untried = "no code was run" if kind.runs_code else "no model was asked"
+            return "not_scored", f"{checked}, and {untried}"
+        return "scores", f"{checked}, and gives an empty response 0"
     if kind.left_to:
         return "not_scored", f"left to {kind.left_to}"
     if not (own and own.file) and not is_installed(scorer):
@@ -141,6 +147,8 @@ def _scoring(row: Record, own: OwnScorer | None) -> tuple[Status, str]:
         return "not_scored", f"the {scorer} scorer fails: {error}"
     if bare["timed_out"] or empty["timed_out"]:
         return "not_scored", f"the {scorer} scorer timed out"
+    if not truth:
+        return "scores", f"the {scorer} scorer gives an empty response {empty['score']:g}"
     return "scores", (
         f"the {scorer} scorer gives the bare ground truth {bare['score']:g}, "
         f"and an empty response {empty['score']:g}"
