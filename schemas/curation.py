@@ -13,7 +13,7 @@ from rlprep.schemas.values import Location, Texts, anchored, is_hub_id, location
 
 class Curation(RecipeModel):
     decontaminate: Texts = ()
-    """Reject copies of this benchmark: a source, release, recipe or data file. Repeatable."""
+    """Reject copies of this benchmark: a suite, source, release, recipe or file. Repeatable."""
 
     near_dedup: bool = False
     """Reject rows that are an earlier row's problem in other words, with the same answer."""

@@ -10,7 +10,7 @@ from typing import Self
 import polars as pl
 
 from rlprep.pipelines.curate.step import Candidates, Decision, Step, StepContext
-from rlprep.pipelines.dataset.benchmark import open_benchmark
+from rlprep.pipelines.dataset.benchmark import open_benchmarks
 from rlprep.pipelines.dataset.holdout import held_out, shares
 from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.errors import DataError
@@ -42,10 +42,7 @@ class Decontamination(Step):
     @classmethod
     def from_recipe(cls, context: StepContext) -> Self | None:
         recipe = context.recipe
-        benchmarks = [
-            open_benchmark(name, recipe.store, context.scratch)
-            for name in dict.fromkeys(recipe.decontaminate)
-        ]
+        benchmarks = open_benchmarks(recipe.decontaminate, recipe.store, context.scratch)
         pins = tuple(_pin(benchmark, context.scratch) for benchmark in benchmarks)
         limit = recipe.max_compared_chars or MAX_COMPARED_CHARS
         return cls(benchmarks, context.scratch, pins, limit) if benchmarks else None

@@ -1,15 +1,18 @@
 """Opens a benchmark. It needs only questions, and so no answer, no scorer and no recipe."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from rlprep.pipelines.dataset.member import Member, open_member
 from rlprep.pipelines.dataset.open import open_dataset
 from rlprep.pipelines.dataset.recipe_file import load_recipe
+from rlprep.pipelines.dataset.suites import suites
 from rlprep.pipelines.dataset.verl_rows import passthrough
-from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.errors import DataError, RlprepError, UsageError, suggestion
 from rlprep.pipelines.kinds import scorer_names
 from rlprep.pipelines.source import Record, Source
+from rlprep.pipelines.store.release import open_release
 from rlprep.schemas.curation import Curation
 from rlprep.schemas.dataset_ref import RecipeFile, SourceFile, parse_dataset
 from rlprep.schemas.dataset_spec import DatasetSpec
@@ -19,6 +22,53 @@ _ANSWERS = ("answer", "final_answer", "ground_truth")
 # A question beside one of these may be only a part of its problem.
 _PARTS = ("options", "choices", "context", "passage", "input", "image", "images")
 _EMPTY: tuple[object, ...] = (None, "", [])
+_SUITE = "suite:"
+
+
+def open_benchmarks(names: Iterable[str], store: str | None, scratch: Path) -> list[Member]:
+    """Open each benchmark once, and in place of a suite all its members."""
+    opened: dict[str, Member] = {}
+    for name in names:
+        members = _suite(name, store)
+        for each in [name] if members is None else members:
+            try:
+                opened[each] = opened.get(each) or open_benchmark(each, store, scratch)
+            except RlprepError as error:
+                if members is None:
+                    raise
+                raise type(error)(
+                    f"The suite {name!r} needs {each}. {error} To do without it, name the other "
+                    "benchmarks one by one: `rlprep sources` lists them."
+                ) from error
+    return list(opened.values())
+
+
+def _suite(name: str, store: str | None) -> list[str] | None:
+    """The members of the suite that this names, or None if it names something else."""
+    if not re.fullmatch(rf"{_SUITE}.*|\w+", name) or Path(name).is_file():
+        return None
+    known, bare = suites(), name.removeprefix(_SUITE)
+    members = known.get(bare.lower())
+    if bare == name and _is_stored(name, store):
+        if members is not None:
+            raise UsageError(
+                f"{name!r} is both a suite and a release in the store. "
+                f"Write {_SUITE}{name} or {name}@latest."
+            )
+    elif members is None and (bare != name or suggestion(bare, known, likeness=0.8)):
+        raise UsageError(
+            f"No suite is called {bare!r}.{suggestion(bare, known)} "
+            f"The suites are: {', '.join(known)}."
+        )
+    return members
+
+
+def _is_stored(name: str, store: str | None) -> bool:
+    try:
+        open_release(store, name)
+    except (DataError, UsageError):
+        return False
+    return True
 
 
 def open_benchmark(name: str, store: str | None, scratch: Path) -> Member:

@@ -1,4 +1,4 @@
-"""The recipe key `drop`, which rejects the training rows that are unfit for RL."""
+"""Rejects the rows that are unfit for RL: those that the source marks, and the kinds in `drop`."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,20 +10,29 @@ from pydantic import JsonValue
 
 from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.dataset.row_filter import Drafted, RowFilter
+from rlprep.pipelines.errors import DataError, UsageError, first_line
+from rlprep.pipelines.kinds import kind_for
+from rlprep.pipelines.source import Transform
 from rlprep.pipelines.unfit.detect import has_images, named_kinds, unfit_kinds
 from rlprep.schemas.manifest import Reason
 from rlprep.schemas.shaping import UNFIT_KINDS, UnfitKind
 
+_MARKED = "marked:"
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Drop(RowFilter):
     kinds: tuple[UnfitKind, ...]
+    marks: pl.Expr | None = None
+    """The source's `unfit`. Unlike the kinds, it applies to evaluation rows too."""
 
     def pinned(self) -> JsonValue:
         return list(self.kinds)
 
     def apply(self, batch: Drafted) -> Drafted:
-        if not batch.is_training:
+        if self.marks is not None:
+            batch = _marked(batch, self.marks)
+        if not (batch.is_training and self.kinds):
             return batch
         rows = batch.drafts.with_columns(has_images=has_images(batch.drafts))
         found = unfit_kinds(rows, self.kinds)
@@ -37,6 +46,26 @@ class Drop(RowFilter):
         counts = [f"{n:,} {kind}" for kind in UNFIT_KINDS if (n := tallies[f"drop:{kind}"])]
         if counts:
             yield f"'drop' rejected these rows as unfit: {', '.join(counts)}."
+        marked = sorted(key for key in +tallies if key.startswith(_MARKED))
+        if counts := [f"{tallies[key]:,} {key.removeprefix(_MARKED)}" for key in marked]:
+            yield f"The source marks these rows as unfit: {', '.join(counts)}."
+
+
+def _marked(batch: Drafted, marks: pl.Expr) -> Drafted:
+    try:
+        rows = batch.upstream.with_columns(batch.drafts["ground_truth"])
+        details = rows.with_columns(unfit=marks)["unfit"]
+    except pl.exceptions.PolarsError as error:
+        raise DataError(f"The transform's `unfit` failed: {first_line(error)}.") from error
+    if details.dtype not in (pl.String, pl.Null):
+        raise UsageError(f"The transform's `unfit` gives {details.dtype}. Give a text or null.")
+    # A row without a question is damage, and still counts as invalid.
+    is_open = batch.column("reason").is_null() & (batch.drafts["question"].str.strip_chars() != "")
+    details = pl.select(pl.when(is_open).then(details.cast(pl.String).replace("", None)))
+    named = details.to_series().str.replace(r"^(?:([a-z_]+): |)", "${1}: ")
+    named = named.str.replace("^: ", "other: ")
+    batch.tallies.update({_MARKED + kind: count for kind, count in count_kinds(named).items()})
+    return batch.reject(Reason.UNFIT, named)
 
 
 def count_kinds(details: pl.Series) -> Counter[str]:
@@ -46,4 +75,13 @@ def count_kinds(details: pl.Series) -> Counter[str]:
 
 
 def drop_filter(member: Member, scratch: Path) -> RowFilter | None:
-    return Drop(kinds) if (kinds := named_kinds(member.data.drop)) else None
+    kinds, transform = named_kinds(member.data.drop), member.source.transform
+    marks = transform.unfit if isinstance(transform, Transform) else None
+    # A source's marks are about its own scorer. A model that the recipe names can judge more.
+    if marks is not None and member.data.scorer:
+        kind = kind_for(member.source.scorer)
+        if kind.needs_reward_model:
+            marks = None
+        elif kind.calls_model:
+            marks = pl.when(~marks.cast(pl.String).str.starts_with("prose:")).then(marks)
+    return Drop(kinds, marks) if kinds or marks is not None else None

@@ -1,4 +1,4 @@
-"""The built-in sources: every module here defines one, as `SOURCE`."""
+"""The built-in sources: each module defines one as `SOURCE`. A helper's name begins with `_`."""
 
 import importlib
 import pkgutil
@@ -11,7 +11,7 @@ from rlprep.pipelines.source import Source
 
 @cache
 def _by_module() -> dict[str, Source]:
-    names = sorted(module.name for module in pkgutil.iter_modules(__path__))
+    names = sorted(m.name for m in pkgutil.iter_modules(__path__) if not m.name.startswith("_"))
     return {name: importlib.import_module(f"{__name__}.{name}").SOURCE for name in names}
 
 

@@ -1,14 +1,16 @@
-"""NuminaMath-CoT. A solution without a box, as many proofs are, makes an invalid row."""
+"""NuminaMath-CoT. A solution without a box, as many proofs are, makes an unfit row."""
 
 import polars as pl
 
 from rlprep.pipelines.extract import last_box
 from rlprep.pipelines.prompts import INSTRUCTIONS
 from rlprep.pipelines.source import Source, Transform
+from rlprep.pipelines.sources._maths import mark
 from rlprep_verl.stock import NUMINA_PARTS
 
 _NAME = "AI-MO/NuminaMath-CoT"
 _part = pl.col("source")
+_has_no_box = pl.col("solution").is_not_null() & (pl.col("ground_truth").fill_null("") == "")
 
 SOURCE = Source(
     name=_NAME,
@@ -25,6 +27,7 @@ SOURCE = Source(
         .then("numina_" + _part)
         .otherwise(pl.lit(_NAME)),
         meta={"source": _part},
+        unfit=mark(_has_no_box, "no_answer", "its solution has no boxed answer, as in a proof"),
     ),
     instruction=INSTRUCTIONS["boxed"],
     scorer="math",

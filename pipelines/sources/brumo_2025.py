@@ -1,0 +1,5 @@
+"""BRUMO 2025, as MathArena transcribed it."""
+
+from rlprep.pipelines.sources._maths import matharena
+
+SOURCE = matharena("brumo_2025", "A benchmark of 30 competition problems")

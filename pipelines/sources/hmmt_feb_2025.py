@@ -1,0 +1,5 @@
+"""HMMT of February 2025, as MathArena transcribed it."""
+
+from rlprep.pipelines.sources._maths import matharena
+
+SOURCE = matharena("hmmt_feb_2025", "A benchmark of 30 competition problems")
