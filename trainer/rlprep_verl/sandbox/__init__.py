@@ -1,0 +1,1 @@
+"""Runs the code of a response where it can do no harm."""
