@@ -12,7 +12,7 @@ COMPILE := $(UV) pip compile --quiet --universal --python-version 3.11 --generat
 
 install: .venv/.installed
 
-tools: chromium $(foreach tool,services tokenizer datasets36 verl,.tools/$(tool)/.installed)
+tools: chromium $(foreach tool,services tokenizer datasets36 verl model,.tools/$(tool)/.installed)
 
 .venv/.bootstrapped:
 	@"$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
@@ -74,6 +74,16 @@ chromium:
 	@HF_HUB_DISABLE_TELEMETRY=1 HF_HUB_DISABLE_UPDATE_CHECK=1 \
 	    $(BIN)/hf download --quiet $(TOKENIZER) --local-dir $(@D) \
 	    config.json special_tokens_map.json tokenizer.json tokenizer_config.json >&2
+	@touch $@
+
+# The script runs in verl's environment, which has the gguf package.
+.tools/model/.installed: | .venv/.dependencies .tools/verl/.installed
+	@echo 'Downloading $(TOKENIZER) into $(@D), and converting it to GGUF' >&2
+	@HF_HUB_DISABLE_TELEMETRY=1 HF_HUB_DISABLE_UPDATE_CHECK=1 \
+	    $(BIN)/hf download --quiet $(TOKENIZER) --local-dir $(@D)/source \
+	    config.json model.safetensors tokenizer.json tokenizer_config.json >&2
+	@.tools/verl/bin/python requirements/to_gguf.py $(@D)/source $(@D)/model.gguf >&2
+	@rm -rf $(@D)/source
 	@touch $@
 
 .tools/datasets36/.installed: .tools/datasets36.txt | .venv/.bootstrapped

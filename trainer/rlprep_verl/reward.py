@@ -35,6 +35,13 @@ def compute_score(
     `<think>` itself. `timeout` is the seconds that one response may take, and `stock_timeout` the
     same for verl's own scorers, which run test suites. `own_scorers` gives the file and the range
     of each of the user's scorers. Other keywords go to the scorers: ours, verl's and the user's.
+
+    The `code` scorer reads `sandbox_fusion_url` (a server to use in place of bubblewrap),
+    `memory_limit_mb` and `test_timeout` (the seconds for one test). The `judge` scorer reads
+    `judge_endpoint` and `judge_model` (or else $RLPREP_JUDGE_ENDPOINT and $RLPREP_JUDGE_MODEL),
+    `judge_timeout` (the seconds to wait for the server), `judge_max_chars` (a longer response
+    scores 0) and `judge_max_tokens` (the length of the judge's reply). The judge's key is never a
+    keyword, because verl logs those: it comes from $RLPREP_JUDGE_API_KEY.
     """
     if not (0 < timeout <= _MAX_SECONDS and 0 < stock_timeout <= _MAX_SECONDS):
         raise ScorerError(f"timeout and stock_timeout must be above 0, and at most {_MAX_SECONDS}.")

@@ -1,0 +1,1 @@
+"""Tool calls: reading them, and comparing them with a ground truth."""
