@@ -29,10 +29,6 @@ _OPERATIONS: dict[str, Any] = {
 }
 
 
-class Handle:
-    """Stands for an object of the response. It equals only itself."""
-
-
 class Response:
     """The process of the response's code. The code first runs when a name is asked for."""
 
@@ -49,19 +45,20 @@ class Response:
         os.close(requests[0])
         os.close(replies[1])
         self._requests, self._replies = os.fdopen(requests[1], "wb"), os.fdopen(replies[0])
-        self._handles: dict[int, Handle] = {}
+        self._handles: dict[int, object] = {}
+        self._numbers: dict[int, int] = {}
         self.was_asked = False
         methods = {f"__{name}__": self._method(name) for name in _OPERATIONS}
-        self._handle = type("Handle", (Handle,), methods)
+        # A handle stands for an object of the response, and equals only itself.
+        self._handle = type("Handle", (), methods)
 
     def _method(self, name: str) -> Any:
         return lambda *args, **kwargs: self.ask(name, *args, **kwargs)
 
     def ask(self, operation: str, /, *args: Any, **kwargs: Any) -> Any:
         self.was_asked = True
-        numbers = {id(handle): number for number, handle in self._handles.items()}
         pickler: Any = type("Pickler", (pickle.Pickler,), {})(request := io.BytesIO())
-        pickler.persistent_id = lambda value: numbers.get(id(value))
+        pickler.persistent_id = lambda value: self._numbers.get(id(value))
         pickler.dump((operation, args, kwargs))
         try:
             pickle.dump(request.getvalue(), self._requests)
@@ -91,7 +88,9 @@ class Response:
             return data
         kind, content = data
         if kind == "handle":
-            return self._handles.setdefault(int(content), self._handle())
+            handle = self._handles.setdefault(content, self._handle())
+            self._numbers[id(handle)] = content
+            return handle
         if kind in _NUMBERS:
             return _NUMBERS[kind](content)
         return (dict if kind == "dict" else _COLLECTIONS[kind])(map(self._decode, content))
