@@ -8,6 +8,7 @@ from rlprep.flows.cli.options import Flag, JsonOption, ReleaseArgument, Repeated
 from rlprep.flows.terminal import say, say_json, say_verbatim
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.export.verl.overrides import Backend, Tracing, ValidationSampling, plan_launch
+from rlprep.pipelines.export.verl.services import Judge
 from rlprep.pipelines.store.release import open_complete
 
 _DEFAULT_CLIP = 5.0
@@ -20,6 +21,8 @@ def verl_args(
     strict: Flag = False,
     opens_think: Flag = False,
     scorer_file: Repeated = (),
+    judge_endpoint: str | None = None,
+    judge_model: str | None = None,
     grpo_clip: Flag = False,
     advantage_clip: Annotated[float | None, Parameter(validator=validators.Number(gt=0))] = None,
     val_samples: Annotated[int | None, Parameter(validator=validators.Number(gt=0))] = None,
@@ -39,6 +42,10 @@ def verl_args(
         For a model whose template opens <think> itself: a response with no </think> earns nothing.
     scorer_file
         Where your scorer's file is on the machines that run verl, as PATH or NAME=PATH. Repeatable.
+    judge_endpoint
+        The judge's base URL, ending in /v1. Its key belongs in RLPREP_JUDGE_API_KEY on the nodes.
+    judge_model
+        The judge's name at that endpoint.
     grpo_clip
         Use GRPO with clipped advantages.
     advantage_clip
@@ -63,12 +70,14 @@ def verl_args(
     if val_temperature is not None and not (val_samples and 0 < val_temperature < math.inf):
         raise UsageError("--val-temperature needs --val-samples, and a finite number above 0.")
     temperature = val_temperature or _DEFAULT_TEMPERATURE
+    judge = Judge(judge_endpoint, judge_model)
     opened = [open_complete(store, release) for release in releases]
     launch = plan_launch(
         opened,
         strict=strict,
         opens_think=opens_think,
         scorer_files=scorer_file,
+        judge=judge,
         advantage_clip=advantage_clip or (_DEFAULT_CLIP if grpo_clip else None),
         validation=ValidationSampling(val_samples, temperature) if val_samples else None,
         tracing=trace

@@ -11,7 +11,8 @@ from pydantic import JsonValue
 
 from rlprep.pipelines.curate.step import Candidates, Decision, Step, StepContext
 from rlprep.pipelines.errors import UsageError
-from rlprep.pipelines.rows.optional_columns import in_use
+from rlprep.pipelines.rows.optional_columns import in_use, open_image
+from rlprep.pipelines.tokens.images import PLACEHOLDER, QwenImages
 from rlprep.pipelines.tokens.pin import TokenizerFiles, pin_tokenizer
 from rlprep.schemas.curation import Curation
 from rlprep.schemas.findings import (
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 _PERCENTILES = (50, 90, 99)
 _NAMED_ROWS = 20
+_REFUSED = "it or the processor refuses an image, such as one that is too thin once resized"
 _TOKENS, _FAULT = pl.col("tokens"), pl.col("template_fault")
 
 
@@ -72,18 +74,34 @@ class Length(Step):
             self.files, options.template_options, self.tools, options.max_template_steps
         )
 
+    @cached_property
+    def _processor(self) -> QwenImages | None:
+        found = QwenImages.of(self.files)
+        return (
+            found
+            if found and self._counter.encoder.lengths(pl.Series([PLACEHOLDER]))[0] == 1
+            else None
+        )
+
     def row_keys(self, drafts: pl.DataFrame, is_training: bool) -> dict[str, pl.Series]:
         uses, nothing = in_use(drafts), pl.repeat(False, drafts.height, eager=True)
         has_images = uses.get("images", nothing)
         is_limited = is_training and self.options.max_prompt_tokens
-        if is_limited and has_images.any() and not self.options.tokens_per_image:
+        each = self.options.tokens_per_image
+        if is_limited and has_images.any() and not (each or self._processor):
             raise UsageError(
                 "These rows have images, whose tokens depend on the model's processor, so "
                 "--max-prompt-tokens can't be applied. Give --tokens-per-image: the most that one "
-                "image takes with your processor's settings."
+                "image takes with your processor's settings. Qwen's vision models need none, if "
+                "their preprocessor_config.json is beside the tokenizer."
             )
         tokens, faults = self._counter.count(drafts["prompt"])
-        if len(places := (has_images & tokens.is_not_null()).arg_true()):
+        places = (has_images & tokens.is_not_null()).arg_true()
+        if len(places) and not each and self._processor:
+            exact = self._exactly(drafts[places], self._processor)
+            tokens = tokens.scatter(places, exact)
+            faults = faults.scatter(places.filter(exact.is_null()), _REFUSED)
+        elif len(places):
             tokens = tokens.scatter(places, self._with_images(drafts[places], tokens[places]))
         return {
             "tokens": tokens,
@@ -92,6 +110,11 @@ class Length(Step):
             # This is a key, since the template may be rendered in another process than `decide`.
             "is_dated": nothing | self._counter.template.has_read_clock,
         }
+
+    def _exactly(self, drafts: pl.DataFrame, processor: QwenImages) -> pl.Series:
+        """Each image's tokens take the place of its one placeholder. Null if verl would fail."""
+        added = [_added_by(images, processor) for images in drafts["images"]]
+        return self._counter.count_with_parts(drafts["prompt"]) + pl.Series(added, dtype=pl.UInt32)
 
     def _with_images(self, drafts: pl.DataFrame, as_text: pl.Series) -> pl.Series | None:
         """Return an upper bound, which also counts each image's placeholder in the text."""
@@ -123,6 +146,7 @@ class Length(Step):
                 lengths={name: _distribution(rows) for name, rows in _by_split(measured)},
                 evaluation_over_limit={name: _longest(rows) for name, rows in _by_split(over)},
                 **({"opens_think": True} if self._counter.template.opens_think() else {}),
+                **({"image_patch_size": self._processor.patch_size} if self._processor else {}),
             ),
             warnings=(*_overlong(over, limit), *_uncounted(kept), *self._accuracy_warnings(kept)),
         )
@@ -143,6 +167,20 @@ class Length(Step):
                 f"Tokens were counted without the code of the tokenizer's class {name}, "
                 "so verl's count may differ."
             )
+
+
+def _added_by(images: pl.Series, processor: QwenImages) -> int | None:
+    added = 0
+    for data in images.struct["bytes"]:
+        try:
+            with open_image(data) as image:
+                tokens = processor.tokens(image.height, image.width)
+        except Exception:  # Each format has its own exceptions. The row rules name the defect.
+            return None
+        if not tokens:
+            return None
+        added += tokens - 1
+    return added
 
 
 def _by_split(keys: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:

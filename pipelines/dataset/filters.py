@@ -9,10 +9,20 @@ from rlprep.pipelines.dataset.edits import edits_filter
 from rlprep.pipelines.dataset.examples import examples_filter
 from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.dataset.row_filter import RowFilter
+from rlprep.pipelines.dataset.several_right import several_filter
+from rlprep.pipelines.dataset.shuffle_options import shuffle_filter
 from rlprep.pipelines.dataset.where import where_filter
 
-# Edits come first, so that the others judge a row as it was fixed.
-_IN_ORDER = (edits_filter, where_filter, drop_filter, examples_filter)
+# Edits name rows and letters as they are published, so they follow the shuffle. The other filters
+# judge a row as it was fixed.
+_IN_ORDER = (
+    shuffle_filter,
+    edits_filter,
+    where_filter,
+    drop_filter,
+    examples_filter,
+    several_filter,
+)
 
 
 def filters_for(member: Member, scratch: Path) -> tuple[RowFilter, ...]:

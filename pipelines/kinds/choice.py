@@ -1,7 +1,8 @@
-"""Multiple-choice questions. The ground truth is the right option's letter."""
+"""Multiple-choice questions. The ground truth is the letters of the right options, in order."""
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -10,15 +11,29 @@ import polars as pl
 from rlprep.pipelines.extract import letter_at, place_of
 from rlprep.pipelines.kinds.base import Answer, AnswerColumn, Kind
 from rlprep.pipelines.kinds.option_cells import Options, options_ending, options_in
+from rlprep.pipelines.kinds.option_lists import MAY_BE_LIST, items_of
 from rlprep.pipelines.kinds.sample import MOST, Guess, Sample, cell, mostly
 from rlprep.pipelines.prompts import CHOOSE
 from rlprep.pipelines.read.formats.labels import LABEL, OPTION
 from rlprep.pipelines.source import ColumnType
-from rlprep.schemas.choice import LETTERS, option_under
+from rlprep.schemas.choice import LETTERS, option_under, single_option
 from rlprep.schemas.row_rules import TRUTH, Rule, has_text
 
 _OPENING = r"[(\[\x{ff08}\x{3010}]? ?"
 _CLOSING = r"(?: ?[)\]\x{ff09}\x{3011}][.:]?| ?[.:\x{ff0e}\x{3001}\x{ff1a}])"
+
+_SEVERAL = "One or more options may be right."
+CHOOSE_SEVERAL = (
+    f'{_SEVERAL} Think step by step, and end with "The answer is X", where X is the letter of '
+    "every right option, with commas between them."
+)
+
+
+def for_several(instruction: str) -> str:
+    """The instruction for a row that may have several right options. It never says how many."""
+    if instruction == CHOOSE:
+        return CHOOSE_SEVERAL
+    return f"{_SEVERAL} Give the letter of every right option. {instruction}"
 
 
 class Choice(Kind):
@@ -51,7 +66,19 @@ class Choice(Kind):
     def answer(self, column: AnswerColumn) -> Answer:
         assert column.options is not None
         text = column.text(OPTION if column.answer_is in (None, "letter") else LABEL)
-        return _chosen_letter(text, column.options, column.answer_is)
+        one = _chosen_letter(text, column.options, column.answer_is)
+        assert one.fault is not None
+        rows = pl.struct(answer=text, options=column.options)
+        several = rows.map_batches(partial(_chosen_letters, reading=column.answer_is), pl.String)
+        fault = pl.when(several.is_null()).then(one.fault)
+        return Answer(pl.coalesce(several, one.ground_truth), fault)
+
+    def from_text(self, truth: str) -> object:
+        is_list = re.fullmatch(r"[A-Z](?:, ?[A-Z])+", truth)
+        return "".join(sorted(set(items_of(truth)))) if is_list else truth
+
+    def right_answer(self, reference: str) -> str:
+        return ", ".join(reference) if re.fullmatch("[A-Z]+", reference) else reference
 
     def recognise(self, sample: Sample) -> Guess | None:
         keys, options = _find_options(sample)
@@ -123,7 +150,7 @@ def _readings(sample: Sample, options: list[Options]) -> list[str]:
     answer, texts, first = map(pl.col, schema)
     by_letter = _chosen_letter(as_letter(answer, texts, first), texts, "letter").ground_truth
     letter, text = frame.select(
-        letter=pl.when(option_under(by_letter, texts).is_not_null()).then(by_letter),
+        letter=pl.when(single_option(by_letter, texts).is_not_null()).then(by_letter),
         text=_chosen_letter(answer, texts, "text").ground_truth,
     )
     fitting = [found.name for found in (letter, text) if mostly(found.to_list(), bool)]
@@ -163,10 +190,10 @@ def _chosen_letter(answer: pl.Expr, options: pl.Expr, reading: str | None) -> An
             "position": letter_at(number - 1),
             "text": by_text,
         }[reading]
-        names_none = option_under(letter, options).is_null()
+        names_none = single_option(letter, options).is_null()
         message = f" is not the {reading} of an option, which answer_is says it is"
         return Answer(letter, pl.when(names_none).then(quoted + message))
-    by_letter = pl.when(option_under(by_letter, options).is_not_null()).then(by_letter)
+    by_letter = pl.when(single_option(by_letter, options).is_not_null()).then(by_letter)
     letter = pl.coalesce(by_letter, by_text)
     is_unclear = (by_letter != by_text) | (number <= options.list.len())
     advice = " could name several options: set answer_is to letter, index, position or text"
@@ -179,6 +206,23 @@ def _chosen_letter(answer: pl.Expr, options: pl.Expr, reading: str | None) -> An
     return Answer(letter, fault)
 
 
+def _chosen_letters(cells: pl.Series, *, reading: str | None) -> pl.Series:
+    """The letters for each answer that names no single option, but is a list whose items do."""
+    found = pl.repeat(None, len(cells), dtype=pl.String, eager=True)
+    rows = cells.struct.unnest().with_row_index().filter(pl.col("answer").str.contains(MAY_BE_LIST))
+    if rows.is_empty():
+        return found
+    letter, fault = _chosen_letter(pl.col("answer"), pl.col("options"), reading)
+    assert fault is not None
+    rows = rows.filter(letter.is_null())
+    items = [items_of(text, is_text=reading == "text") or [None] for text in rows["answer"]]
+    rows = rows.with_columns(answer=pl.Series(items, dtype=pl.List(pl.String))).explode("answer")
+    rows = rows.select("index", letter=pl.when(fault.is_null()).then(letter))
+    joined = pl.col("letter").unique().sort().str.join("", ignore_nulls=False)
+    rows = rows.group_by("index").agg(joined).sort("index")
+    return found.scatter(rows["index"], rows["letter"])
+
+
 def _label_and_text(answer: pl.Expr, options: pl.Expr) -> pl.Expr:
     """The letter for `B. Paris` or `2) Paris`, if that is the text of the second option."""
     label = rf"{_OPENING}(?:([A-Za-z])(?:{_CLOSING}|\s)|([0-9]{{1,2}})(?:\)|\.\s))\s*"
@@ -186,7 +230,7 @@ def _label_and_text(answer: pl.Expr, options: pl.Expr) -> pl.Expr:
     number = parts.struct[1].cast(pl.Int64)
     letter = pl.coalesce(parts.struct[0].str.to_uppercase(), letter_at(number - 1))
     once = answer.str.replace(f"^{label}", "")
-    option = option_under(letter, options)
+    option = single_option(letter, options)
     return pl.when((once == option) | (once.str.replace(f"^{label}", "") == option)).then(letter)
 
 

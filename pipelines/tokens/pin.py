@@ -15,9 +15,12 @@ from rlprep.schemas.values import is_hub_id
 
 VOCABULARY = "tokenizer.json"
 MODEL_CONFIG = "config.json"
+IMAGE_CONFIG = "preprocessor_config.json"
+PROCESSOR_CONFIG = "processor_config.json"
 
 _WANTED = re.compile(
     r"(?:tokenizer|tokenizer_config|special_tokens_map|added_tokens|config|chat_template)\.json"
+    r"|(?:pre)?processor_config\.json"
     r"|(?:chat_template|additional_chat_templates/[\w.-]+)\.jinja"
 )
 
@@ -53,6 +56,9 @@ class TokenizerFiles:
         # Models of different sizes share a tokenizer, so only two keys of the config are hashed.
         model = self.document(MODEL_CONFIG)
         decisive = sums | {MODEL_CONFIG: [model.get("model_type"), model.get("tokenizer_class")]}
+        for path in IMAGE_CONFIG, PROCESSOR_CONFIG:  # No other model's processor changes a count.
+            if b"Qwen" not in self.contents.get(path, b""):
+                decisive.pop(path, None)
         digest = hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest()
         return {"name": self.name, "commit": self.commit, "digest": digest[:16], "files": {**sums}}
 

@@ -8,6 +8,7 @@ from typing import Literal
 from rlprep.pipelines.errors import DataError, UsageError
 from rlprep.pipelines.export.verl.hydra import literal, quoted
 from rlprep.pipelines.export.verl.prompt_length import length_overrides
+from rlprep.pipelines.export.verl.services import Judge, service_keywords
 from rlprep.pipelines.kinds import kind_for, scorer_names
 from rlprep.pipelines.own_scorers.pin import as_option
 from rlprep.pipelines.own_scorers.recorded import for_run
@@ -59,6 +60,7 @@ def plan_launch(
     advantage_clip: float | None = None,
     tracing: Tracing | None = None,
     validation: ValidationSampling | None = None,
+    judge: Judge | None = None,
 ) -> Launch:
     releases = list({release.label: release for release in releases}.values())
     launch = Launch()
@@ -71,6 +73,9 @@ def plan_launch(
     launch.set(lengths)
     launch.notes += notes
     _set_reward(launch, releases, strict=strict, opens_think=opens_think)
+    keywords, notes = service_keywords(releases, judge or Judge())
+    launch.set({f"+{_REWARD}.reward_kwargs.{key}": value for key, value in keywords.items()})
+    launch.notes += notes
     _set_own_scorers(launch, releases, scorer_files)
     if advantage_clip is not None:
         launch.set(
@@ -184,14 +189,6 @@ def _set_reward(
         launch.notes.append(
             "The tokenizer's chat template opens <think> itself. If you train that model, add "
             "--opens-think, or a response that is cut off while it thinks can still be rewarded."
-        )
-    if any(kind_for(name).is_stock for name in scorers):
-        # verl gives its sandbox's settings only to its own reward function.
-        for keyword, key in ("sandbox_fusion_url", "url"), ("memory_limit_mb", "memory_limit_mb"):
-            setting = f"${{reward.sandbox_fusion.{key}}}"
-            launch.set({f"+{_REWARD}.reward_kwargs.{keyword}": setting})
-        launch.notes.append(
-            "Unless reward.sandbox_fusion.url is set, verl runs a model's code unguarded."
         )
 
 

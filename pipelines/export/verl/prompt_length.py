@@ -32,6 +32,10 @@ def length_overrides(releases: Sequence[Release]) -> tuple[dict[str, object], li
     if found := next(iter(counts.values()), None):
         for name, value in found.template_options.items():
             values[f"++data.apply_chat_template_kwargs.{name}"] = literal(value)
+        # verl's filter assumes 14, whatever the model, while its rollout asks the processor.
+        patch_size = dict(found).get("image_patch_size")
+        if patch_size and any("images" in release.manifest.features for release in releases):
+            values["data.image_patch_size"] = patch_size
         notes.append(f"Prompt lengths hold for the tokenizer of {_tokenizer(found)}.")
         if tools := [tool["function"]["name"] for tool in found.tools or ()]:
             notes.append(

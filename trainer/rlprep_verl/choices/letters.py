@@ -60,6 +60,10 @@ class Options:
         self.texts = texts
         self.count = count
 
+    def members(self, letter: str) -> set[str]:
+        """The options that a label's letter stands for."""
+        return {letter}
+
     def has(self, letter: str) -> bool:
         return PLACES[letter] < self.count
 

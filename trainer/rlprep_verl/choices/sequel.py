@@ -46,7 +46,7 @@ def lets_stand(text: str, label: Label, options: Options) -> bool:
     others = [mention for mention in later if mention.label.letters != label.letters]
     if any(_is_rival(text, label, mention, end, options) for mention in others):
         return False
-    return _verdicts_agree(letter, later)
+    return _verdicts_agree(options.members(letter), later, options)
 
 
 def _is_item(text: str, label: Label) -> bool:
@@ -82,15 +82,21 @@ def _is_rival(text: str, chosen: Label, mention: Mention, end: int, options: Opt
     return is_last and stance in (Stance.NAMED, Stance.SUPPOSED)
 
 
-def _verdicts_agree(letter: str, later: list[Mention]) -> bool:
+def _verdicts_agree(chosen: set[str], later: list[Mention], options: Options) -> bool:
     right, wrong = (
-        {each for mention in later if mention.stance is stance for each in mention.label.letters}
+        {
+            each
+            for label, said in later
+            if said is stance
+            for letter in label.letters
+            for each in options.members(letter)
+        }
         for stance in (Stance.RIGHT, Stance.WRONG)
     )
-    if right <= {letter} and letter not in wrong:
+    if right <= chosen and not chosen & wrong:
         return True
     # A question may ask for the false statement. Then the analysis calls the others right.
-    return wrong <= {letter} and letter not in right and len(right) > 1
+    return wrong <= chosen and not chosen & right and len(right) > 1
 
 
 def _gives_other_text(text: str, label: Label, options: Options) -> bool:

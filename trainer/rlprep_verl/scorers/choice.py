@@ -1,6 +1,7 @@
-"""`choice`: one letter, with no hedging. An option with the right one's text is right too."""
+"""`choice`: the right letters, with no hedging. An option with a right one's text is right too."""
 
 from rlprep_verl.choices.letters import Options
+from rlprep_verl.choices.several import SeveralOptions, in_singular, is_set
 from rlprep_verl.choices.statements import Choice, final_choice
 from rlprep_verl.grade import Grade, ScorerError, Task
 from rlprep_verl.labels import PLACES
@@ -12,14 +13,19 @@ _DELIMITED = {"\\boxed": "boxed", "\\fbox": "boxed", "<answer>": "answer_tags"}
 def grade(response: str, task: Task) -> Grade:
     reference, texts = str(task.reference).strip().upper(), task.options
     # With no options at hand, any single letter may be one.
-    options = Options(texts, len(texts) or (26 if len(reference) == 1 else len(PLACES)))
-    if reference not in PLACES or not options.has(reference):
+    is_several = is_set(reference) and PLACES.get(reference, len(texts)) >= len(texts)
+    count = len(texts) or (26 if len(reference) == 1 or is_several else len(PLACES))
+    options = (SeveralOptions if is_several else Options)(texts, count)
+    if not (is_several or reference in PLACES) or not options.has(reference):
         raise ScorerError(f"The reference {reference[:80]!r} is not the letter of an option.")
     text = response.strip()
     if len(text) > MAX_ANSWER_CHARS:  # The mark keeps a letter at the cut from opening the text.
         text = f"\N{HORIZONTAL ELLIPSIS}{text[-MAX_ANSWER_CHARS:]}"
-    choice = final_choice(text, options)
+    choice = final_choice(in_singular(text) if is_several else text, options)
     if not choice or not _is_whole(text, choice, options):
+        return Grade(0.0, False)
+    # What would be paid as one letter is never paid as several too, or it could hedge.
+    if is_several and len(choice.letter) > 1 and final_choice(text, Options(texts, count)):
         return Grade(0.0, False)
     format_ok = choice.is_stated
     if task.answer_format != "statement":
@@ -27,7 +33,9 @@ def grade(response: str, task: Task) -> Grade:
         if marked and marked.letter != choice.letter:
             return Grade(0.0, False)
         format_ok = bool(marked and marked.is_stated)
-    is_right = choice.letter == reference or _have_one_text(choice.letter, reference, options)
+    is_right = choice.letter == reference or _meant(choice.letter, options) == _meant(
+        reference, options
+    )
     return Grade(float(is_right), format_ok, choice.letter)
 
 
@@ -46,7 +54,7 @@ def _marked_choice(text: str, answer_format: str, options: Options) -> Choice | 
     return final_choice(f"Answer: {marked.text}", options)
 
 
-def _have_one_text(letter: str, other: str, options: Options) -> bool:
+def _meant(letter: str, options: Options) -> list[tuple[str, str]]:
     """Two options with no text may be two pictures, so they don't count as the same."""
-    text = options.text(letter)
-    return bool(text) and text == options.text(other)
+    texts = {each: options.text(each) for each in options.members(letter)}
+    return sorted((text, "" if text else each) for each, text in texts.items())
