@@ -148,11 +148,27 @@ class UnfitEstimate(Finding):
         return round(float(f"{count * self.rows / self.sampled:.2g}"))
 
 
+class SolutionInputs(Finding):
+    min_tests: int
+
+
+class SolutionFindings(SolutionInputs):
+    """Each training row of code counts once, under the first of these that applies."""
+
+    too_few_tests: int
+    tests_in_prompt: int
+    without_solution: int
+    """These rows stay, although nothing has shown that their tests can be passed."""
+    failed: int
+    passed: int
+
+
 class CurationFindings(Finding):
     """Each field has the name of its step, and is None if the build didn't take that step."""
 
     decontaminate: DecontaminationFindings | None = None
     length: LengthFindings | None = None
+    solutions: SolutionFindings | None = None
     difficulty: DifficultyFindings | None = None
     mix: MixFindings | None = None
     unfit_estimate: UnfitEstimate | None = None

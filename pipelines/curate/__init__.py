@@ -8,6 +8,7 @@ from rlprep.pipelines.curate.leaks import Leaks
 from rlprep.pipelines.curate.length import Length
 from rlprep.pipelines.curate.near_duplicates import NearDuplicates
 from rlprep.pipelines.curate.sampling import Sampling
+from rlprep.pipelines.curate.solutions import Solutions
 from rlprep.pipelines.curate.step import Step, StepContext
 from rlprep.pipelines.curate.unfit_estimate import EstimateUnfit
 
@@ -18,6 +19,7 @@ _IN_ORDER: tuple[type[Step], ...] = (
     Conflicts,
     Leaks,
     Length,
+    Solutions,
     # This follows the steps that judge single rows, so that the copy that stays is a good one.
     Duplicates,
     NearDuplicates,

@@ -16,6 +16,11 @@ class Stock(Kind):
     is_stock = True
     runs_code = True
     left_to = "verl's scorer"
+    training_note = (
+        "verl's own code scorer counts only a row's first 10 tests, pays a program that exits "
+        "before its assertions, and scores a sandbox's error as a wrong answer. Build code rows "
+        "with `scorer: code`, or use deepmind/code_contests.strict."
+    )
 
     def self_check(self, cases: pl.DataFrame, data_source: str) -> pl.Series:
         if not stock_verl_scores(data_source):

@@ -21,6 +21,15 @@ _has_null = pl.any_horizontal(
     side.list.eval(pl.element().is_null()).list.any() for side in (_inputs, _outputs)
 )
 
+TRANSFORM = Transform(
+    question=pl.col("description"),
+    ground_truth=pl.struct(inputs=_inputs, outputs=_outputs).struct.json_encode(),
+    fault=pl.when(_inputs.list.len() == 0)
+    .then(pl.lit("reward_model.ground_truth has no tests"))
+    .when(~_is_paired | _has_null)
+    .then(pl.lit("reward_model.ground_truth has a test without its input or output")),
+)
+
 SOURCE = Source(
     name="deepmind/code_contests",
     about="Programming problems, scored by their tests",
@@ -29,14 +38,7 @@ SOURCE = Source(
     splits={"train": "training", "valid": "evaluation", "test": "evaluation"},
     columns={"description": pl.String}
     | {f"{kind}.{side}": IfPresent(_TEXTS) for kind in _KINDS for side in ("input", "output")},
-    transform=Transform(
-        question=pl.col("description"),
-        ground_truth=pl.struct(inputs=_inputs, outputs=_outputs).struct.json_encode(),
-        fault=pl.when(_inputs.list.len() == 0)
-        .then(pl.lit("reward_model.ground_truth has no tests"))
-        .when(~_is_paired | _has_null)
-        .then(pl.lit("reward_model.ground_truth has a test without its input or output")),
-    ),
+    transform=TRANSFORM,
     instruction="Write a program that reads standard input, and end with it in a ```python block.",
     ability="code",
     scorer="stock",
