@@ -93,12 +93,8 @@ def route_faults(route: Route, reward: Reward, own: Collection[str]) -> Iterator
 def refusals(row: Record, route: Route, reward: Reward) -> Iterator[Fault]:
     """Report a ground truth that our scorer refuses, such as a letter that no option has."""
     kind = kind_for(route.scorer)
-    if (
-        reward != "rlprep_verl"
-        or not kind.is_built_in
-        or kind.runs_code
-        or route.scored_by == "none"
-    ):
+    # For an empty response, a built-in scorer checks the row, but runs no code and asks no model.
+    if reward != "rlprep_verl" or not kind.is_built_in or route.scored_by == "none":
         return
     truth = row["reward_model"]["ground_truth"]
     try:

@@ -181,8 +181,7 @@ def _messages(row: Record) -> tuple[list[Any], bool]:
 
 def _is_plain(message: object) -> bool:
     return not isinstance(message, Mapping) or not (
-        message.get("role") == "developer"
-        or isinstance(listed(message.get("content")), list)
+        isinstance(listed(message.get("content")), list)
         or any(listed(value) for key, value in message.items() if key not in ("role", "content"))
     )
 

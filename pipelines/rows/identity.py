@@ -110,6 +110,7 @@ def identify(drafts: pl.DataFrame) -> pl.DataFrame:
         # The right option's text is the answer: it may stand under several letters.
         choices = drafts.select("ground_truth", options.list.eval(without_whitespace(pl.element())))
         right = option_under(pl.col("ground_truth"), options)
+        right = pl.when(pl.col("ground_truth") == "").then(pl.lit("")).otherwise(right)
         forms = forms.hstack(choices.select(options.list.join(_OPTION), right=right))
         answer = pl.when(options.is_null()).then(answer).otherwise("right")
         problem = pl.coalesce(question + _OPTION + options, question)
