@@ -4,14 +4,15 @@
 source files import them.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 from polars.datatypes import DataTypeClass
 
-from rlprep.schemas.dataset_spec import AnswerFormat
+from rlprep.schemas.dataset_spec import AnswerFormat, DatasetSpec
 from rlprep.schemas.manifest import Role
 
 ColumnType = pl.DataType | DataTypeClass
@@ -81,6 +82,35 @@ class Transform:
     """Why a row is invalid, or null if it isn't. Use it where the usual message wouldn't help."""
     skip: pl.Expr | None = None
     """True, or a reason as text, for a row to leave out on purpose. False or null keeps it."""
+    unfit: pl.Expr | None = None
+    """For known dirt, a text such as `proof: it has no answer`, or else null. Such a row is unfit.
+
+    It sees the upstream columns, and `ground_truth` as it stands after the recipe's `edits`.
+    """
+
+
+@dataclass(frozen=True)
+class Making:
+    """What a source makes its rows from."""
+
+    data: DatasetSpec
+    parts: list[str]
+    """The names in `config`, which commas separate."""
+    paths: list[str]
+    """The files of the pinned repository."""
+    open: Callable[[str], Path]
+    scratch: Path
+
+
+@dataclass(frozen=True)
+class Maker:
+    """Makes the upstream rows, where no file holds them as they are needed."""
+
+    rows: Callable[[Making], Iterable[tuple[str, Record]]]
+    """Yields each row with its split. Where it yields none, `from` holds rows already made."""
+    package: str | None = None
+    """The `name==version` that generates the rows, for a source that has no repository."""
+    license: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,6 +134,7 @@ class Source:
     """Upstream's name for each split that is published under another name."""
     columns: Columns = field(default_factory=dict)
     """The upstream columns that the transform reads. No others are loaded."""
+    maker: Maker | None = None
     transform: Transform | RowFunction
     system: str | None = None
     instruction: str | None = None

@@ -1,5 +1,6 @@
 """A member is one dataset in a build: its source, together with its pinned input files."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -161,7 +162,8 @@ def _skipped(transform: Transform, rows: pl.DataFrame) -> pl.Series | None:
 
 def label_of(source: Source, data: DatasetSpec) -> str:
     """The source's name, followed by the config if that is not its default."""
-    return source.name + (f".{data.config}" if data.config not in (None, source.config) else "")
+    config = re.sub(r"\s*,\s*", "-", data.config or "") if source.maker else data.config
+    return source.name + (f".{config}" if data.config not in (None, source.config) else "")
 
 
 def own_scorers(members: Iterable[Member]) -> tuple[OwnScorer, ...]:

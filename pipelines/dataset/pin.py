@@ -1,12 +1,14 @@
 """Finds the exact commit and files of the input that a recipe names."""
 
 import re
+import tempfile
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rlprep.pipelines.dataset.define import hub_id
-from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.dataset.made import made_files
+from rlprep.pipelines.errors import DataError, UsageError
 from rlprep.pipelines.read.formats.suffixes import FORMAT_NAMES
 from rlprep.pipelines.read.repos.files import Files, local_path
 from rlprep.pipelines.read.repos.folder import Folder
@@ -14,7 +16,7 @@ from rlprep.pipelines.read.repos.names import data_files, stem_of
 from rlprep.pipelines.read.repos.question import README, Answer, CardOptions, Wanted
 from rlprep.pipelines.read.repos.repo import Repo
 from rlprep.pipelines.read.repos.splits import find_splits
-from rlprep.pipelines.source import Source
+from rlprep.pipelines.source import Maker, Making, Source
 from rlprep.pipelines.sources import sample_folder
 from rlprep.schemas.dataset_spec import DatasetSpec
 from rlprep.schemas.manifest import Input
@@ -43,6 +45,8 @@ def find_files(source: Source, data: DatasetSpec, scratch: Path) -> InputListing
         return _sample(source, data)
     repo_id = hub_id(data)
     folder = None if repo_id else _folder(data)
+    if source.maker and (made := _made(source, source.maker, data, scratch)):
+        return made
     if data.from_ and not (repo_id or folder):
         files = Files(data.from_, scratch, source.splits)
         config = data.config or source.config or "default"
@@ -85,6 +89,41 @@ def find_files(source: Source, data: DatasetSpec, scratch: Path) -> InputListing
     found = {_checked(ours.get(split, split), repo): paths for split, paths in answer.files.items()}
     is_unsorted = bool(folder) and not source.splits and README not in repo.sizes
     return InputListing(repo, pinned, found, answer.warnings + gaps, answer.options, is_unsorted)
+
+
+def _made(source: Source, maker: Maker, data: DatasetSpec, scratch: Path) -> InputListing | None:
+    """The manifest names the package or the repository, and has the digests of the made files."""
+    repo_id, folder = hub_id(data), _folder(data)
+    if data.from_ and (maker.package or not (repo_id or folder)):
+        return None
+    name, config = repo_id or source.repo, data.config or source.config or "default"
+    repo: Repo
+    if maker.package:
+        if data.revision:
+            raise UsageError(f"{name} is made by {maker.package}. Leave out 'revision'.")
+        repo = Folder(Path(tempfile.mkdtemp(dir=scratch)))
+    elif folder and not repo_id:
+        repo = Folder(folder)
+    else:
+        from rlprep.pipelines.read.repos.hub import HubRepo
+
+        repo = HubRepo(name, data.revision)
+    label, parts = maker.package or repo.label, [part.strip() for part in config.split(",")]
+    made = made_files(maker, Making(data, parts, sorted(repo.sizes), repo.open, scratch), label)
+    if not made.sizes:
+        if data.from_:
+            return None
+        raise DataError(f"{label} gives no rows for config {config!r}. Choose another.")
+    pinned = Input(
+        dataset=name,
+        config=config,
+        kind="hub" if repo.commit else "local",
+        location=None if repo.commit else label,
+        commit=repo.commit,
+        license=maker.license,
+        files=(),
+    )
+    return InputListing(made, pinned, {stem_of(path): [path] for path in made.sizes})
 
 
 def _our_names(source: Source) -> dict[str, str]:
