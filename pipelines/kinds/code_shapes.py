@@ -65,7 +65,7 @@ def _form(tests: Any, around: dict[str, Any]) -> dict[str, Any]:
         around = around | fields
         if not any(_decoded(fields.get(key)) for key in _PROGRAMS) and "inputs" in fields:
             return _pairs(_decoded(fields["inputs"]), _decoded(fields.get("outputs")), around)
-        if "assert_case" in fields and any(_decoded(fields.get("inputs")) or ()):
+        if isinstance(inputs := _decoded(fields.get("inputs")), list) and any(inputs):
             raise ValueError("give both assertions and inputs. Keep one of the two")
         if key := next((key for key in (*_PROGRAMS, *_HOLDERS) if key in fields), None):
             return _form(fields[key], around)
