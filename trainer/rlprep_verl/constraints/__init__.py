@@ -1,0 +1,1 @@
+"""Checks of instructions that a program can verify, such as "use no commas"."""
