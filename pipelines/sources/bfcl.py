@@ -9,6 +9,7 @@ import polars as pl
 
 from rlprep.pipelines.errors import DataError, UsageError, first_line
 from rlprep.pipelines.source import Maker, Making, Record, Source, Transform
+from rlprep_verl.calls.truths import expected_calls
 
 _CATEGORIES = ("simple", "multiple", "parallel", "parallel_multiple", "irrelevance")
 _TYPES = {"dict": "object", "float": "number", "tuple": "array"}
@@ -25,19 +26,12 @@ def _schema(value: Any) -> Any:
     }
 
 
-def _accepted(value: Any) -> Any:
-    """In an object, at any depth, each key lists its accepted values. "" lets it be left out."""
-    if isinstance(value, list):
-        return list(map(_accepted, value))
-    if not isinstance(value, dict):
-        return value
-    fields = {}
-    for key, listed in value.items():
-        values = listed if isinstance(listed, list) else [listed]
-        fields[key] = {"any_of": [_accepted(each) for each in values if each != ""] or [""]}
-        if "" in values or not values:
-            fields[key]["optional"] = True
-    return fields
+def _calls(truth: Any) -> str | None:
+    """Null, which makes the row invalid, if its calls are missing or can't be read."""
+    try:
+        return json.dumps(expected_calls(truth))
+    except ValueError:
+        return None
 
 
 def _rows(making: Making, category: str, path: str) -> Iterator[Record]:
@@ -49,14 +43,12 @@ def _rows(making: Making, category: str, path: str) -> Iterator[Record]:
     truths = {row["id"]: row["ground_truth"] for row in answers}
     for row in read(path):
         [[message]] = row["question"]
-        truth = [] if category == "irrelevance" else truths.get(row["id"])
-        calls = [{"name": n, "arguments": _accepted(a)} for c in truth or () for n, a in c.items()]
         yield {
             "id": row["id"],
             "category": category,
             "question": message["content"],
             "tools": json.dumps(list(map(_schema, row["function"]))),
-            "calls": None if truth is None else json.dumps(calls),
+            "calls": "[]" if category == "irrelevance" else _calls(truths.get(row["id"])),
         }
 
 

@@ -37,7 +37,7 @@ def test_bfcl_joins_questions_and_calls_by_id(copy):
     assert release.manifest.name == f"{BFCL}.simple-irrelevance"
     assert [json.loads(row["reward_model"]["ground_truth"]) for row in rows] == [
         [{"name": "f", "arguments": {"type": {"any_of": [1.5], "optional": True}}}],
-        [{"name": "f", "arguments": {"at": {"any_of": [[{"x": {"any_of": [1, 2]}}]]}}}],
+        [{"name": "f", "arguments": {"at": [{"x": {"any_of": [1, 2]}}]}}],
         [],
     ]
     assert [row[:2] for row in rejected(release, "test")] == [(2, "invalid")]
