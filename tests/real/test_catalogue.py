@@ -12,7 +12,9 @@ from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.runner import ThreadRunner
 from rlprep.pipelines.sources import all_sources, find_source
 from rlprep.schemas.recipe import Recipe
+from rlprep_verl import compute_score
 from tests.pipelines.building import AQUA, GSM8K, MATH, published, rejected
+from tests.support.sandbox import bwrap_env
 from tests.support.upstream import write_jsonl
 
 MATH_500, AIME_24 = "HuggingFaceH4/MATH-500", "HuggingFaceH4/aime_2024"
@@ -20,8 +22,15 @@ AIME_25, DAPO = "opencompass/AIME2025", "BytedTsinghua-SIA/DAPO-Math-17k"
 DEEPSCALER, MMLU, ARC = "agentica-org/DeepScaleR-Preview-Dataset", "cais/mmlu", "allenai/ai2_arc"
 GEOMETRY, SEARCH = "hiyouga/geometry3k", "PeterJinGo/nq_hotpotqa_train"
 CODE, TOOL = "deepmind/code_contests", "openai/gsm8k.tool"
+AIME_26, SKYWORK = "MathArena/aime_2026", "Skywork/Skywork-OR1-RL-Data"
 
-ONLY_SAMPLES = ("AI-MO/NuminaMath-CoT", "Dahoas/full-hh-rlhf")
+# Other people's copies: the file, and how many of its rows are published and rejected.
+COPIES = {
+    "math-ai/minervamath": ("minerva_test.jsonl", 272, {}),
+    "Hothan/OlympiadBench": ("olympiadbench_slice.jsonl", 75, {}),
+    "KbsdJames/Omni-MATH": ("omni_math_slice.jsonl", 1407, {"unscorable": 3, "unfit": 1}),
+    SKYWORK: ("skywork_aime24.parquet", 30, {}),
+}
 PUBLISHED = {
     GSM8K: {"train": 7473, "test": 1319},
     TOOL: {"train": 7473, "test": 1319},
@@ -39,11 +48,12 @@ PUBLISHED = {
     SEARCH: {"test": 3610},
     CODE: {"test": 165},
 }
+SAMPLED = [source.name for source in all_sources() if source.name not in PUBLISHED]
 # How a model answers each prompt.
 RESPONSES = {
     **dict.fromkeys((GSM8K, TOOL), "So.\n#### {}"),
     **dict.fromkeys((MATH, MATH_500), "So it is $\\boxed{{{}}}$."),
-    **dict.fromkeys((AIME_24, AIME_25, DAPO), "So.\nAnswer: {}"),
+    **dict.fromkeys((AIME_24, AIME_25, AIME_26, DAPO), "So.\nAnswer: {}"),
     GEOMETRY: "<think>So.</think> \\boxed{{{}}}",
 }
 WILD = {
@@ -68,7 +78,16 @@ def make(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def real(make, shared_data):
-    return lambda name: make(dataset=name, from_=str(shared_data / "hub" / find_source(name).repo))
+    """A source's release from real rows, or from its samples where none are at hand."""
+
+    def release(name):
+        if name in COPIES:
+            return make(dataset=name, from_=str(shared_data / "wild" / COPIES[name][0]))
+        if name in SAMPLED:
+            return make(dataset=name, sample=True)
+        return make(dataset=name, from_=str(shared_data / "hub" / find_source(name).repo))
+
+    return release
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +114,7 @@ def options(row):
 @pytest.fixture(scope="module")
 def in_verl(verl, tokenizer, make, real, wild, tmp_path_factory):
     files = {name: files_of(real(name)) for name in PUBLISHED}
-    files |= {name: files_of(make(dataset=name, sample=True)) for name in ONLY_SAMPLES}
+    files["the others"] = [file for name in SAMPLED for file in files_of(real(name))]
     files |= {name: files_of(wild(name, scorer)) for name, (scorer, _) in WILD.items()}
     folder, small = tmp_path_factory.mktemp("extras"), {}
     row = {"data_source": GSM8K, "prompt": "1 + 1?", "reward_model": {"ground_truth": "2"}}
@@ -123,7 +142,37 @@ def in_verl(verl, tokenizer, make, real, wild, tmp_path_factory):
 
 
 def test_every_source_is_tried():
-    assert {*PUBLISHED, *ONLY_SAMPLES} == {source.name for source in all_sources()}
+    assert {*PUBLISHED, *SAMPLED, *COPIES} == {source.name for source in all_sources()}
+
+
+@pytest.mark.parametrize("name", COPIES)
+def test_a_copy_builds_without_a_flag(real, name):
+    [split] = real(name).manifest.splits.values()
+    assert (split.published, split.rejected) == COPIES[name][1:]
+
+
+@pytest.mark.parametrize("name", ["math-ai/amc23", "AI-MO/aimo-validation-amc"])
+def test_amc_answers_that_are_stored_as_floats_are_whole(make, shared_data, tmp_path, name):
+    file = shared_data / "wild/rlvr_decomposed_amc23.parquet"
+    given = [row["ground_truth"] for row in pq.read_table(file)["reward_model"].to_pylist()]
+    rows = [
+        {"question": g["question"], "problem": g["question"], "answer": float(g["target"])}
+        for g in given
+    ]
+    release = make(dataset=name, from_=str(write_jsonl(tmp_path / "amc.jsonl", rows)))
+    assert truths(rows_of(release)) == [g["target"] for g in given]
+
+
+@pytest.mark.parametrize("name", [s.name for s in all_sources() if s.scorer == "code"])
+def test_a_code_samples_own_solution_passes_and_another_program_fails(real, monkeypatch, name):
+    for variable, value in bwrap_env().items():
+        monkeypatch.setenv(variable, value)
+    rows = [row for row in rows_of(real(name)) if row["extra_info"]["answer"]]
+    for row, truth in zip(rows, truths(rows), strict=True):
+        info = row["extra_info"]
+        for program, score in (info["answer"], 1), ("print(987654321)", 0):
+            block = program if "```" in program else f"```python\n{program}\n```"
+            assert compute_score(row["data_source"], block, truth, info)["score"] == score
 
 
 @pytest.mark.parametrize("name", PUBLISHED)
@@ -132,8 +181,9 @@ def test_real_rows_build_and_load(real, in_verl, name):
     assert in_verl["loaded"][name]["count"] == sum(PUBLISHED[name].values())
 
 
-def test_the_other_sources_samples_load(in_verl):
-    assert [in_verl["loaded"][name]["count"] for name in ONLY_SAMPLES] == [3, 3]
+def test_the_other_sources_load_as_one_dataset(real, in_verl):
+    splits = [split for name in SAMPLED for split in real(name).manifest.splits.values()]
+    assert in_verl["loaded"]["the others"]["count"] == sum(split.published for split in splits)
 
 
 def test_stock_verl_is_tried_on_all_that_it_is_said_to_score(cli):

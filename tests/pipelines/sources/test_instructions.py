@@ -21,13 +21,19 @@ OBEDIENCE = {
     r'end with "The answer is X"': "The answer is {}.",
     r"select the correct option": "The correct option is {}.",
 }
+# This meets the constraints of every sample row.
+COMPLIANT = "<<Picnic>>\n* Bread with yeast\n* Cheese\n* Tea"
 
 
-@pytest.fixture(
-    scope="module",
-    params=[source for source in all_sources() if source.scorer in BUILT_IN],
-    ids=lambda source: source.name,
-)
+def scored_by(*, code):
+    """Right programs need the sandbox, so tests/real/test_catalogue.py runs those."""
+    chosen = [s for s in all_sources() if s.scorer in BUILT_IN and (s.scorer == "code") == code]
+    # The gym scorer starts a worker that imports all of reasoning-gym.
+    marks = {"gym": pytest.mark.slow}
+    return [pytest.param(s, id=s.name, marks=marks.get(s.scorer, ())) for s in chosen]
+
+
+@pytest.fixture(scope="module", params=scored_by(code=False))
 def rows(request, sampled):
     release = sampled(request.param.name)
     assert not any("unscorable" in split.rejected for split in release.manifest.splits.values())
@@ -47,16 +53,50 @@ def obeying(row, answer):
     return f"Let me work through it.\n{forms[0].format(answer)}"
 
 
+def calling(calls):
+    return "".join(f"<tool_call>{json.dumps(call)}</tool_call>" for call in calls)
+
+
+def first_accepted(value):
+    return value["any_of"][0] if isinstance(value, dict) and "any_of" in value else value
+
+
+def right_and_wrong(row):
+    truth = row["reward_model"]["ground_truth"]
+    match row["extra_info"]["scorer"]:
+        case "constraints":
+            return COMPLIANT, "Well, no. " * 30
+        case "tool_call":
+            calls = [
+                call | {"arguments": {k: first_accepted(v) for k, v in call["arguments"].items()}}
+                for call in json.loads(truth)
+            ]
+            wrong = calling([{"name": "another", "arguments": {}}])
+            return calling(calls) or "None of these tools can answer that.", wrong
+        case "gym":
+            answer = json.loads(truth)["answer"]
+        case _:
+            answer = targets(truth)[0]
+    return obeying(row, answer), obeying(row, "987654321")
+
+
 def test_the_right_answer_given_as_asked_earns_one_in_strict_mode(rows):
     for row in rows:
-        answer = targets(row["reward_model"]["ground_truth"])[0]
-        assert score(row, obeying(row, answer), strict=True)["score"] == 1
+        assert score(row, right_and_wrong(row)[0], strict=True)["score"] == 1
 
 
 def test_a_wrong_answer_and_an_empty_response_earn_nothing(rows):
     for row in rows:
-        for response in obeying(row, "987654321"), "":
+        for response in right_and_wrong(row)[1], "":
             assert score(row, response, strict=False)["score"] == 0
+
+
+@pytest.mark.parametrize("source", scored_by(code=True))
+def test_a_code_problem_asks_for_a_block_and_pays_no_empty_response(source, sampled):
+    release = sampled(source.name)
+    for row in (row for split in release.manifest.splits for row in published(release, split)):
+        assert "```python" in row["prompt"][-1]["content"]
+        assert score(row, "", strict=False)["score"] == 0
 
 
 DAPO = "BytedTsinghua-SIA/DAPO-Math-17k"

@@ -36,7 +36,7 @@ def groups_of(source):
 
 @every_source
 def test_a_sources_samples_keep_the_contract(source, sampled):
-    release = sampled(source.name)
+    release, config = sampled(source.name), source.config or "default"
 
     assert release.manifest.name == f"{source.name}.sample"
     assert {name: s.role for name, s in release.manifest.splits.items()} == source.splits
@@ -51,9 +51,7 @@ def test_a_sources_samples_keep_the_contract(source, sampled):
         for row in published(release, name):
             info = row["extra_info"]
             assert not has_null(row)
-            assert (
-                info["origin"] == f"{source.repo}.sample:{source.config}:{upstream}:{info['index']}"
-            )
+            assert info["origin"] == f"{source.repo}.sample:{config}:{upstream}:{info['index']}"
             assert (info["split"], info["scorer"]) == (name, source.scorer)
             assert info["dataset_version"] == release.label
             assert isinstance(json.loads(info["meta"]), dict)
@@ -65,6 +63,10 @@ def check_prompt(source, row):
     info, content = row["extra_info"], row["prompt"][-1]["content"]
     # Only DAPO has form feeds, which its question mends and its prompt keeps.
     assert info["question"] in content.replace("\f", r"\f")
+    if source.transform.tool_schemas is not None:
+        tools = json.loads(info["meta"])["tools"]
+        assert tools
+        assert all(tool["name"] in row["prompt"][0]["content"] for tool in tools)
     if "images" in groups_of(source):
         assert content.count("<image>") == len(row["images"]) > 0
     if "tools" in groups_of(source):
@@ -86,11 +88,13 @@ def check_reward(source, row):
         assert stock_verl_scores(row["data_source"])
 
 
+@pytest.mark.slow
 @every_source
 def test_batches_of_one_row_or_only_nulls_are_like_any_other(source, repo):
     split = next(iter(source.splits))
     stem = source.upstream_splits.get(split, split)
-    first = json.loads(sample_lines(source, split)[0])
+    # Parquet has no type for a list of empty objects.
+    first = json.loads(next(line for line in sample_lines(source, split) if b"[{}]" not in line))
     nulls = dict.fromkeys(first)
     # Where JSON has base64, parquet has the bytes.
     images = [image | {"bytes": b64decode(image["bytes"])} for image in first.get("images", [])]

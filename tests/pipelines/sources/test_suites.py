@@ -5,10 +5,13 @@ import shutil
 
 import pytest
 
+from rlprep.pipelines.build import build
 from rlprep.pipelines.dataset import benchmark
 from rlprep.pipelines.dataset.suites import suites
 from rlprep.pipelines.errors import ServiceError, UsageError
+from rlprep.pipelines.runner import ThreadRunner
 from rlprep.pipelines.sources import find_source, sample_folder
+from rlprep.schemas.recipe import Recipe
 from tests.pipelines.building import GSM8K, built, rejected
 from tests.support.upstream import write_jsonl
 
@@ -70,6 +73,7 @@ def test_a_misspelt_suite_gets_a_suggestion(repo, name):
 
 
 def test_a_release_that_has_a_suites_name_is_not_guessed_at(repo):
-    built(training(repo), name="code")
+    keys = {"dataset": GSM8K, "from_": str(training(repo)), "store": str(repo / "store")}
+    build(Recipe(**keys, name="code"), ThreadRunner())
     with pytest.raises(UsageError, match="Write suite:code or code@latest"):
-        built(training(repo), decontaminate="code")
+        build(Recipe(**keys, decontaminate="code"), ThreadRunner())

@@ -2,8 +2,10 @@
 
 import json
 
+import polars as pl
 import pytest
 
+from rlprep.pipelines.rows.identity import identify
 from tests.pipelines.building import built, published, refusal, rejected
 from tests.support.upstream import write_jsonl
 
@@ -50,10 +52,11 @@ def test_a_model_may_judge_prose(repo, scorer):
 
 
 def test_a_fixed_answer_is_no_longer_unfit(repo):
-    [row] = published(built(omni(repo, "2"), OMNI), "test")
     file = omni(repo, PROSE)
+    draft = pl.DataFrame({"question": "Solve case 0.", "ground_truth": PROSE})
+    [row_id] = identify(draft)["row_id"]
     fixes = repo / "fixes.csv"
-    fixes.write_text(f"row_id,action,answer\n{row['extra_info']['row_id']},fix,1\n")
+    fixes.write_text(f"row_id,action,answer\n{row_id},fix,1\n")
     assert truths(built(file, OMNI, edits=str(fixes)), "test") == ["1"]
 
 
@@ -70,6 +73,5 @@ def test_difficulty_is_kept_as_numbers_to_filter_on(sampled):
     meta = json.loads(row["extra_info"]["meta"])
     assert [meta[f"difficulty_{size}"] for size in ("1_5b", "7b", "32b")] == [9, 4, 2]
     assert row["reward_model"]["ground_truth"] == r"\frac{7}{3}"
-    assert truths(sampled("POLARIS-Project/Polaris-Dataset-53K", where="solve_rate = 0.75")) == [
-        "8"
-    ]
+    easy = sampled("POLARIS-Project/Polaris-Dataset-53K", where="solve_rate = 0.75")
+    assert truths(easy) == ["8"]
