@@ -216,7 +216,9 @@ def test_labelled_solutions_of_humaneval_get_their_labels(shared_data):
         for row in rows
         if solves(problems[row["task_id"]] | row, row["solution"]) != row["is_solved"]
     }
-    assert (len(rows), differing) == (164, {})
+    # This one is right, but uses `re` without importing it. We make that import, as verl does for
+    # `fn_name`.
+    assert (len(rows), differing) == (164, {"HumanEval/91": False})
 
 
 def test_a_real_contest_problem(shared_data):
