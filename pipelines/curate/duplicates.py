@@ -12,7 +12,8 @@ class Duplicates(Step):
 
     def decide(self, candidates: Candidates) -> Decision:
         problem = pl.col("problem")
-        key = problem ^ pl.col("answer")
+        # A symmetric mix would equate rows whose question and answer are swapped, or are equal.
+        key = problem * 2 + pl.col("answer")
         rows = candidates.training.select("position", key, "place", "row", match="position")
         return Decision(
             repeated_rows(rows, "problem")
