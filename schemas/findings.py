@@ -96,6 +96,8 @@ class LengthFindings(LengthInputs):
     evaluation_over_limit: dict[str, LongPrompts]
     opens_think: bool = False
     """Whether the chat template ends the prompt inside a `<think>` block."""
+    image_patch_size: int | None = None
+    """The patch size of the processor beside the tokenizer, if it is one of Qwen's."""
 
 
 class PinnedDump(Finding):

@@ -20,6 +20,7 @@ pytest_plugins = [
     "tests.support.hub_fixtures",
     "tests.support.in_process",
     "tests.support.interpreters",
+    "tests.support.llama_server",
     "tests.support.object_stores",
     "tests.support.prefect_server",
 ]

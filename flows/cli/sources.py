@@ -14,7 +14,7 @@ def sources(*, json: JsonOption = False) -> None:
             {
                 "name": source.name,
                 "about": source.about,
-                "hub_id": source.repo,
+                "hub_id": None if source.maker and source.maker.package else source.repo,
                 "config": source.config,
                 "splits": dict(source.splits),
                 "scorer": source.scorer,

@@ -36,7 +36,8 @@ class ClusterSite:
     def fetch(self, files: Files) -> Generator[Fetched, None, None]:
         """Any worker can download from the Hub. The other inputs were pinned on this machine."""
         work = partial(_fetch, self.scratch, files)
-        for is_on_hub, run in groupby(range(len(files)), lambda n: files[n][0].input.kind == "hub"):
+        on_hub = [member.input.kind == "hub" and not member.source.maker for member, _ in files]
+        for is_on_hub, run in groupby(range(len(files)), on_hub.__getitem__):
             runner = self.workers if is_on_hub else self.coordinator
             yield from runner.stream("fetch", work, list(run))
 

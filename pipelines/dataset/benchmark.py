@@ -87,7 +87,7 @@ def open_benchmark(name: str, store: str | None, scratch: Path) -> Member:
     label = label or re.sub(r"[^\w-]+", "-", named.name.partition(".")[0], flags=re.ASCII) or "data"
     # The kind that a reward model scores takes any answer, or none.
     unscored = {"scorer": scorer_names(lambda kind: kind.needs_reward_model)[0]}
-    if not data.question:
+    if not data.maps_columns:
         if not data.scorer:
             data = data.model_copy(update=_read_off(name, data, label, unscored, scratch))
     elif not (data.answer and (data.scorer or data.has_options)):

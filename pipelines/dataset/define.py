@@ -37,7 +37,7 @@ def define(data: DatasetSpec, name: str | None) -> Source:
         case HubDataset() | DataFiles():
             name = hub_id(data) or name or _file_stem(data)
             verl_rows = Source(name=name, columns={"prompt": ANY}, transform=passthrough)
-            source = mapped_source(data, name) if data.question else verl_rows
+            source = mapped_source(data, name) if data.maps_columns else verl_rows
         case _:
             source = find_source(str(data.dataset))
     if data.sample and not isinstance(data.ref, BuiltInSource):

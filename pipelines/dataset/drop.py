@@ -61,8 +61,8 @@ def _marked(batch: Drafted, marks: pl.Expr) -> Drafted:
         raise UsageError(f"The transform's `unfit` gives {details.dtype}. Give a text or null.")
     # A row without a question is damage, and still counts as invalid.
     is_open = batch.column("reason").is_null() & (batch.drafts["question"].str.strip_chars() != "")
-    details = pl.select(pl.when(is_open).then(details.cast(pl.String).replace("", None)))
-    named = details.to_series().str.replace(r"^(?:([a-z_]+): |)", "${1}: ")
+    marked = pl.select(pl.when(is_open).then(details.cast(pl.String).replace("", None)))
+    named = marked.to_series().str.replace(r"^(?:([a-z_]+): |)", "${1}: ")
     named = named.str.replace("^: ", "other: ")
     batch.tallies.update({_MARKED + kind: count for kind, count in count_kinds(named).items()})
     return batch.reject(Reason.UNFIT, named)

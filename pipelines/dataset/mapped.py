@@ -10,6 +10,7 @@ from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.kinds import all_kinds, choices, kind_for
 from rlprep.pipelines.kinds.base import Answer, AnswerColumn, Kind
 from rlprep.pipelines.prompts import INSTRUCTIONS
+from rlprep.pipelines.read.formats.labels import INDEX
 from rlprep.pipelines.rows.draft import PreparedTransform, json_object
 from rlprep.pipelines.source import ANY, IMAGES, ColumnType, Source
 from rlprep.schemas.dataset_spec import DatasetSpec
@@ -133,7 +134,7 @@ def _answer(
 
     def text(dtype: ColumnType) -> pl.Expr:
         # A class label is an index already, whatever its name.
-        cell = columns.filled("answer", name, pl.String if data.answer_is == "index" else dtype)
+        cell = columns.filled("answer", name, INDEX if data.answer_is == "index" else dtype)
         if _is_worked(data):
             cell, doubt = found_in(cell, data, kind)
             faults.extend([] if doubt is None else [doubt])

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rlprep.pipelines.dataset.edits import edits_filter
+from rlprep.pipelines.dataset.edits import Edits, edits_filter
 from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.dataset.open import open_dataset
 from rlprep.pipelines.dataset.recipe_file import load_recipe
@@ -32,7 +32,8 @@ def open_mix_member(mix: Recipe, entry: MixMember, scratch: Path) -> Member:
     filters = list(member.filters)
     if mix.edits and mix.edits != member.data.edits:
         as_mix = replace(member, data=member.data.model_copy(update={"edits": mix.edits}))
-        filters[1:1] = filter(None, [edits_filter(as_mix, scratch)])  # Its own edits come first.
+        after_own = 1 + next(n for n, each in enumerate(filters) if isinstance(each, Edits))
+        filters[after_own:after_own] = filter(None, [edits_filter(as_mix, scratch)])
     warnings = tuple(
         f"{member.label} has its own {key!r}, so the mix's doesn't apply to it."
         for key in ("examples", "validation_share")

@@ -215,8 +215,10 @@ def _chosen_letters(cells: pl.Series, *, reading: str | None) -> pl.Series:
     letter, fault = _chosen_letter(pl.col("answer"), pl.col("options"), reading)
     assert fault is not None
     rows = rows.filter(letter.is_null())
-    items = [items_of(text, is_text=reading == "text") or [None] for text in rows["answer"]]
-    rows = rows.with_columns(answer=pl.Series(items, dtype=pl.List(pl.String))).explode("answer")
+    items = [items_of(text, is_text=reading == "text") or (None,) for text in rows["answer"]]
+    rows = rows.with_columns(
+        answer=pl.Series(list(map(list, items)), dtype=pl.List(pl.String))
+    ).explode("answer")
     rows = rows.select("index", letter=pl.when(fault.is_null()).then(letter))
     joined = pl.col("letter").unique().sort().str.join("", ignore_nulls=False)
     rows = rows.group_by("index").agg(joined).sort("index")

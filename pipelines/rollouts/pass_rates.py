@@ -140,7 +140,7 @@ class _Counter:
         # Other scorers may run the response as code, so only a file that the recipe names is used.
         own = self._files.get(info["scorer"])
         kind = kind_for(info["scorer"])
-        if not own and (kind.runs_code or not kind.is_built_in):
+        if not own and (kind.runs_code or kind.calls_model or not kind.is_built_in):
             return None
         files = as_option([own] if own else [])
         try:

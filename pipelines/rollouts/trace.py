@@ -117,8 +117,10 @@ class Tracer:
         )
 
     def _why_unscored(self, release: Release, name: str) -> str | None:
-        if kind_for(name).left_to:
+        if (kind := kind_for(name)).left_to:
             return "Not scored here: only verl can score this row."
+        if kind.is_built_in and (kind.runs_code or kind.calls_model):
+            return f"Not scored here: the {name} scorer would run the response, or ask a model."
         needed = {scorer.name for scorer in recorded(release) if scorer.file}
         given = {scorer.name for scorer in for_scoring(release, self.scorers) if scorer.file}
         if name in needed - given:

@@ -42,7 +42,7 @@ _NOT_HASHED = {
 # These keys act on training rows alone.
 _CURATING = (
     *("decontaminate", "near_dedup", "max_prompt_tokens", "rollouts"),
-    *("test_share", "validation_share", "limit"),
+    *("test_share", "validation_share", "limit", "run_solutions"),
 )
 
 

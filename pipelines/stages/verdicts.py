@@ -106,6 +106,8 @@ def _emptied(
     cause, remedies = f"all {rows.height:,} {what} were rejected", []
     has_where = any(member.data.where for member in plan.members)
     filters = _FILTERS if has_where else _FILTERS | {Reason.FILTERED.value: _SKIPPED}
+    if not (plan.recipe.run_solutions or any(member.data.drop for member in plan.members)):
+        filters = filters | {Reason.UNFIT.value: ("the source", "mend the input")}
     for reason, (key, remedy) in filters.items():
         if count := (rows["reason"] == reason).sum():
             cause += f", {count:,} by {key}"

@@ -33,7 +33,7 @@ def length_overrides(releases: Sequence[Release]) -> tuple[dict[str, object], li
         for name, value in found.template_options.items():
             values[f"++data.apply_chat_template_kwargs.{name}"] = literal(value)
         # verl's filter assumes 14, whatever the model, while its rollout asks the processor.
-        patch_size = dict(found).get("image_patch_size")
+        patch_size = found.image_patch_size
         if patch_size and any("images" in release.manifest.features for release in releases):
             values["data.image_patch_size"] = patch_size
         notes.append(f"Prompt lengths hold for the tokenizer of {_tokenizer(found)}.")

@@ -19,8 +19,17 @@ OPTION_LIST = pl.Unknown
 """Like `ANY`, except that a list of plain values becomes a list of texts, even if it is spelled."""
 
 
+class INDEX(pl.DataType):
+    """Like `LABEL`, except that a class label stays a number."""
+
+
+def takes_lists(dtype: object) -> bool:
+    """Whether a list becomes JSON text, so that the kind of task decides what it means."""
+    return dtype is LABEL or dtype is OPTION or dtype is INDEX
+
+
 def stored_as(dtype: ColumnType) -> ColumnType:
-    is_text = dtype is ANY or dtype is LABEL or dtype is OPTION or dtype is OPTION_LIST
+    is_text = dtype is ANY or dtype is OPTION_LIST or takes_lists(dtype)
     return pl.String if is_text else dtype
 
 

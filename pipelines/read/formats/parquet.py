@@ -16,11 +16,11 @@ from rlprep.pipelines.errors import DataError, first_line
 from rlprep.pipelines.read.formats.batch import BATCH_BYTES, BATCH_ROWS, CHUNK_BYTES, Batch, Span
 from rlprep.pipelines.read.formats.columns import locate, read_as, require_columns, require_fields
 from rlprep.pipelines.read.formats.labels import (
-    LABEL,
     OPTION_LIST,
     class_names,
     labelled,
     stored_as,
+    takes_lists,
 )
 from rlprep.pipelines.read.formats.nested import position, value_at
 from rlprep.pipelines.read.formats.values import as_json, conformed
@@ -218,7 +218,7 @@ def _column(values: pl.Series, name: str, dtype: ColumnType) -> pl.Series:
         if isinstance(values.dtype, pl.List | pl.Array) and not values.dtype.inner.is_nested():
             values = _column(values, name, pl.List(pl.String))
         return _column(values, name, ANY)
-    if dtype is LABEL and values.dtype == pl.List:  # The kind of task decides what a list means.
+    if takes_lists(dtype) and values.dtype == pl.List:
         return _column(_column(values, name, pl.List(pl.String)), name, ANY)
     if dtype is ANY:
         if values.dtype == pl.Float32:  # Widened directly, 0.1 would be 0.10000000149.

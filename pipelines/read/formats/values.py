@@ -15,7 +15,7 @@ from typing import Any
 
 import polars as pl
 
-from rlprep.pipelines.read.formats.labels import LABEL, OPTION_LIST, stored_as
+from rlprep.pipelines.read.formats.labels import OPTION_LIST, stored_as, takes_lists
 from rlprep.pipelines.source import ANY
 
 MAX_DEPTH = 64
@@ -93,7 +93,7 @@ def conformed(value: object, name: str, dtype: Any) -> Any:
         with suppress(ValueError):
             value = conformed(value, name, pl.List(pl.String))
         return as_json(value, name)
-    if dtype is LABEL and isinstance(value, list):  # The kind of task decides what a list means.
+    if takes_lists(dtype) and isinstance(value, list):
         return as_json(conformed(value, name, pl.List(pl.String)), name)
     match stored_as(dtype):
         case pl.String:

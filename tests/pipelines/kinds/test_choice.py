@@ -53,7 +53,8 @@ def test_several_letters_are_read_in_each_spelling(quiz):
 
 
 @pytest.mark.parametrize(
-    ("reading", "answer"), [("index", "[0, 2]"), ("position", [3, 1]), ("text", ["dog", "cat"])]
+    ("reading", "answer"),
+    [(None, ["A", "C"]), ("index", [0, 2]), ("position", [3, 1]), ("text", ["dog", "cat"])],
 )
 def test_answer_is_applies_to_each_item(quiz, reading, answer):
     assert truths(quiz(answered(answer), answer_is=reading)) == ["AC"]

@@ -60,7 +60,7 @@ def answering_part(response: str, question: str) -> str:
 
 def spoken_part(response: str) -> str:
     """The model's own turn, less its thinking. It is empty if the thinking never ends."""
-    turn = _first_turn(response)
+    turn = _first_turn(" " + response)[1:]  # Here even a token at the start ends the turn.
     return _after_thinking(turn).lstrip() if "think>" in turn else turn
 
 
