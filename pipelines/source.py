@@ -136,6 +136,8 @@ class Source:
     """The upstream columns that the transform reads. No others are loaded."""
     maker: Maker | None = None
     transform: Transform | RowFunction
+    shuffle_options: bool = False
+    """Whether a choice's options have no order upstream, so that they are always shuffled."""
     system: str | None = None
     instruction: str | None = None
     """This follows the problem after a space, or after an empty line if it has options."""

@@ -113,6 +113,9 @@ class DatasetSpec(InputOptions):
     answer_is: Literal["letter", "index", "position", "text"] | None = None
     """How the answer names an option. An index counts from 0, a position from 1."""
 
+    several_right: bool = False
+    """Say in every row's instruction that one or more options may be right."""
+
     answer_in_box: bool = False
     """Take the answer from the last \\boxed{} in that column."""
 
@@ -158,7 +161,7 @@ class DatasetSpec(InputOptions):
             raise ValueError(f"'{finders[0]}' and '{finders[1]}' each find the answer: give one")
         mapping = self.given("options", "options_in_question", "images", "answer", "answer_is")
         mapping += self.given("several_answers", "decimal", "solution", "meta")
-        mapping += self.given("tool_schemas", "answer_fields")
+        mapping += self.given("tool_schemas", "answer_fields", "several_right")
         if self.question and self.messages:
             raise ValueError("'question' and 'messages' each give the problem: give one")
         if self.answer_fields and (keys := self.given("answer", "options") + finders):
@@ -167,8 +170,8 @@ class DatasetSpec(InputOptions):
             raise ValueError(f"{keys[0]!r} maps your own columns, so it can't go with 'dataset'")
         if not self.maps_columns and (keys := mapping + finders):
             raise ValueError(f"{keys[0]!r} needs the key 'question' or 'messages'")
-        if self.answer_is and not self.has_options:
-            raise ValueError("'answer_is' needs the key 'options' or 'options_in_question'")
+        if (keys := self.given("answer_is", "several_right")) and not self.has_options:
+            raise ValueError(f"{keys[0]!r} needs the key 'options' or 'options_in_question'")
         if self.given("several_answers") and not finders:
             raise ValueError(
                 "'several_answers' needs 'answer_in_box', 'answer_after' or 'answer_pattern'"

@@ -8,6 +8,7 @@ from typing import Any
 
 from rlprep.pipelines.dataset.edits_table import Edit
 from rlprep.pipelines.kinds import kind_for
+from rlprep.pipelines.kinds.option_lists import items_of
 from rlprep.pipelines.kinds.written import may_have_decimal_comma
 from rlprep.pipelines.read.formats.values import Number, as_json, spelled
 from rlprep.pipelines.source import Record
@@ -45,6 +46,9 @@ def _letter(answer: str, options: Sequence[str | None]) -> str:
     if texts.get(letter := answer.strip("().").upper()):
         return letter
     named = [letter for letter, text in texts.items() if (text or "").strip() == answer]
+    letters = sorted({item.upper() for item in items_of(answer)})
+    if not named and letters and all(map(texts.get, letters)):
+        return "".join(letters)
     if not named or answer in map(str, range(len(texts) + 1)):  # It may count the options.
         raise ValueError(f"it names no option clearly. Write one of {', '.join(texts)}")
     return named[0]
@@ -53,7 +57,7 @@ def _letter(answer: str, options: Sequence[str | None]) -> str:
 def fixed(row: Record, edit: Edit, truth: str) -> Record:
     """The fields that change. A worked solution leads to the old answer, so it moves to `meta`."""
     old, options = row["ground_truth"], dict(zip(LETTERS, row.get("options") or (), strict=False))
-    pairs = [(old, truth), (options.get(old), options.get(truth))]
+    pairs = [(old, truth), (options.get(old), options.get(truth, truth))]
     if before := _decoded(old):
         after = _decoded(truth)
         pairs += [(before, after or truth), *((before[k], after[k]) for k in before if k in after)]

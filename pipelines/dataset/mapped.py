@@ -9,7 +9,8 @@ from rlprep.pipelines.dataset.worked_answers import found_in
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.kinds import all_kinds, choices, kind_for
 from rlprep.pipelines.kinds.base import Answer, AnswerColumn, Kind
-from rlprep.pipelines.prompts import INSTRUCTIONS
+from rlprep.pipelines.kinds.choice import for_several
+from rlprep.pipelines.prompts import CHOOSE, INSTRUCTIONS
 from rlprep.pipelines.read.formats.labels import INDEX
 from rlprep.pipelines.rows.draft import PreparedTransform, json_object
 from rlprep.pipelines.source import ANY, IMAGES, ColumnType, Source
@@ -59,15 +60,21 @@ def mapped_source(data: DatasetSpec, name: str) -> Source:
         meta={column: columns.use("meta", column, ANY) for column in data.meta},
         fault=pl.coalesce(faults) if faults else None,
     )
-    # A dialogue is a finished prompt, so it gets an instruction only if the recipe asks for one.
-    usual = None if data.messages else kind.instruction
     return Source(
         name=name,
         columns=columns.wanted,
         transform=transform,
-        instruction=INSTRUCTIONS[data.answer_format] if data.answer_format else usual,
+        instruction=_instruction(data, kind),
         scorer=kind.name,
     )
+
+
+def _instruction(data: DatasetSpec, kind: Kind) -> str | None:
+    asked = INSTRUCTIONS[data.answer_format] if data.answer_format else None
+    if data.several_right:
+        return for_several(asked or CHOOSE)
+    # A dialogue is a finished prompt, so it gets an instruction only if the recipe asks for one.
+    return asked or (None if data.messages else kind.instruction)
 
 
 def _kind(data: DatasetSpec) -> Kind:

@@ -23,27 +23,41 @@ def mapped_dialogue(data: DatasetSpec, columns: MappedColumns) -> pl.Expr:
     answers = " ".join([data.answer or "", data.solution or "", *data.answer_fields.values()])
     places = re.findall(rf"(?i)(?<![\w.]){re.escape(name)}\.(-?[0-9]{{1,9}})\b", answers)
     read = partial(_read, name=name, taken=list(map(int, places)), has_images=bool(data.images))
-    cells = columns.use("messages", name, ANY)
+    told = pl.lit(None, pl.String)
+    if _is_request(name):  # The Responses API keeps the system message beside it.
+        told = columns.text(
+            "messages", name.removesuffix("input") + "instructions", is_optional=True
+        )
+    cells = pl.struct(turns=columns.use("messages", name, ANY), told=told)
     return columns.once("dialogue", cells.map_batches(partial(_each, read=read), _READ))
 
 
+def _is_request(name: str) -> bool:
+    return name.rpartition(".")[2] == "input"
+
+
 def _each(cells: pl.Series, *, read: partial[Record]) -> pl.Series:
-    def attempt(cell: str | None) -> Record:
+    def attempt(cell: str | None, told: str | None) -> Record:
         try:
-            return read(cell)
+            return read(cell, told)
         except (ValueError, RecursionError) as error:
             return {"fault": str(error).encode(errors="replace").decode()}
 
-    return pl.Series(pa.array(map(attempt, cells), _ARROW, size=len(cells)))
+    return pl.Series(pa.array(map(attempt, *cells.struct.unnest()), _ARROW, size=len(cells)))
 
 
-def _read(cell: str | None, *, name: str, taken: list[int], has_images: bool) -> Record:
+def _read(
+    cell: str | None, told: str | None, *, name: str, taken: list[int], has_images: bool
+) -> Record:
     """`taken` has the places of the items from which the recipe takes its answer or solution."""
+    if _is_request(name) and re.match(r'"\s*[^\s\[{"\\]', cell or ""):  # It may be one plain text.
+        cell = f'[{{"role": "user", "content": {cell}}}]'
     messages, images, places = read_dialogue(cell, name, has_images=has_images)
     if (asked := last_user(messages)) is None:
         raise ValueError(f"{name} has no user message")
-    is_answered = messages[-1]["role"] == "assistant"
-    reply = len(messages) - 1 if is_answered else None
+    last = max(n for n, message in enumerate(messages) if message["role"] != "system")
+    is_answered = messages[last]["role"] == "assistant"
+    reply = last if is_answered else None
     fault = None
     if any(not -len(places) <= n < len(places) or places[n] != reply for n in taken):
         fault = f"the answer is taken from {name}, but not from a closing reply of the assistant"
@@ -53,4 +67,6 @@ def _read(cell: str | None, *, name: str, taken: list[int], has_images: bool) ->
             f"that turn as `answer` or `solution`, as in {name}.-1.content, and it is left out"
         )
     question = messages[asked]["content"].replace("\r\n", "\n").strip()
-    return {"messages": messages[:reply], "images": images, "question": question, "fault": fault}
+    system = {"role": "system", "content": told}
+    prompt = [system] * (bool(told) and system not in messages) + messages[:reply]
+    return {"messages": prompt, "images": images, "question": question, "fault": fault}

@@ -11,8 +11,9 @@ import polars as pl
 
 from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.dataset.row_filter import Drafted, RowFilter
-from rlprep.pipelines.kinds.option_order import ShuffledSource, shuffled
+from rlprep.pipelines.kinds.option_order import shuffled
 from rlprep.pipelines.read.formats.values import as_json, spelled
+from rlprep.pipelines.rows.dialogue import last_user
 from rlprep.pipelines.source import Record
 from rlprep.schemas.choice import LETTERS
 
@@ -66,8 +67,10 @@ class ShuffleOptions(RowFilter):
 
 
 def _reworded(prompt: list[Record], old: list[str], new: list[str]) -> list[Record] | None:
-    """The prompt with other texts after the labels of the options that its last message lists."""
-    content = prompt[-1]["content"] or ""
+    """The prompt with other texts after the labels of the options that the user last listed."""
+    if (place := last_user(prompt)) is None:
+        return None
+    content = prompt[place]["content"] or ""
     labels = [f"\n{letter}) " for letter in LETTERS[: len(old)]]
     # Most prompts are our own, and compiling a pattern for each row is slow.
     before, found, after = content.rpartition("".join(map(add, labels, old)))
@@ -81,11 +84,11 @@ def _reworded(prompt: list[Record], old: list[str], new: list[str]) -> list[Reco
         before, after = content[: lists[0].start()], content[lists[0].end() :]
         labels = list(lists[0].groups())
     content = before + "".join(map(add, labels, new)) + after
-    return [*prompt[:-1], prompt[-1] | {"content": content}]
+    return [*prompt[:place], prompt[place] | {"content": content}, *prompt[place + 1 :]]
 
 
 def shuffle_filter(member: Member, scratch: Path) -> RowFilter | None:
-    data, is_asked = member.data, isinstance(member.source, ShuffledSource)
+    data, is_asked = member.data, member.source.shuffle_options
     if not (is_asked or data.shuffle_options):
         return None
     return ShuffleOptions(data.seed, has_order=not (is_asked or data.answer in data.options))

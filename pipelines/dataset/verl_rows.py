@@ -3,8 +3,6 @@
 Each helper pops the fields that it has a place for. Whatever is left goes into `meta`.
 """
 
-import io
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -12,18 +10,24 @@ from typing import Any
 import polars as pl
 
 from rlprep.pipelines.dataset.bare_problem import bare_question, split_options
+from rlprep.pipelines.dataset.verl_prompt import (
+    images_of,
+    is_system,
+    prompt_of,
+    text_of,
+    with_system,
+)
 from rlprep.pipelines.errors import DataError, UsageError, first_line
 from rlprep.pipelines.kinds import kind_for, scorer_names
 from rlprep.pipelines.kinds.base import Kind, listed
 from rlprep.pipelines.prompts import asked_format
-from rlprep.pipelines.read.formats.values import as_json, as_text, conformed, parsed_list, spelled
+from rlprep.pipelines.read.formats.values import as_json, as_text, conformed, spelled
 from rlprep.pipelines.rows.context import setting_of
-from rlprep.pipelines.rows.dialogue import last_user, read_dialogue
+from rlprep.pipelines.rows.dialogue import last_user
 from rlprep.pipelines.rows.draft import DRAFT, OPTIONAL, TOOL_AGENT, unusual_format
 from rlprep.pipelines.rows.identity import SETTING_KEY
 from rlprep.pipelines.rows.optional_columns import PLAIN_AGENT
-from rlprep.pipelines.rows.tool_schemas import tools_section, with_section
-from rlprep.pipelines.source import IMAGES, MESSAGES, Record, RowFunction, Skip, Source
+from rlprep.pipelines.source import Record, RowFunction, Skip, Source
 from rlprep.schemas.manifest import Reason
 from rlprep.schemas.row_rules import TRUTH
 from rlprep_verl.registry import answer_format, is_path, path_in_row, scorer_for
@@ -95,8 +99,8 @@ def _draft(source: Source, given: object) -> Record:
         raise ValueError(path_in_row(scorer))
     kind = kind_for(scorer)
     ability = source.ability or as_text(row.pop("ability", None), "ability")
-    prompt, is_dialogue = _messages(row)
-    prompt = _with_system(source, prompt)
+    prompt, is_dialogue = prompt_of(row)
+    prompt = with_system(source, prompt)
     rule_style = "rule" if own_style == "model" else own_style
     is_published = all(isinstance(info.get(key), str) for key in ("row_id", "origin", "meta"))
     is_settled = is_published and scorer == own_scorer
@@ -109,7 +113,7 @@ def _draft(source: Source, given: object) -> Record:
         "ground_truth": _ground_truth(reward, kind, is_named=bool(named), is_settled=is_settled),
         "solution": _solution(info),
         **_agent(row, info),
-        **_images(row.pop("images", None)),
+        **images_of(row.pop("images", None)),
     }
 
     if is_published:
@@ -125,7 +129,7 @@ def _draft(source: Source, given: object) -> Record:
         if is_dialogue and (setting := setting_of(prompt, ())):
             meta[SETTING_KEY] = setting
         # An instruction that we don't know is still part of the question.
-        said = _said(prompt)
+        said = text_of(prompt)
         asked = asked_format(said.replace(draft["question"], "")) or asked_format(said)
     if source.answer_format:
         meta.pop("answer_format", None)
@@ -162,52 +166,6 @@ def _implied_scorer(style: str, own_source: str, data_source: str) -> str:
     return scorer_for(data_source) if kind_for(usual).is_stock else usual
 
 
-def _messages(row: Record) -> tuple[list[Any], bool]:
-    """The prompt, and whether it was more than plain messages. Its images join the row's."""
-    given = listed(row.pop("prompt", None))
-    if isinstance(given, str) and not re.match(r"""\s*\[\s*\{\s*["']""", given):
-        given = [{"role": "user", "content": given}]
-    written = parsed_list(given) if isinstance(given, str) else given
-    written = [written] if isinstance(written, Mapping) else written
-    if isinstance(written, list) and not all(map(_is_plain, written)):
-        has_images = bool(listed(row.get("images")))
-        dialogue = read_dialogue(as_json(written, "prompt"), "prompt", has_images=has_images)
-        row.update({"images": dialogue.images} if dialogue.images else {})
-        return dialogue.messages, True
-    if not isinstance(messages := conformed(given, "prompt", MESSAGES), list):
-        raise ValueError("prompt is missing")
-    return messages, False
-
-
-def _is_plain(message: object) -> bool:
-    return not isinstance(message, Mapping) or not (
-        isinstance(listed(message.get("content")), list)
-        or any(listed(value) for key, value in message.items() if key not in ("role", "content"))
-    )
-
-
-def _with_system(source: Source, messages: list[Any]) -> list[Any]:
-    """The recipe's system message replaces the row's, except for the tools that it offers."""
-    if source.system is None:
-        return messages
-    system = [{"role": "system", "content": source.system}] if source.system else []
-    others = [message for message in messages if not _is_system(message)]
-    return with_section(system + others, tools_section(messages))
-
-
-def _check_fields(fields: Mapping[str, Any], known: Sequence[str], holder: str) -> None:
-    if lost := [key for key, value in fields.items() if key not in known and listed(value)]:
-        raise ValueError(f"{holder} with the field {lost[0]!r}, which would be lost")
-
-
-def _is_system(message: Record | None) -> bool:
-    return message is not None and message["role"] == "system"
-
-
-def _said(messages: list[Any]) -> str:
-    return "\n\n".join(message["content"] or "" for message in messages if message)
-
-
 def _solution(info: Record) -> str | None:
     is_text = isinstance(info.get("answer"), str)
     return as_text(info.pop("answer"), "extra_info.answer") if is_text else ""
@@ -226,7 +184,7 @@ def _published_problem(info: Record) -> tuple[str | None, str | None, Record]:
 
 def _found_problem(prompt: list[Any], info: Record, kind: Kind) -> tuple[str, Record]:
     """The question of a row that rlprep didn't make, and the meta that holds its options."""
-    text, meta = _said([message for message in prompt if not _is_system(message)]), {}
+    text, meta = text_of([message for message in prompt if not is_system(message)]), {}
     if kind.has_options:
         text, options = split_options(text)
         stated = listed(info.get("options"))
@@ -254,32 +212,6 @@ def _ground_truth(reward: Record, kind: Kind, *, is_named: bool, is_settled: boo
             "scorer may misread. Name the scorer that grades it, with --scorer or `scorer: NAME`"
         )
     return truth if truth is None or isinstance(truth, str) else as_json(truth, TRUTH)
-
-
-def _images(given: Any) -> Record:
-    if (given := listed(given)) is None:
-        return {}
-    if not (isinstance(given, str) and given.lstrip().startswith("[")):
-        given = [_image(each) for each in (given if isinstance(given, list) else [given])]
-    images = conformed(given, "images", IMAGES)
-    return {"images": images} if images else {}
-
-
-def _image(image: Any) -> object:
-    """verl also takes a path or a Pillow image. A path is refused later, for lack of bytes."""
-    if isinstance(image, str | bytes):
-        return {"path" if isinstance(image, str) else "bytes": image}
-    if isinstance(image, Mapping) and image.get("bytes") is not None:
-        # verl hands fields such as `max_pixels` to the image processor.
-        _check_fields(image, ("bytes", "path"), "images has an image")
-    if not hasattr(image, "getbands"):
-        return image
-    encoded = io.BytesIO()
-    try:
-        image.convert("RGB").save(encoded, "PNG")  # verl converts to RGB too.
-    except (OSError, SyntaxError, SystemError) as error:
-        raise ValueError(f"images has an image that can't be read: {first_line(error)}") from None
-    return {"bytes": encoded.getvalue()}
 
 
 def _agent(row: Record, info: Record) -> Record:

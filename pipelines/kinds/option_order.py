@@ -5,10 +5,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import groupby
-
-from rlprep.pipelines.source import Source
 
 _LETTER = r"(?<![\w'])\(?[A-Ja-j]\)?(?![\w'])"
 _NAMES_OPTION = re.compile(
@@ -29,11 +26,6 @@ _SUMS_UP = re.compile(
     r" (?:above|preceding|foregoing|previous)\b(?! \d)|^above\b(?! \d)|\b(?:all|none|both|neither)"
     r" of (?:these|them)\W*$|以上[都均皆全答选说各]|上述|anteriores|ci-dessus|oben genannten"
 )
-
-
-@dataclass(frozen=True, kw_only=True)
-class ShuffledSource(Source):
-    """A source whose options have no order upstream, so that they are always shuffled."""
 
 
 def shuffled(question: str, options: Sequence[str], seed: int, *, has_order: bool) -> list[int]:

@@ -13,7 +13,12 @@ import polars as pl
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.read.formats import jsonl, parquet
 from rlprep.pipelines.read.formats.batch import BATCH_BYTES, BATCH_ROWS, Batch, Format, Span
-from rlprep.pipelines.read.formats.columns import RecipeColumns, absent_optional, left_out
+from rlprep.pipelines.read.formats.columns import (
+    RecipeColumns,
+    absent_optional,
+    left_out,
+    remedy_for,
+)
 from rlprep.pipelines.read.formats.convert import readable
 from rlprep.pipelines.read.formats.options import ReadOptions
 from rlprep.pipelines.read.repos.repo import Repo
@@ -181,7 +186,7 @@ def _with_column_warnings(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
             absent = [name for name in file.absent if absent is None or name in absent]
             warnings += [
                 f"{file.label} has a column {name!r}, which the recipe leaves out. If it is a part "
-                "of the problem, use it in 'question' or 'options'. If not, list it in 'meta'."
+                f"of the problem, {remedy_for(name)}. If not, list it in 'meta'."
                 for name in file.left_out
                 if name not in named
             ]

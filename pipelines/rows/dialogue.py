@@ -61,7 +61,7 @@ class _Reader:
         """Each step pops the fields that it has a place for, and none may be left."""
         form, speaker = item.pop("type", None), item.pop("role", None) or item.pop("from", None)
         said = str(speaker or form if form in (None, "message", *ROLES, "human") else form).lower()
-        if not (role := _ROLES.get(said)):
+        if not (role := _ROLES.get(said := said.strip())):
             what = f"the unknown role or type {said[:40]!r}" if speaker or form else "no role"
             raise ValueError(f"{where} has {what}")
         key = next((k for k in ("content", "value", "output") if item.get(k) is not None), "")
@@ -104,7 +104,9 @@ class _Reader:
         function = object_in(call.get("function") or call, where)
         if not (isinstance(name := function.get("name"), str) and name):
             raise ValueError(f"{where} has no name")
-        given = function.get("arguments") or function.get("parameters") or function.get("args")
+        given = next(
+            filter(None, map(function.get, ("arguments", "parameters", "args", "input"))), None
+        )
         written = {"name": name, "arguments": object_in(given, f"`arguments` of {where}")}
         self.calls.append((call.get("call_id") or call.get("id"), name))
         return f"<tool_call>\n{json.dumps(written, ensure_ascii=False)}\n</tool_call>"

@@ -8,6 +8,7 @@ from typing import Any
 from rlprep.pipelines.read.formats.values import as_json, parsed_list
 from rlprep.pipelines.source import Record
 
+_PARAMETERS = ("parameters", "input_schema", "inputSchema")
 _OPENING = "These tools are available. Each line describes one, in JSON:\n<tools>\n"
 _CLOSING = (
     "\n</tools>\n\nTo call a tool, write its name and arguments as JSON, in one block for each "
@@ -55,7 +56,10 @@ def read_tools(cell: str | None) -> list[Record]:
             raise ValueError(f"{where} has the type {str(tool['type'])[:40]!r}, not 'function'")
         if not (isinstance(name := schema.get("name"), str) and name.strip()):
             raise ValueError(f"{where} has no name")
-        parameters = schema.get("parameters") or schema.get("input_schema")
+        parameters = next(filter(None, map(schema.get, _PARAMETERS)), None)
+        others = [key for key, value in schema.items() if value and isinstance(value, dict | list)]
+        if others and schema.keys().isdisjoint(_PARAMETERS):
+            raise ValueError(f"{where} has no `parameters`, and {others[0][:40]!r} would be lost")
         parameters = object_in(parameters, f"{where}.parameters")
         if schema.get("required"):
             parameters.setdefault("required", schema["required"])

@@ -2,13 +2,12 @@
 
 import polars as pl
 
-from rlprep.pipelines.kinds.option_order import ShuffledSource
 from rlprep.pipelines.prompts import CHOOSE
-from rlprep.pipelines.source import IfPresent, Transform
+from rlprep.pipelines.source import IfPresent, Source, Transform
 
 _OPTIONS = ("Correct Answer", "Incorrect Answer 1", "Incorrect Answer 2", "Incorrect Answer 3")
 
-SOURCE = ShuffledSource(
+SOURCE = Source(
     name="Idavidrein/gpqa",
     about="A benchmark of graduate-level science questions",
     config="gpqa_diamond",
@@ -24,6 +23,7 @@ SOURCE = ShuffledSource(
         ground_truth=pl.lit("A"),
         meta={"subject": pl.col("Subdomain")},
     ),
+    shuffle_options=True,
     instruction=CHOOSE,
     ability="science",
     scorer="choice",

@@ -10,6 +10,10 @@ from rlprep.pipelines.read.formats.labels import OPTION_LIST
 from rlprep.pipelines.source import ANY, Columns, ColumnType, IfPresent
 
 _PARTS_OF_A_PROBLEM = ("input", "context", "body", "passage", "choices", "options")
+_PARTS_OF_A_DIALOGUE = {
+    **dict.fromkeys(("system", "instructions"), "make it the first message of each dialogue"),
+    **dict.fromkeys(("tools", "functions"), "name it as 'tool_schemas'"),
+}
 
 
 class RecipeColumns(dict[str, ColumnType]):
@@ -63,7 +67,14 @@ def missing_from(found: Collection[str], columns: Columns) -> list[str]:
 def left_out(found: Collection[str], columns: Columns) -> list[str]:
     """Return the columns that a recipe doesn't use, though they sound like part of the problem."""
     used = {path[0] for name in columns if (path := locate(name, found))}
-    return [name for name in found if _normalized(name) in _PARTS_OF_A_PROBLEM and name not in used]
+    is_dialogue = isinstance(columns, RecipeColumns) and "messages" in columns.named_by.values()
+    parts = (*_PARTS_OF_A_PROBLEM, *(_PARTS_OF_A_DIALOGUE if is_dialogue else ()))
+    return [name for name in found if _normalized(name) in parts and name not in used]
+
+
+def remedy_for(name: str) -> str:
+    """How to use a column that was left out."""
+    return _PARTS_OF_A_DIALOGUE.get(_normalized(name), "use it in 'question' or 'options'")
 
 
 def absent_optional(found: Collection[str], columns: Columns) -> list[str]:

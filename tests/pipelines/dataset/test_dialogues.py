@@ -80,6 +80,13 @@ def test_the_nulls_of_a_parquet_struct_are_no_fields(tmp_path):
     assert mapped(file, question=None, messages="p.input")[0].draft["prompt"] == PLAIN
 
 
+def test_the_instructions_of_a_request_are_its_system_message(tmp_path):
+    requests = [{"input": [ASK], "instructions": "Be brief."}, {"input": ASK["content"]}]
+    file = write_jsonl(tmp_path / "own", [{"p": request, "a": "42"} for request in requests])
+    rows = mapped(file, question=None, messages="p.input")
+    assert [row.draft["prompt"] for row in rows] == [PLAIN[:2], [ASK]]
+
+
 def test_reasoning_is_kept_and_results_follow_the_order_of_their_calls(read):
     thought = {"type": "reasoning", "summary": [{"type": "summary_text", "text": "Hm."}]}
     calls = [{"type": "function_call", "call_id": n, **CALL} for n in "ab"]
@@ -99,6 +106,7 @@ def test_what_cannot_be_carried_rejects_the_row_with_its_cause(read):
         "is text that is not JSON": [ASK, {"type": "function_call", **CALL, "arguments": "{"}],
         "has no user message": [says("system", "x")],
         "give the answer away": [ASK, says("assistant", "42")],
+        "ends with the assistant's": [ASK, says("assistant", "42"), says("system", "x")],
         "is not an object": [7],
         "is empty": None,
     }
@@ -140,6 +148,31 @@ def test_tools_are_offered_once_in_any_form(read):
     reworded = as_verl(prompt, system="S")["prompt"][0][0]["content"]
     assert reworded == prompt[0]["content"].replace("Be brief.", "S")
     assert "not 'function'" in read([ASK], tools=[{"type": "shell"}], tool_schemas="t")[0].fault
+
+
+def test_parameters_and_arguments_are_never_dropped_for_their_name(read):
+    def offered(key):
+        return read([ASK], tools=[{"name": "calc", key: TOOL["parameters"]}], tool_schemas="t")[0]
+
+    assert json.loads(offered("inputSchema").draft["meta"])["tools"][0]["parameters"]
+    assert "'inputs' would be lost" in offered("inputs").fault
+    call = says("assistant", None, tool_calls=[{"name": "calc", "input": {"e": "2*21"}}])
+    assert read([ASK, call, PLAIN[3]])[0].draft["prompt"] == PLAIN[1:]
+
+
+def test_options_are_shuffled_where_a_result_ends_the_dialogue(tmp_path):
+    file = write_jsonl(tmp_path / "own", [{"m": FORMS["openai"], "o": [*"stuvwxyz"], "a": "A"}])
+    keys = {"question": None, "messages": "m", "options": "o", "scorer": "choice"}
+    (row,) = mapped(file, shuffle_options=True, **keys)
+    assert row.truth != "A"
+    assert f"{row.truth}) s" in row.draft["prompt"][1]["content"]
+
+
+def test_a_system_column_beside_a_dialogue_is_not_left_out_silently(tmp_path):
+    file = write_jsonl(tmp_path / "own", [{"m": [ASK], "system": "Be brief.", "a": "42"}])
+    keys = {"from": str(file), "messages": "m", "answer": "a", "scorer": "number"}
+    release = build(Recipe(name="a/b", store=str(tmp_path / "s"), **keys), ThreadRunner()).release
+    assert any("'system'" in warning for warning in release.findings.warnings)
 
 
 def test_earlier_turns_in_verls_rows_are_part_of_the_problem():

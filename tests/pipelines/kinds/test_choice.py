@@ -44,12 +44,27 @@ def right_texts(row):
 
 def test_several_letters_are_read_in_each_spelling(quiz):
     good = ["A, C", "AC", "c and a", '["A", "C"]', "['C', 'A']", '["B"]', "B"]
-    release = quiz(answered(*good, "A or C", "A, E", "[]", "[0, 2]", "BAD"))
+    release = quiz(answered(*good, "A or C", "A, E", "[]", "[0, 2]", "BAD"), several_right=True)
     assert truths(release) == [*["AC"] * 5, "B", "B"]
     assert len(rejected(release)) == 5
     endings = [row["prompt"][0]["content"].rpartition("\n")[2] for row in published(release)]
-    assert endings == [*[CHOOSE_SEVERAL] * 6, CHOOSE]
-    assert any("which is a hint" in warning for warning in release.findings.warnings)
+    assert endings == [CHOOSE_SEVERAL] * 7
+
+
+def test_no_row_is_worded_by_its_answer(quiz):
+    release = quiz(answered("B", '["B"]', "A, C"))
+    assert [row["prompt"][0]["content"].endswith(CHOOSE) for row in published(release)] == [
+        True
+    ] * 2
+    ((_, _, detail),) = rejected(release)
+    assert "set `several_right: true`" in detail
+
+
+def test_an_edit_fixes_a_row_to_several_letters(quiz, tmp_path):
+    (row,) = published(quiz(answered("B"), several_right=True))
+    edits = tmp_path / "edits.csv"
+    edits.write_text(f'row_id,action,answer\n{row["extra_info"]["row_id"]},fix,"c, a"\n')
+    assert truths(quiz(answered("B"), several_right=True, edits=str(edits))) == ["AC"]
 
 
 @pytest.mark.parametrize(
@@ -57,12 +72,12 @@ def test_several_letters_are_read_in_each_spelling(quiz):
     [(None, ["A", "C"]), ("index", [0, 2]), ("position", [3, 1]), ("text", ["dog", "cat"])],
 )
 def test_answer_is_applies_to_each_item(quiz, reading, answer):
-    assert truths(quiz(answered(answer), answer_is=reading)) == ["AC"]
+    assert truths(quiz(answered(answer), answer_is=reading, several_right=True)) == ["AC"]
 
 
 def test_letters_follow_their_options_and_duplicates_stay_duplicates(quiz):
     rows = answered(*["A, C"] * 12)
-    release = quiz([*rows, rows[0] | {"q": "Which,  0?"}], shuffle_options=True)
+    release = quiz([*rows, rows[0] | {"q": "Which,  0?"}], shuffle_options=True, several_right=True)
     assert all(right_texts(row) == {"cat", "dog"} for row in published(release))
     assert len(set(truths(release))) > 2
     assert [reason for _, reason, _ in rejected(release)] == ["duplicate"]
