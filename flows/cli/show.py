@@ -55,7 +55,8 @@ def print_summary(summary: Summary, *, json: bool, with_makers: bool = False) ->
 
 def _provenance(upstream: Input) -> str:
     if upstream.kind == "sample":
-        return "the bundled sample rows, which are not upstream's"
+        name = upstream.dataset.removesuffix(".sample")
+        return f"the bundled sample rows for {name}, which are not upstream's"
     place = f"commit {upstream.commit}" if upstream.commit else f"the copy in {upstream.location}"
     licence = " ".join((upstream.license or "not stated").split())
     return f"{upstream.dataset}, config {upstream.config}, {place}, licence {licence}"

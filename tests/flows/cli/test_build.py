@@ -91,3 +91,11 @@ def test_a_direct_build_never_imports_prefect(rlprep):
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert result.code == 0
     assert imported & {"polars", "prefect", "s3fs", "huggingface_hub"} == {"polars"}
+
+
+def test_a_mix_of_samples_names_each_source(cli, tmp_path):
+    names = ["openai/gsm8k", "allenai/ai2_arc"]
+    members = "".join(f"  - dataset: {name}\n" for name in names)
+    (tmp_path / "mix.yaml").write_text(f"name: acme/mix\nmix:\n{members}")
+    printed = cli("build", "mix.yaml", "--sample", "--direct").stdout
+    assert all(f"from the bundled sample rows for {name}," in printed for name in names)
