@@ -15,7 +15,7 @@ from rlprep.pipelines.runner import with_retries
 from rlprep.pipelines.scaffold.recipe_text import recipe_text
 from rlprep.pipelines.scaffold.reward import module_name, reward_files
 from rlprep.pipelines.scaffold.saving import save_new
-from rlprep.pipelines.scaffold.source_text import source_text
+from rlprep.pipelines.scaffold.source_text import left_to_recipes, source_text
 from rlprep.pipelines.stages.propose import Proposal, propose
 from rlprep.schemas.dataset_spec import DatasetSpec
 
@@ -74,6 +74,7 @@ def dataset(
         raise UsageError(f"The rows are under the key {look.data.field!r}. {_RECIPE_ONLY}")
     path = (output or Path(look.name.rpartition("/")[2] + suffixes[0])).expanduser()
     if code:
+        guessed.open = left_to_recipes(guessed) | guessed.open
         text = source_text(look, guessed)
     else:
         text = recipe_text(look, guessed, path.parent, makes_rows=bool(proposal.example))

@@ -1,5 +1,6 @@
 """Multiple-choice questions. The ground truth is the letters of the right options, in order."""
 
+import json
 import re
 from collections.abc import Sequence
 from functools import partial
@@ -22,6 +23,7 @@ from rlprep.schemas.row_rules import TRUTH, Rule, has_text
 _OPENING = r"[(\[\x{ff08}\x{3010}]? ?"
 _CLOSING = r"(?: ?[)\]\x{ff09}\x{3011}][.:]?| ?[.:\x{ff0e}\x{3001}\x{ff1a}])"
 
+_WRONG = r"(incorrect|wrong|distractor)[ _]?(answer|option|choice)?[ _]?[0-9a-e]"
 _SEVERAL = "One or more options may be right."
 CHOOSE_SEVERAL = (
     f'{_SEVERAL} Think step by step, and end with "The answer is X", where X is the letter of '
@@ -30,7 +32,7 @@ CHOOSE_SEVERAL = (
 
 
 def for_several(instruction: str) -> str:
-    """The instruction for a row that may have several right options. It never says how many."""
+    """The instruction where several options may be right. It never says how many."""
     if instruction == CHOOSE:
         return CHOOSE_SEVERAL
     return f"{_SEVERAL} Give the letter of every right option. {instruction}"
@@ -82,13 +84,20 @@ class Choice(Kind):
 
     def recognise(self, sample: Sample) -> Guess | None:
         keys, options = _find_options(sample)
+        if not keys and len(wrong := sample.named(_WRONG)) > 1 and sample.texts:
+            keys = {"options": [sample.keys["answer"], *wrong], "shuffle_options": True}
+            return Guess(keys | {"scorer": self.name, "answer_is": "text"})
         if keys and "answer" not in sample.keys:
             return Guess(keys) if "options" in keys else None
-        fitting = _readings(sample, options) if keys else []
+        answers = [cell(row, sample.keys["answer"]) for row in sample.rows] if keys else []
+        named = [(_named(a, found), found) for a, found in zip(answers, options, strict=False)]
+        fitting = _readings(named) if keys else []
         # The parts of a problem are labelled too, so only the answers can show that it is a choice.
         is_certain = "options" in keys or "options_in_question" in sample.keys
         if not (is_certain or {"letter", "text"} & set(fitting)):
             keys, fitting = {}, []
+        if keys and any(len(items) > 1 for items, _ in named):
+            keys["several_right"] = True
         if len(fitting) == 1:
             return Guess(keys | {"scorer": self.name, "answer_is": fitting[0]})
         if keys:
@@ -133,14 +142,20 @@ def _find_options(sample: Sample) -> tuple[dict[str, Any], list[Options]]:
     return keys, known or []
 
 
-def _readings(sample: Sample, options: list[Options]) -> list[str]:
+def _named(answer: object, options: Options) -> list[str]:
+    """What an answer says of each right option. Labels out of order may be a ranking or flags."""
+    if answer in (None, "", []):
+        return []
+    text = json.dumps(answer, default=str) if isinstance(answer, list) else str(answer).strip()
+    texts = options.texts or ()
+    items = [] if text in texts else items_of(text)
+    is_set = items == sorted(set(items)) or set(items) <= set(texts)
+    return items if items and is_set else [text]
+
+
+def _readings(named: list[tuple[list[str], Options]]) -> list[str]:
     """The values of `answer_is` under which nearly all the answers name an option."""
-    answers = (cell(row, sample.keys["answer"]) for row in sample.rows)
-    rows = [
-        (str(given).strip(), found.texts, found.first)
-        for given, found in zip(answers, options, strict=True)
-        if given not in (None, "", []) and found.texts
-    ]
+    rows = [(each, o.texts, o.first) for items, o in named for each in items if o.texts]
     schema: dict[str, ColumnType] = {
         "answer": pl.String,
         "options": pl.List(pl.String),

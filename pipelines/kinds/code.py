@@ -8,7 +8,9 @@ import polars as pl
 
 from rlprep.pipelines.kinds.base import Answer, AnswerColumn, Kind
 from rlprep.pipelines.kinds.code_cases import checks_in
+from rlprep.pipelines.kinds.code_columns import code_columns
 from rlprep.pipelines.kinds.code_shapes import ground_truth, read_tests
+from rlprep.pipelines.kinds.sample import Guess, Sample
 from rlprep.schemas.row_rules import TRUTH, Rule
 from rlprep_verl import ScorerError, compute_score
 
@@ -57,6 +59,11 @@ class Code(Kind):
 
     def answer(self, column: AnswerColumn) -> Answer:
         return read_tests(column.json() if column.json else column.text(pl.String))
+
+    def recognise(self, sample: Sample) -> Guess | None:
+        if found := code_columns(sample):
+            found.keys["scorer"] = self.name
+        return found
 
     def from_text(self, truth: str) -> object:
         return ground_truth(truth)

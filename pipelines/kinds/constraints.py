@@ -9,6 +9,7 @@ import polars as pl
 
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.kinds.base import Answer, AnswerColumn, Kind
+from rlprep.pipelines.kinds.sample import Guess, Sample, cell
 from rlprep.pipelines.read.formats.values import as_json, parsed_list
 from rlprep.schemas.row_rules import TRUTH
 from rlprep_verl import ScorerError
@@ -38,6 +39,27 @@ class Constraints(Kind):
 
     def answer(self, column: AnswerColumn) -> Answer:
         return Answer(ground_truth(column.json() if column.json else column.text(pl.String)))
+
+    def recognise(self, sample: Sample) -> Guess | None:
+        result, truths = Guess({"scorer": self.name}), []
+        if named := sample.named(FIELDS[0]):
+            fields = {field: named[0][: -len(FIELDS[0])] + field for field in FIELDS}
+            result.keys |= {"answer": None, "answer_fields": fields}
+            truths = [{k: cell(row, c) for k, c in fields.items()} for row in sample.rows]
+        elif column := sample.holding([sample.keys.get("answer")], lambda v: FIELDS[0] in str(v)):
+            truths = sample.values(column)
+        faults = []
+        for truth in truths:
+            try:
+                constraints_of(_normalised(json.dumps(truth, default=str)) or "")
+            except ScorerError as error:
+                faults.append(str(error))
+        if faults:
+            result.open["scorer"] = (
+                f"The {self.name} scorer refuses {len(faults)} of the first {len(truths)} rows: "
+                f"{faults[0]} Choose it once that is mended, or to drop such rows."
+            )
+        return result if truths else None
 
     def from_text(self, truth: str) -> object:
         return _normalised(truth)

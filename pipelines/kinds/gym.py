@@ -8,6 +8,7 @@ import polars as pl
 
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.kinds.base import Answer, AnswerColumn, Kind, unquoted
+from rlprep.pipelines.kinds.sample import Guess, Sample
 from rlprep_verl import ScorerError, compute_score
 from rlprep_verl.puzzles.entry import entry_of, fault_of, require_package
 from rlprep_verl.puzzles.guards import PACKAGE, VERSION
@@ -46,6 +47,17 @@ class Gym(Kind):
     def answer(self, column: AnswerColumn) -> Answer:
         text = unquoted(column.json()) if column.json else column.text(pl.String)
         return Answer(text.map_elements(_normalised, return_dtype=pl.String))
+
+    def recognise(self, sample: Sample) -> Guess | None:
+        def names_a_puzzle(value: object) -> bool:
+            return "source_dataset" in str(value)
+
+        if sample.holding(["metadata"], names_a_puzzle):
+            fields = {field: field for field in self.answer_fields}
+            return Guess({"scorer": self.name, "answer": None, "answer_fields": fields})
+        columns = [sample.keys.get("answer"), *sample.named("ground_truth|entry")]
+        column = sample.holding(columns, names_a_puzzle)
+        return Guess({"scorer": self.name, "answer": column}) if column else None
 
     def from_text(self, truth: str) -> object:
         return _normalised(truth)

@@ -1,7 +1,8 @@
 """The sample of rows that `new dataset` shows each kind, and the guess that a kind returns."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +11,8 @@ from rlprep.pipelines.source import Record
 MOST = 0.9
 """A few dirty rows don't change what a column is. The build rejects them."""
 SHORT = 100
+PROBES = 20
+"""How many cells of a column are read to learn its shape. A trial then makes all the rows."""
 
 
 def mostly(found: Sequence[Any], fits: Callable[[Any], object]) -> bool:
@@ -36,6 +39,36 @@ class Sample:
     answers: list[Any]
     """The answer column's values, where a row has one."""
 
+    def values(self, column: str) -> list[Any]:
+        return [value for row in self.rows if (value := cell(row, column)) not in (None, "")]
+
+    def named(self, pattern: str) -> list[str]:
+        """The columns and their fields that have such a name, and a value in some row."""
+        names = []
+        for row in self.rows:
+            for column, value in row.items():
+                inner = value if isinstance(value, dict) else ()
+                names += [column, *(f"{column}.{key}" for key in inner)]
+        found = (n for n in dict.fromkeys(names) if re.fullmatch(pattern, n.split(".")[-1], re.I))
+        return [name for name in found if any(self.values(name))]
+
+    def holding(self, columns: Iterable[str | None], fits: Callable[[Any], object]) -> str | None:
+        """The first column whose cells fit. One that raises `ValueError` doesn't."""
+
+        def tried(value: object) -> object:
+            with suppress(ValueError, RecursionError):
+                return fits(value)
+            return False
+
+        return next((c for c in columns if c and mostly(self.values(c)[:PROBES], tried)), None)
+
+    def asked(self, row: Record) -> str:
+        """All that the prompt would say, as the keys stand."""
+        question = str(self.keys.get("question", ""))
+        parts = re.findall(r"\{([^{}]+?)\??\}", question) or [question]
+        cells = (cell(row, name) for name in (*parts, self.keys.get("messages", "")))
+        return "\n".join(map(str, filter(None, (self.keys.get("system"), *cells))))
+
     @property
     def texts(self) -> list[str]:
         """The answers as the recipe would read them. There are none if many rows list several."""
@@ -55,7 +88,14 @@ class Sample:
 @dataclass
 class Guess:
     keys: dict[str, Any] = field(default_factory=dict)
+    """None withdraws a key that the columns' names have suggested."""
     open: dict[str, str] = field(default_factory=dict)
     """For each key that the user must fill in, advice on how."""
     is_verl: bool = False
     has_several_answers: bool = False
+
+    @property
+    def lacking(self) -> list[str]:
+        """What a recipe that maps columns must still name."""
+        ways = {"question": "messages", "answer": "answer_fields"}
+        return [key for key, other in ways.items() if not self.keys.keys() & {key, other}]

@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import polars as pl
 
 from rlprep.pipelines.kinds.base import Answer, AnswerColumn, Kind
+from rlprep.pipelines.kinds.sample import Guess, Sample, cell, mostly
 from rlprep.schemas.row_rules import TRUTH
 from rlprep_verl import ScorerError, compute_score
 from rlprep_verl.calls.matching import example
-from rlprep_verl.calls.reading import loads
+from rlprep_verl.calls.reading import Call, loads
 from rlprep_verl.calls.truths import expected_calls, offered_tools
 from rlprep_verl.registry import read_meta
 
@@ -34,6 +36,35 @@ class ToolCall(Kind):
         read = cell.map_elements(_text_or_fault, return_dtype=pl.String)
         is_read = read.str.starts_with("[")
         return Answer(pl.when(is_read).then(read), pl.when(~is_read).then(read))
+
+    def recognise(self, sample: Sample) -> Guess | None:
+        tools = sample.holding(sample.named("tools|functions?"), lambda v: str(v)[0] in "[{")
+        keys = {"scorer": self.name, "tool_schemas": tools}
+        answer = sample.keys.get("answer", "")
+        # A closing reply has its calls beside its content.
+        columns = sample.named("expected_action|answers?|tool_calls|ground_truth")
+        columns += [answer.removesuffix(".content")]
+        columns = [name for name in columns if any(map(_calls, sample.values(name)))]
+        if not (column := sample.holding(columns, lambda value: _calls(value) is not None)):
+            advice = (
+                f"The rows offer tools in {tools!r}, but no column holds the right calls. If they "
+                "are in another file, as BFCL's are, join the two or use the built-in source."
+            )
+            return Guess(keys, {"answer": advice}) if tools and not answer else None
+        result = Guess(keys | {"answer": column})
+        calls = [(row, call) for row in sample.rows for call in _calls(cell(row, column)) or ()]
+        if not (tools or mostly(calls, lambda pair: pair[1]["name"] in sample.asked(pair[0]))):
+            result.open["question"] = (
+                "The prompt doesn't name the tools that the answers call. Name the column that "
+                "lists them in `tool_schemas`, or describe them in `system`."
+            )
+        are_structs = not any(isinstance(value, str) for value in sample.values(column))
+        if are_structs and any(None in call["arguments"].values() for _, call in calls):
+            result.open["answer"] = (
+                f"Must a call give the null arguments in {column!r}? Parquet adds those of other "
+                "rows to a struct. If it did, keep the calls as JSON text."
+            )
+        return result
 
     def from_text(self, truth: str) -> object:
         return _normalised(truth)
@@ -66,6 +97,12 @@ class ToolCall(Kind):
         if compute_score(data_source, response, reference, info)["score"] != 1:
             return f"the {self.name} scorer gives the right response 0: {response[:100]!r}"
         return None
+
+
+def _calls(truth: object) -> list[Call] | None:
+    with suppress(ValueError, RecursionError):
+        return expected_calls(truth)
+    return None
 
 
 def _normalised(truth: object) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from rlprep.pipelines.errors import excerpt
-from rlprep.pipelines.kinds import kind_for
+from rlprep.pipelines.kinds import choices, kind_for
 from rlprep.pipelines.kinds.number import WITH_UNIT
 from rlprep.pipelines.kinds.sample import Guess, mostly
 from rlprep.pipelines.scaffold.columns import plain
@@ -87,7 +87,7 @@ def doubts(guess: Guess, rows: Sequence[Tried], faults: Sequence[str]) -> Iterat
         return
     if not guess.is_verl:
         yield from _conflicts(guess, rows)
-    if not kind_for(guess.keys["scorer"]).has_options:
+    if (kind := kind_for(guess.keys["scorer"])).reads_short_answer and not kind.has_options:
         about = "scorer" if guess.is_verl else "question"
         yield from ((about, doubt) for doubt in _unfit_questions(rows))
         yield from (("scorer", doubt) for doubt in _unfit_answers(guess, rows))
@@ -142,7 +142,8 @@ def _unfit_answers(guess: Guess, rows: Sequence[Tried]) -> Iterator[str]:
     if words > 5 or (words > 1 and mostly(answers, lambda answer: answer.endswith("."))):
         yield (
             f"The answers are sentences, such as {excerpt(answers[0], 80)!r}, and {scorer} "
-            "rewards only their very words. Which scorer grades them?"
+            "rewards only their very words. Should a model judge them? If so, choose "
+            f"{choices(lambda kind: kind.calls_model)}."
         )
     labels = {answer.casefold() for answer in answers}
     is_label = plain(guess.keys.get("answer", "")) == "label"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from statistics import median
 from typing import Any
 
@@ -35,6 +36,7 @@ _ASIDE = re.compile(
     "alias|solution|rationale|expla|reasoning|^cot|^exp$|answer|respons|generat|completion|output"
     "|equation|formula|source|ur[il]$|id$|title|topic|subject|categor|domain|type|tags?$|field"
     "|wrong|note|comment|meta|licen|author|feedback|hint|label|skill|^messages$|^conversations?$"
+    "|testlist$|^toolchoice$|revis|validator|writer"
 )
 _ASKED = re.compile("option|choice|^system|^text$|^sentence|^hypothesis|image|^code$|history$")
 _DISTRACTOR = re.compile("incorrect|distractor|wrong")
@@ -49,6 +51,7 @@ def guess(look: Look) -> Guess:
     question, options = find_question(look), find_options(look)
     found = {
         "question": question.parts and question.template,
+        "messages": question.messages,
         "system": question.system,
         "options": options,
         "images": next((c for c in look.columns if mostly(look.values(c), is_image)), None),
@@ -62,18 +65,41 @@ def guess(look: Look) -> Guess:
     result = _recognised(look, given)
     keys = result.keys
     if (solution := named(look, _SOLUTIONS, is_text)) not in (None, keys.get("answer")):
-        keys["solution"] = solution
-    sample = _sample(look, keys)
-    if advice := ungradable(look, sample.texts or list(map(str, sample.answers))):
+        keys.setdefault("solution", solution)
+    sample, is_short = _sample(look, keys), _is_short(result)
+    if is_short and (advice := ungradable(look, sample.texts or list(map(str, sample.answers)))):
         result.open["scorer"] = advice
     if question.doubt:
         result.open["question"] = question.doubt
-    if question.parts:
+    if question.parts and is_short:
         _fit_wording(look, question, sample, result)
+    if question.messages:
+        _fit_dialogue(question, sample, result)
     # While a key has no value, any column may turn out to be it.
-    if keys.keys() >= _NEEDED.keys():
+    if not result.lacking:
         _account_for_columns(look, question, result)
     return result
+
+
+def _is_short(result: Guess) -> bool:
+    """False once a kind has recognised ground truths of its own form, such as tests or calls."""
+    return "scorer" not in result.keys or kind_for(result.keys["scorer"]).reads_short_answer
+
+
+def _fit_dialogue(question: Question, sample: Sample, result: Guess) -> None:
+    """Its last turn has stood for the question so far. A dialogue gets no instruction unasked."""
+    keys = result.keys
+    is_told = mostly(sample.rows, lambda row: asked_format(sample.asked(row)))
+    if (wanted := keys.pop("question")) != question.template:
+        added = wanted.removeprefix(f"{{{question.template}}}").strip()
+        result.open["question"] = (
+            f"Does the dialogue need {added!r}? If so, say it in `instruction`. Delete this key."
+        )
+    keys.pop("answer_format", None)
+    if not is_told and (instruction := kind_for(keys.get("scorer")).instruction):
+        keys["instruction"] = instruction
+    if question.reply and keys.get("answer") not in (question.reply, f"{question.messages}.-1"):
+        keys["solution"] = question.reply  # This keeps it out of the prompt.
 
 
 def _fit_wording(look: Look, question: Question, sample: Sample, result: Guess) -> None:
@@ -98,8 +124,12 @@ def _fit_wording(look: Look, question: Question, sample: Sample, result: Guess) 
 def _account_for_columns(look: Look, question: Question, result: Guess) -> None:
     """Keep each unused column in `meta`, and ask about any that may be part of the problem."""
     keys = result.keys
-    used = [*question.parts, *keys.get("options", ())]
-    used += [keys[key] for key in ("images", "answer", "solution") if key in keys]
+    asked = keys.get("question", "")
+    used = [*question.parts, asked, *re.findall(r"\{([^{}]+?)\??\}", asked)]
+    used += [*keys.get("options", ()), *keys.get("answer_fields", {}).values()]
+    used += [
+        keys[k] for k in ("messages", "tool_schemas", "images", "answer", "solution") if k in keys
+    ]
     left = list(_unused(look, look.columns, used))
     # A build can't read a column whose name polars takes for a pattern, and scorers read these two.
     unfit = [c for c in left if re.fullmatch(r"(?s)\*?|\^.*\$|options|answer_format", c)]
@@ -111,8 +141,9 @@ def _account_for_columns(look: Look, question: Question, result: Guess) -> None:
         len(wrong) > 1 or any(isinstance(look.values(c)[0], list) for c in wrong)
     ):
         result.open["question"] = (
-            f"Can the questions be answered without the wrong answers in {wrong[0]!r}? As options, "
-            "they would leave the right one always in the same place, so shuffle them first."
+            f"Can the questions be answered without the wrong answers in {wrong[0]!r}? To offer "
+            "them, give each a column, name those and the answer in `options`, and set "
+            "`shuffle_options`."
         )
     parts = [c for c in left if c in images or _may_be_asked(look, c, question)]
     if parts := [column for column in parts if column not in wrong]:
@@ -170,14 +201,16 @@ def _recognised(look: Look, keys: dict[str, Any]) -> Guess:
     if (result := _first_to_recognise(_sample(look, keys))) is None:
         free = choices(lambda kind: not kind.has_options)
         too_long = (
-            "The answers are long. Find the short one with answer_after or answer_pattern and "
-            f"choose {free}; or name a scorer of your own."
+            "The answers are long. Should a model compare each response with them? If so, choose "
+            f"{choices(lambda kind: kind.calls_model)}. Or find the short answer with answer_after "
+            f"or answer_pattern, and choose {choices(lambda kind: kind.reads_short_answer)}."
         )
         advice = too_long if "answer" in keys else f"Choose {free}, or one of your own."
         result = Guess(open={"scorer": advice})
-    result.keys = keys | result.keys
-    lacking = {key: advice for key, advice in _NEEDED.items() if key not in result.keys}
-    result.open = lacking | result.open
+    if not _is_short(result):
+        keys = {k: v for k, v in keys.items() if k not in ("answer_after", "options_in_question")}
+    result.keys = {key: value for key, value in (keys | result.keys).items() if value}
+    result.open = {key: _NEEDED[key] for key in result.lacking} | result.open
     return result
 
 
@@ -195,14 +228,36 @@ def _for_verl_rows(look: Look) -> Guess:
     if not causes:
         return result
     # One scorer would replace those that some of the rows have.
+    if len(causes) == len(look.rows) and (whole := _for_structured_truths(look)):
+        return whole
     sample = _sample(look, {"answer": _plain_truth(look)} if len(causes) == len(look.rows) else {})
     advice = ungradable(look, sample.texts or list(map(str, sample.answers)))
     found = _first_to_recognise(sample)
-    if found and not (advice or found.open) and found.keys.keys() == {"scorer"}:
+    if (
+        found
+        and _is_short(found)
+        and not (advice or found.open)
+        and found.keys.keys() == {"scorer"}
+    ):
         result.keys = found.keys
     else:
         result.open["scorer"] = advice or f"{causes[-1]}. Choose {choices()}, or one of your own."
     return result
+
+
+def _for_structured_truths(look: Look) -> Guess | None:
+    """The prompts are finished, so a kind that wants other keys than its scorer has a doubt."""
+    keys = {"question": "prompt", "answer": _TRUTH}
+    rows = [{name: cell(row, name) for name in keys.values()} for row in look.rows]
+    if not (found := _first_to_recognise(_sample(replace(look, rows=rows), keys))) or _is_short(
+        found
+    ):
+        return None
+    doubts = list(found.open.values())
+    if found.keys.get("question", "prompt") != "prompt":
+        doubts.append("The tests call a function that the prompts don't name. Should they?")
+    scorer = {"scorer": found.keys["scorer"]}
+    return Guess(scorer, {"scorer": doubts[0]} if doubts else {}, is_verl=True)
 
 
 def _plain_truth(look: Look) -> str:

@@ -16,7 +16,12 @@ _BEFORE = (
     *("background", "scenario", "narrative", "premise", "document", "tabletitle", "table"),
 )
 _AFTER = ("input",)
-_SPEAKERS = {"human": "user", "gpt": "assistant"}
+_SPEAKERS = {
+    "human": "user",
+    "gpt": "assistant",
+    "model": "assistant",
+    "function_call": "assistant",
+}
 
 
 @dataclass
@@ -25,6 +30,8 @@ class Question:
     """The columns, in the prompt's order."""
     optional: set[str] = field(default_factory=set)
     system: str | None = None
+    messages: str | None = None
+    """A dialogue that one question can't hold. `parts` then has its last turn before any reply."""
     reply: str | None = None
     """The turn that follows it, which may hold the answer."""
     doubt: str | None = None
@@ -40,7 +47,7 @@ def find_question(look: Look) -> Question:
     stems = (f"{column}.stem" for column in all_named(look, ["question"]))
     main = named(look, _QUESTIONS, is_text) or next(filter(look.values, stems), None)
     question = Question([main]) if main else _from_turns(look)
-    if not question.parts:
+    if question.messages or not question.parts:
         return question
     for column in all_named(look, (*_BEFORE, *_AFTER)):
         values = look.values(column)
@@ -80,7 +87,10 @@ def _from_turns(look: Look) -> Question:
                 if mostly(look.values(turns), lambda value: isinstance(value, list)) and (
                     look.values(f"{turns}.0.{who}") and look.values(f"{turns}.0.{what}")
                 ):
-                    return _dialogue(look, turns, who, what)
+                    question = _dialogue(look, turns, who, what)
+                    if turns == f"{column}.0" and look.values(f"{column}.1"):
+                        question.doubt = f"Which of the dialogues in {column!r} is the problem?"
+                    return question
     return Question()
 
 
@@ -91,13 +101,14 @@ def _dialogue(look: Look, turns: str, who: str, what: str) -> Question:
 
     orders = {tuple(map(speaker, value)) for value in look.values(turns) if isinstance(value, list)}
     order = min(orders, key=len)
+    is_answered = all(each[-1] == "assistant" for each in orders)
     start = int(order[0] == "system")
     question = Question([f"{turns}.{start}.{what}"])
-    if len(orders) > 1 or order[start:] not in (("user",), ("user", "assistant")):
-        question.doubt = (
-            f"Which turns of {turns!r} make the problem? Not every row has just one from the user."
-        )
-    elif order[-1] == "assistant":
+    is_plain = len(orders) == 1 and order[start:] in (("user",), ("user", "assistant"))
+    if not (is_plain and mostly(look.values(question.parts[0]), is_text)):
+        reply = f"{turns}.-1.{what}" if is_answered else None
+        return Question([f"{turns}.{-1 - is_answered}.{what}"], messages=turns, reply=reply)
+    if is_answered:
         question.reply = f"{turns}.{start + 1}.{what}"
     if start:
         wordings = set(map(str, look.values(first := f"{turns}.0.{what}")))

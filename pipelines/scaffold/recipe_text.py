@@ -15,11 +15,17 @@ from rlprep.pipelines.scaffold.look import Look
 _LISTED = 40
 _ABOUT = {
     "question": 'A column, or a template such as "{context} {question}".',
+    "messages": "The column that holds the dialogue so far.",
+    "tool_schemas": "The tools, which are written into the system message.",
+    "instruction": "What follows the user's last message.",
     "system": "The system message, which all the first rows share.",
     "options": "Several columns, or one that holds them all.",
     "options_in_question": "The options stand at the end of the question.",
+    "shuffle_options": "Without this, the right option would always be the first.",
+    "several_right": "The prompt says that one or more options may be right.",
     "images": "A column of images.",
     "answer": "The column that holds the answer.",
+    "answer_fields": "The column of each field of the ground truth.",
     "answer_is": "How it names an option: letter, index (from 0), position (from 1) or text.",
     "answer_after": "The answer is what follows the last such marker.",
     "answer_in_box": "The answer is in the last \\boxed{}.",
@@ -63,7 +69,8 @@ def _unanswered(key: str, guess: Guess, *, makes_rows: bool) -> list[str]:
     """Lines that `build` refuses. A key that it could do without gets a value that it can't use."""
     is_needed = key in ("question", "answer") or (key == "scorer" and "options" not in guess.keys)
     suggested = [f"# {key}: {_quoted(guess.keys[key])}"] if key in guess.keys else []
-    if is_needed and not (guess.is_verl and makes_rows):
+    has_other_way = key != "scorer" and key not in (*guess.keys, *guess.lacking)
+    if is_needed and not has_other_way and not (guess.is_verl and makes_rows):
         return suggested or [f"# {key}:"]
     return [*suggested, f'{key}: "?"']
 
@@ -94,6 +101,8 @@ def relative_place(look: Look, folder: Path) -> str:
 def _quoted(value: object) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_quoted, value))}]"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{key}: {_quoted(each)}' for key, each in value.items())}}}"
     if isinstance(value, bool):
         return str(value).lower()
     return yaml.safe_dump(value, default_style='"', allow_unicode=True, width=math.inf).strip()

@@ -40,6 +40,18 @@ class _Code:
         return f"({column}).map_elements(lambda cell: {reading}, {dtype})"
 
 
+def left_to_recipes(guess: Guess) -> dict[str, str]:
+    """What a recipe's keys read, and a source file's author would have to write."""
+    keys, advice = guess.keys, "Leave out --code for a recipe that reads {}, or write that here."
+    left = {}
+    if named := sorted(keys.keys() & {"messages", "tool_schemas", "shuffle_options"}):
+        left["question"] = advice.format(f"them with `{named[0]}`")
+    is_structured = "scorer" in keys and not kind_for(keys["scorer"]).reads_short_answer
+    if is_structured or "several_right" in keys:
+        left["answer"] = advice.format("these ground truths")
+    return {} if guess.is_verl else left
+
+
 def source_text(look: Look, guess: Guess) -> str:
     head = ['"""A source for rlprep. Try it with `rlprep preview`."""', "", *column_comments(look)]
     head += [f"# FILL IN {key}. {one_line(advice)}" for key, advice in guess.open.items()]

@@ -1,4 +1,4 @@
-"""Signs of a task that no built-in scorer can grade, since comparing answers is not enough."""
+"""Signs that comparing answers is not enough, in rows whose form no kind has recognised."""
 
 import re
 
@@ -9,9 +9,8 @@ _CODE, _CALLS = "code to run", "tool calls"
 _COLUMNS = {
     _CODE: "tests?|test(list|cases|code)|(unit|public|private)test(s|cases)|inputoutput|entrypoint"
     "|startercode|canonicalsolution",
-    "constraints on the response": "instructionidlist|constraints?|constrainttype",
+    "constraints on the response": "constraints?|constrainttype",
     _CALLS: "functions?|tools|toolcalls|expectedaction",
-    "puzzles that each need a check of their own": "sourcedataset",
 }
 _ANSWERS = {
     _CODE: r"(?m)```|^\s*(?:def \w+\(|class \w+[:(]|import \w+|#include|return\b|assert |lambda \w)"
@@ -26,8 +25,7 @@ def ungradable(look: Look, answers: list[str]) -> str | None:
     names = [name for column in look.columns for name in (column, *fields(look, column))]
     for task, pattern in _COLUMNS.items():
         for name in names:
-            is_gym = plain(name) != "sourcedataset" or name.startswith("metadata.")
-            if re.fullmatch(pattern, plain(name)) and is_gym and _has_content(look, name):
+            if re.fullmatch(pattern, plain(name)) and _has_content(look, name):
                 return _advice(f"The column {name!r} suggests", task)
     for task, pattern in _ANSWERS.items():
         if 4 * sum(bool(re.search(pattern, answer)) for answer in answers) > len(answers):
@@ -46,6 +44,6 @@ def _has_content(look: Look, column: str) -> bool:
 
 def _advice(sign: str, task: str) -> str:
     return (
-        f"{sign} {task}, which no built-in scorer can grade. Which scorer does? "
-        "`rlprep new reward` starts one of your own."
+        f"{sign} {task}, but no ground truth is in a form that a built-in scorer reads. Convert "
+        "it in a source file, or start a scorer of your own with `rlprep new reward`."
     )

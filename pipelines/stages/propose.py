@@ -33,7 +33,7 @@ def propose(data: DatasetSpec) -> Proposal:
     with scratch_folder() as scratch:
         look = look_in(data, scratch)
         guessed = guess(look)
-        is_whole = guessed.is_verl or guessed.keys.keys() >= {"question", "answer", "scorer"}
+        is_whole = guessed.is_verl or ("scorer" in guessed.keys and not guessed.lacking)
         if not is_whole or guessed.open.keys() & {"scorer", "answer_is"}:
             return Proposal(look, guessed, warnings=look.warnings)
         warnings = list(look.warnings)

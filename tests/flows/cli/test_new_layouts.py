@@ -100,10 +100,7 @@ RIGHT = {
     "verl": ([verl({"question": "3+4?", "target": "7"})], ("3+4?", "number", "7")),
 }
 ASKED = {
-    "gpqa": (
-        [{"Question": "Q?", "Correct Answer": "a", "Incorrect 1": "b", "Incorrect 2": "c"}],
-        "question",
-    ),
+    "wrong": ([{"Question": "Q?", "Correct Answer": "a", "Incorrect": ["b", "c"]}], "question"),
     "prose": ([{"blurb": STORY, "question": "How many?", "answer": 5}], "question"),
     "conflicts": (
         [{"n": n, "question": "Double it.", "answer": 2 * n} for n in (1, 2)],
@@ -112,7 +109,7 @@ ASKED = {
     "no_options": ([{"question": "Which of these is a fish?", "answer": "trout"}], "question"),
     "no_passage": ([{"question": "Who, in the passage, wins?", "answer": "Ann"}], "question"),
     "given_away": ([{"question": "3+4? The answer is 7.", "answer": "7"}], "question"),
-    "many_turns": ([{"messages": [user("1"), user("And?")], "answer": "7"}], "question"),
+    "two_dialogues": ([{"turns": [[user("1")], [user("And?")]], "answer": "7"}], "question"),
     "rejected": ([{"question": f"{n}?", "answer": "1" * (n % 2)} for n in range(4)], "answer"),
     "history": ([{"question": "Twice?", "answer": 4, "history": [["1+1?", "2"]]}], "question"),
     "placeholders": ([{"question": "Double number0.", "Numbers": "4", "answer": 8}], "question"),
@@ -122,13 +119,13 @@ ASKED = {
     "commas": ([{"question": "An eighth?", "answer": "0,125"}], "decimal"),
     "classes": ([{"input": "A fine film.", "label": 1}], "scorer"),
     "sentence": ([{"question": "Why?", "answer": "It is warm, so the ice will melt."}], "scorer"),
-    "tests": ([{"prompt": "Add.", "solution": "a + b", "test_list": ["assert f()"]}], "scorer"),
+    "tests": ([{"prompt": "Add.", "solution": "a + b", "test_list": ["assert f()"]}], "question"),
     "code": ([{"instruction": "Add.", "output": "def f(a, b): return a + b"}], "scorer"),
     "sql": ([{"question": "Count.", "answer": "SELECT count(*) FROM t"}], "scorer"),
     "constraints": ([{"prompt": "Hi.", "answer": "x", "instruction_id_list": ["a:b"]}], "scorer"),
     "calls": ([{"query": "Rain?", "answer": "get_weather(city='Rome')"}], "scorer"),
     "countdown": ([verl({"numbers": [3, 4], "target": 7})], "scorer"),
-    "verl_tests": ([verl('{"inputs": ["1"], "outputs": ["1"]}')], "scorer"),
+    "verl_tests": ([verl('{"inputs": [[1]], "outputs": [1], "fn_name": "f"}')], "scorer"),
 }
 BOTH = pytest.mark.parametrize("kind", [[], ["--code"]], ids=["recipe", "code"])
 
