@@ -1,5 +1,7 @@
-"""Runs in verl's environment: loads a mix, and dumps rollouts of it with verl's own writers."""
+"""Runs in verl's environment: loads mixes, scores one, and dumps rollouts with verl's writers."""
 
+import asyncio
+import runpy
 import sys
 from pathlib import Path
 from unittest.mock import MagicMock
@@ -11,6 +13,7 @@ from verl.trainer.ppo.ray_trainer import RayPPOTrainer
 from verl.utils.dataset.rl_dataset import RLHFDataset
 
 ROLLOUTS = 4
+score = runpy.run_path(str(Path(__file__).with_name("launch_in_verl.py")))["score"]
 
 
 def main(request):
@@ -18,6 +21,7 @@ def main(request):
     folder = str(Path(verl.__file__).parent / "trainer/config")
     with initialize_config_dir(folder, version_base=None):
         config = compose("ppo_trainer", request["overrides"])
+        example = compose("ppo_trainer", request["example"]["overrides"])
     train, val = (
         # Without a processor verl refuses image rows. Loading only asks whether there is one.
         RLHFDataset(list(files), tokenizer, config.data, processor=object())
@@ -26,16 +30,59 @@ def main(request):
     rows = [train[n] for n in range(len(train))]
     dump(rows, tokenizer, Path(request["dumps"]))
     return {
-        "train": [describe(row) for row in rows],
-        "val": [describe(val[n]) for n in range(len(val))],
+        "mix": {
+            "train": [describe(row) for row in rows],
+            "val": [describe(val[n]) for n in range(len(val))],
+        },
+        "example": run_example(example, tokenizer, request["example"]["responses"]),
     }
+
+
+def run_example(config, tokenizer, responses):
+    """Load with verl's filter for long prompts on, and score every training row in one batch."""
+    config.data.filter_overlong_prompts = True
+    config.data.filter_overlong_prompts_workers = None
+    train, val = (
+        RLHFDataset(list(files), tokenizer, config.data)
+        for files in (config.data.train_files, config.data.val_files)
+    )
+    train, val = ([rows[n] for n in range(len(rows))] for rows in (train, val))
+    # This comes first, because the reward manager writes into a row's `extra_info`.
+    loaded = [as_the_model_sees(row, tokenizer) for row in train + val]
+    batch = []
+    for row in train:
+        [words] = [words for words in responses if words in row["extra_info"]["question"]]
+        batch += [(row, words, text) for text in responses[words]]
+    encoded = [tokenizer.encode(text + tokenizer.eos_token) for _, _, text in batch]
+    rewards = asyncio.run(score(config, tokenizer, [row for row, _, _ in batch], encoded))
+    return {
+        "rows": loaded,
+        "rewards": [
+            reward | {"words": words, "scorer": row["extra_info"]["scorer"]}
+            for (row, words, _), reward in zip(batch, rewards, strict=True)
+        ],
+    }
+
+
+def as_the_model_sees(row, tokenizer):
+    ids = tokenizer.apply_chat_template(row["raw_prompt"], add_generation_prompt=True)["input_ids"]
+    return {
+        "tokens": len(ids),
+        "prompt": tokenizer.decode(ids),
+        "nones": nones(row),
+        **{key: row["extra_info"][key] for key in ("split", "question")},
+    }
+
+
+def nones(row):
+    return [key for key, value in (row | row["extra_info"]).items() if value is None]
 
 
 def describe(row):
     parts = [p for m in row["raw_prompt"] if isinstance(m["content"], list) for p in m["content"]]
     return {
         "images": sum(part["type"] == "image" for part in parts),
-        "nones": [key for key, value in (row | row["extra_info"]).items() if value is None],
+        "nones": nones(row),
         **{key: row[key] for key in ("data_source", "agent_name", "tools_kwargs", "index")},
     }
 
