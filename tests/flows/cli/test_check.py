@@ -32,7 +32,14 @@ def test_only_what_breaks_training_fails(cli, tmp_path, name):
     assert (result.code, "error" in result.json) == (int(bool(found)), bool(found))
 
 
-@pytest.mark.parametrize("source", [source.name for source in all_sources()])
+@pytest.mark.parametrize(
+    "source",
+    [
+        # Checking a puzzle imports reasoning-gym, which takes seconds.
+        pytest.param(source.name, marks=[pytest.mark.slow] if source.scorer == "gym" else [])
+        for source in all_sources()
+    ],
+)
 def test_our_own_releases_pass(cli, source):
     splits = cli("build", source, "--sample", "--direct", "--json").json["splits"]
     result = cli("check", *(file for split in splits.values() for file in split["files"]))
