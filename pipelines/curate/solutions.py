@@ -23,13 +23,12 @@ from rlprep.pipelines.staging import take
 from rlprep.schemas.findings import SolutionFindings, SolutionInputs
 from rlprep.schemas.manifest import Reason
 from rlprep_verl import ScorerError, compute_score
+from rlprep_verl.grade import BrokenTestError
 from rlprep_verl.registry import read_meta
 
 _SLICE_BYTES = 32 << 20
 _FAILS = "solution_fails: the reference solution doesn't pass every test"
 _TOO_SLOW = "solution_fails: the reference solution runs out of time"
-_BROKEN_TEST = "An assert_case ended"
-"""How the scorer's one error starts that blames the row, and not the sandbox."""
 _OUTCOMES = ("too_few_tests", "tests_in_prompt", "without_solution", "failed", "passed")
 
 
@@ -46,9 +45,9 @@ class Trial(NamedTuple):
         meta = {"code_prefix": self.prefix} if self.prefix else {}
         try:
             result = compute_score("", response, self.tests, {"scorer": KIND.name, "meta": meta})
+        except BrokenTestError as error:
+            return f"broken_test: {error}"
         except ScorerError as error:
-            if str(error).startswith(_BROKEN_TEST):
-                return f"broken_test: {error}"
             raise ServiceError(f"run_solutions can't run the solutions: {error}") from error
         if result["score"] == 1:
             return ""

@@ -286,3 +286,16 @@ def test_the_servers_time_limit_is_a_timeout(fusion):
     settings, faults = fusion
     faults.append((200, {"status": "Failed", "run_result": {"status": "TimeLimitExceeded"}}))
     assert graded(STDIN, RIGHT, **settings)["timed_out"] == 1
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "unittest.main(exit=False)",
+        "unittest.TextTestRunner().run(unittest.TestLoader().loadTestsFromTestCase(T))",
+    ],
+)
+def test_a_failure_that_unittest_only_records_fails_the_test(ending):
+    case = "class T(unittest.TestCase):\n def test(self): self.assertEqual(f(1), 2)"
+    truth = asserts(f"import unittest\n{case}\n{ending}")
+    assert (passes(truth, RIGHT), passes(truth, "def f(x): return 0")) == (True, False)

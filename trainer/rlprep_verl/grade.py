@@ -9,6 +9,10 @@ class ScorerError(RuntimeError):
     """A scorer is missing or broken. Scoring 0 instead would train on noise without a sign."""
 
 
+class BrokenTestError(ScorerError):
+    """A row's test is at fault, and not the sandbox that ran it."""
+
+
 @dataclass(frozen=True)
 class Grade:
     score: float

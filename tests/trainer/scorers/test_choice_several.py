@@ -20,6 +20,7 @@ def score(response, reference, options=OPTIONS):
         *(r"\boxed{A, C}", r"\boxed{A \text{ and } C}", "<answer>CA</answer>", "Answer: **A, C**"),
         *("The answer is (A) and (C).", "The answer is A) cat, C) dog", "A and C are correct."),
         *("The correct answers are A and C.", "Answers: A, C", "The correct options are A and C."),
+        *("The answer is A as well as C.", "Answer: A (cat) and C (dog)"),
         "The answer is A, C. A is correct, since it is an animal. B is wrong.",
     ],
 )

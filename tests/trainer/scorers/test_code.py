@@ -36,6 +36,13 @@ def test_the_code_is_the_last_python_block(response, expected):
     assert code.last_block(response) == expected
 
 
+def test_an_example_of_use_does_not_replace_the_code_that_tests_call():
+    first, example = "```python\ndef f(): 1\n```\n", "```python\nf()\n```\n"
+    assert code.last_block(first + example, True) == "def f(): 1"
+    assert code.last_block(first + example, False) == "f()"
+    assert code.last_block(first + first.replace("1", "2") + example, True) == "def f(): 2"
+
+
 @pytest.mark.parametrize("response", ["", "print(2)", RIGHT[:-3], f"<think>{RIGHT}", "`" * 100_000])
 def test_no_code_scores_nothing(response):
     result = score("code", TRUTH, response)

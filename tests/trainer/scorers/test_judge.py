@@ -63,8 +63,9 @@ def test_some_responses_need_no_judge():
     assert [earned(each) for each in ("", "<think>Paris", QUESTION, "Paris " * 3000)] == [0] * 4
     with pytest.raises(ScorerError, match="RLPREP_JUDGE_ENDPOINT"):
         earned()
-    with pytest.raises(ScorerError, match="is empty"):
-        earned("", " ")
+    for missing in " ", float("nan"):
+        with pytest.raises(ScorerError, match="is empty"):
+            earned("NaN", missing)
 
 
 def test_a_copy_of_a_rubric_or_of_the_questions_words_is_left_to_the_judge(judge):

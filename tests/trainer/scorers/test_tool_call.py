@@ -33,6 +33,7 @@ def test_the_usual_forms_are_read():
         f"[TOOL_CALLS][{CALL}]",
         f"<think>{tagged('{}')}</think>I'll look.\n{tagged(CALL)} One moment.",
         f"Here:\n```json\n{CALL}\n```",
+        f"From the <tools>, I pick:\n{tagged(CALL)}",
         tagged(f"```json\n{CALL}\n```"),
         f"```xml\n{tagged(CALL)}\n```",
         tagged(CALL.replace("arguments", "parameters")),
@@ -57,6 +58,8 @@ def test_a_broken_attempt_is_neither_a_call_nor_a_reply():
         *(tagged(CALL, ""), tagged("[]"), f"{tagged(CALL)} or {CALL}", f"{CALL} or not"),
         *(f"<think>{tagged(CALL)}", f"{CALL}</tool_call>", "Sure: {'name': 'tide'}"),
         *("I'll run tide(port='Hull')", "[other(a=1)]", "<function=tide>", "{" * 100_000),
+        *("Action: tide\nAction Input: Hull", "<tide><port>Hull</port></tide>", "tide port=Hull"),
+        *("So functions.tide(port='Hull')", "commentary to=functions.tide json", "<|im_sep|>"),
     ):
         assert (earned(response), earned(response, "[]")) == (0, 0), response[:200]
 
@@ -64,6 +67,10 @@ def test_a_broken_attempt_is_neither_a_call_nor_a_reply():
 def test_a_reply_is_right_only_where_no_call_is():
     for reply in "No tool gives the tide.", "<response>Which day?</response>", "请问哪一天":
         assert (earned(reply, "[]"), earned(reply)) == (1, 0)
+
+
+def test_nulls_that_a_struct_adds_to_possible_answers_are_dropped():
+    assert earned(CALL, [{"tide": {"port": ["Hull"], "days": [1], "x": None}, "f": None}]) == 1
 
 
 def test_a_question_that_quotes_the_right_call_earns_nothing_when_echoed():
@@ -89,6 +96,9 @@ def test_a_question_that_quotes_the_right_call_earns_nothing_when_echoed():
         ([{"a": {"any_of": [1], "optional": True}}], [{"a": None}], 0),
         ([{"a": {"any_of": [1]}}], [{}], 0),
         ([{}], [{"a": 1}], 0),
+        ([{"a": 1, "b": None}], [{"a": 1}], 1),
+        ([{"a": 1, "b": None}], [{"a": 1, "b": None}], 1),
+        ([{"a": 1, "b": None}], [{"a": 1, "b": 0}], 0),
     ],
 )
 def test_arguments_are_typed_and_calls_pair_off(expected, given, is_right):

@@ -11,7 +11,8 @@ def is_choice(expected: Any) -> bool:
 
 
 def is_optional(expected: Any) -> bool:
-    return is_choice(expected) and expected.get("optional") is True
+    """A null may be left out, since a column of structs adds the keys of other rows as nulls."""
+    return expected is None or (is_choice(expected) and expected.get("optional") is True)
 
 
 def fits(expected: Any, given: Any) -> bool:

@@ -17,7 +17,7 @@ _OPEN, _CLOSE, _FENCE = "<tool_call>", "</tool_call>", "```"
 
 _CALL_KEY = r"""["']?(?:name|arguments|parameters|function|tool_calls)\\?["']?\s{0,9}:"""
 _ATTEMPT = re.compile(
-    r"<\W{0,2}(?:tool|function|invoke|python_tag)|tool_call>|\[TOOL_CALL"
+    r"<\W{0,2}(?:tool(?!s>)|function|invoke|python_tag)|tool_call>|\[TOOL_CALL"
     rf"""|(?:\{{\s{{0,99}}\\?|(?=["'])){_CALL_KEY}""",
     re.IGNORECASE,
 )

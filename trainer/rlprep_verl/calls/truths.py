@@ -43,6 +43,7 @@ def _read(truth: Any) -> list[Call]:
         return calls_in(content) if isinstance(content := truth.get("content"), str) else []
     if len(truth) == 1:
         ((name, arguments),) = truth.items()
+        arguments = _without_nulls(arguments)
         if isinstance(arguments, dict) and all(isinstance(x, list) for x in arguments.values()):
             return [{"name": name, "arguments": _possible(arguments)}]
     return [

@@ -8,8 +8,8 @@ from rlprep_verl.labels import PLACES
 
 _MOST_LETTERS = 26
 _GAP = r"(?: |\\[ ,;]){0,3}"
-_JOINT = re.compile(rf"{_GAP}(?:[,;、]{_GAP})?(?:(?:{AND}|\\?&|\\text\{{ ?and ?\}}){_GAP})?")
-_LEFT_OPEN = re.compile(rf"[ ,;、&]+(?:{AND})?")
+_JOINT = re.compile(rf"\)?{_GAP}(?:[,;、]{_GAP})?(?:(?:{AND}|\\?&|\\text\{{ ?and ?\}}){_GAP})?")
+_LEFT_OPEN = re.compile(rf"\)?[ ,;、&]+(?:{AND})?")
 _SPACED_LETTER = re.compile(r" [A-Z]\b")
 # In `A, and C is a trap` the second letter opens a clause, and is not on the list.
 _OWN_CLAUSE = re.compile(rf" (?!{AND}|{OR}|{BECAUSE}|(?:are|only)\b)[a-z]")

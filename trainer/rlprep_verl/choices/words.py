@@ -18,10 +18,10 @@ OR = _any_of(
     "or|vs|versus|oder|o|ou|oppure|atau|au|t[aà]b[ií]|или|либо|أو|او",
     "或者?|还是|または|もしくは|あるいは|또는|혹은|अथवा|या |অথবা|বা ",
 )
-AND = _any_of("and|und|y|et|e|dan|na|[aà]ti|и|و", "[和与及と와과]|और|এবং")
+AND = _any_of("and|as well as|und|y|et|e|dan|na|[aà]ti|и|و", "[和与及と와과]|और|এবং")
 BECAUSE = _any_of(
-    "because|since|as|weil|denn|da|porque|pues|pois|ya que|car|parce|perché|poiché|karena"
-    "|kwa sababu|nítorí|потому|так как|لأن",
+    "because|since|(?<!well )as(?! well as)|weil|denn|da|porque|pues|pois|ya que|car"
+    "|parce|perché|poiché|karena|kwa sababu|nítorí|потому|так как|لأن",
     "因为|由于|解析|なぜなら|왜냐하면|क्योंकि|কারণ",
 )
 THEREFORE = _any_of(

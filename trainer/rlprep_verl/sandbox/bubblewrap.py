@@ -58,7 +58,7 @@ def _run(bwrap: str, job: Job) -> Outcome:
             file.seek(0)
         flags = ["--perms", "0444", "--file", str(script.fileno()), "/main.py"]
         flags += ["--seccomp", str(rules.fileno()), "--remount-ro", "/"]
-        passed = [script, rules]
+        passed: list[IO[bytes]] = [script, rules]
         if is_root := os.getuid() == 0:
             # Root mounts the interpreter, which may be in its private home. The harness then
             # changes user, for which the namespace needs a second user, mapped from outside.

@@ -67,7 +67,20 @@ def _run(prefix: str, test: str, response: Response) -> None:
         inner = [call for call in calls if sum(node in calls for node in ast.walk(call)) == 1]
         first = min(inner, key=lambda call: (call.lineno, call.col_offset), default=None)
         known.pop(getattr(first and first.func, "id", ""), None)
+    if "unittest" in prefix + test:
+        _fail_with_unittest(response)
     exec(compile(tree, "test.py", "exec"), names)
+
+
+def _fail_with_unittest(response: Response) -> None:
+    """A runner only records a failure, so `unittest.main(exit=False)` would pass any program."""
+    from unittest import TestResult
+
+    def stop(result: TestResult) -> None:
+        if response.was_asked and not result.wasSuccessful():
+            os._exit(1)
+
+    TestResult.stopTestRun = stop  # type: ignore[method-assign, assignment]
 
 
 def _is_stub(node: ast.AST) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from typing import Any
 
-from rlprep_verl.grade import ScorerError
+from rlprep_verl.grade import BrokenTestError, ScorerError
 from rlprep_verl.sandbox import bubblewrap
 from rlprep_verl.sandbox.cases import Case
 from rlprep_verl.sandbox.job import Job, Outcome, SandboxError
@@ -52,7 +52,7 @@ def _assertions_hold(job: Job, prefix: str, url: str) -> bool:
     token = secrets.token_hex(16)
     output = _output(job._replace(stdin=json.dumps([prefix, job.stdin, token])), url) or ""
     if output.startswith(token) and (cause := output.removeprefix(token)):
-        raise ScorerError(
+        raise BrokenTestError(
             f"An assert_case ended before it used the response's code: {cause[:200]}. "
             "It must call that code, and import only what the sandbox offers."
         )

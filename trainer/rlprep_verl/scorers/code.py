@@ -9,6 +9,7 @@ __all__ = ["grade", "last_block", "tests_of"]
 
 _PYTHON = ("python", "python3", "py", "py3")
 _OPENING = re.compile(r"(?<!`)(`{3,9}) ?([\w+#-]{0,20})$")
+_DEFINES = re.compile(r"^(?:def|async def|class) |^\w+ ?= ?lambda\b|\A[ \t]", re.MULTILINE)
 
 
 def grade(response: str, task: Task) -> Grade:
@@ -19,7 +20,7 @@ def grade(response: str, task: Task) -> Grade:
         raise ScorerError(f"{error}. Give whole statements, or leave it out.") from None
     # A row with a prefix asks for a completion, which a model may give with no fence.
     is_bare = bool(prefix) and "```" not in response
-    code = response if is_bare else last_block(response)
+    code = response if is_bare else last_block(response, cases[0].kind != "stdin")
     if not code.strip():
         return Grade(0.0, False)
     from rlprep_verl.sandbox.running import passes  # Slow to import, and only for Unix.
@@ -27,9 +28,13 @@ def grade(response: str, task: Task) -> Grade:
     return Grade(float(passes(code, prefix, cases, task.settings)), not is_bare, code)
 
 
-def last_block(response: str) -> str:
-    """The last block marked as Python, or else the last unmarked one. Empty if one is left open."""
+def last_block(response: str, is_called: bool = False) -> str:
+    """The last block marked as Python, or else the last unmarked one. Empty if one is left open.
+
+    Where the tests call the code, a later block that defines nothing only shows how to use it.
+    """
     marked: str | None = None
+    is_defined = False
     unmarked, fence, language, margin = "", "", "", 0
     lines: list[str] = []
     for line in response.split("\n"):
@@ -41,7 +46,9 @@ def last_block(response: str) -> str:
         elif text.startswith(fence) and not text.strip("`") and indent < margin + 4:
             fence = ""
             if language in _PYTHON:
-                marked = "\n".join(lines)
+                block = "\n".join(lines)
+                if (defines := bool(_DEFINES.search(block))) or not is_defined:
+                    marked, is_defined = block, is_called and defines
             elif not language:
                 unmarked = "\n".join(lines)
         else:

@@ -5,13 +5,11 @@ from rlprep_verl.constraints.checks import CHECKS
 from rlprep_verl.constraints.counting import says_something
 from rlprep_verl.constraints.truth import constraints_of
 from rlprep_verl.grade import Grade, Task
-from rlprep_verl.reading.response import spoken_part
 
 
 def grade(response: str, task: Task) -> Grade:
     constraints = constraints_of(task.reference)
-    # Silence would meet every prohibition. The space lets a token at the very start end the turn.
-    if not says_something(spoken_part(f" {response}")):
+    if not says_something(response):  # Silence would meet every prohibition.
         return Grade(0.0, False)
     missed = [
         kind

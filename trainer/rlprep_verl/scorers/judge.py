@@ -25,7 +25,7 @@ def grade(response: str, task: Task) -> Grade:
     reference = task.reference
     if not isinstance(reference, str):
         reference = json.dumps(reference, ensure_ascii=False, default=str)
-    if reference.strip() in ("", "[]", "{}"):
+    if reference.strip() in ("", "[]", "{}") or task.reference != task.reference:  # NaN
         raise ScorerError("The ground truth is empty. The judge needs an answer or a rubric.")
     timeout, max_chars, max_tokens = (_number(task, name) for name in _DEFAULTS)
     if not (response := response.strip()):

@@ -10,9 +10,13 @@ from rlprep_verl.calls.truths import expected_calls, offered_tools
 from rlprep_verl.grade import Grade, ScorerError, Task
 
 _MAX_CHARS = 500_000
-_MARKUP = re.compile(r"</?\w{1,20}(?:>|\Z)|```\w{0,20}")
-_LETTER = re.compile(r"[^\W\d_]")
-_CALLED = re.compile(r"(?<![\w.-])([\w.-]+)(?:\(|\s{0,9}\{)")
+_MARKUP = re.compile(r"</?\w{1,20}(?:>|\Z)|<\|\w{1,20}\|>|```\w{0,20}")
+_LETTER = re.compile(r"[^\W\d_\u115f\u1160\u3164\uffa0]")  # Hangul's fillers show nothing.
+# A name before its arguments, or after what opens a call in XML, ReAct or gpt-oss's format.
+_CALLED = re.compile(
+    r"(?<![\w.-])(?:functions\.)?([\w.-]+)(?=\(|\s{0,9}\{| \(?\w{1,99}=)"
+    r"|(?:<|Action: ?|to=functions\.)([\w.-]+)"
+)
 # A reply that opens as JSON or as `f(...)` does, or a call with a keyword anywhere in it.
 _OTHER_NOTATION = re.compile(r"""\A[\s\[]*(?:\{|[\w.]{2,}\()|\[[\w.]{1,99}\(\w{1,99}=""")
 
@@ -44,4 +48,5 @@ def _is_reply(response: str, task: Task) -> bool:
     if not _LETTER.search(text) or only_echoes(text, _MARKUP.sub(" ", task.question)):
         return False
     offered = offered_tools(task.meta) or set()
-    return not _OTHER_NOTATION.search(text) and offered.isdisjoint(_CALLED.findall(text))
+    called = (found[1] or found[2] for found in _CALLED.finditer(f"{response}\n{text}"))
+    return not _OTHER_NOTATION.search(text) and offered.isdisjoint(called)
