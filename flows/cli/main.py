@@ -33,6 +33,9 @@ _COMMANDS = {
     "verl-args": ("verl_args:verl_args", "Print the overrides that train verl on releases."),
     "pull": ("pull:pull", "Copy a release into a folder, verifying its checksums."),
     "trace": ("trace:trace", "Find the row behind a traced rollout, and score its response."),
+    "profile": ("profile:profile", "Sample a model on a release's rows, and score its responses."),
+    "audit": ("audit:audit", "Look for unearned reward, unfit rows and wrong labels."),
+    "export": ("export:export", "Write a release for another trainer, or for SFT."),
     "serve": ("serve:serve", "Run recipes on their schedules, with the Prefect UI."),
 }
 

@@ -13,14 +13,30 @@ from typing import TYPE_CHECKING
 from rlprep._versions import check_trainer_version
 
 if TYPE_CHECKING:
+    from rlprep.api.auditing import audit
     from rlprep.api.building import build
     from rlprep.api.checking import check
     from rlprep.api.comparing import diff
+    from rlprep.api.exporting import export
+    from rlprep.api.profiling import profile
     from rlprep.api.release import Release, load
     from rlprep.pipelines.errors import RlprepError as Error
     from rlprep.pipelines.source import Skip, Source, Transform
 
-__all__ = ["Error", "Release", "Skip", "Source", "Transform", "build", "check", "diff", "load"]
+__all__ = [
+    "Error",
+    "Release",
+    "Skip",
+    "Source",
+    "Transform",
+    "audit",
+    "build",
+    "check",
+    "diff",
+    "export",
+    "load",
+    "profile",
+]
 
 _PLACES = {
     "Error": ("pipelines.errors", "RlprepError"),
@@ -28,10 +44,13 @@ _PLACES = {
     "Skip": ("pipelines.source", "Skip"),
     "Source": ("pipelines.source", "Source"),
     "Transform": ("pipelines.source", "Transform"),
+    "audit": ("api.auditing", "audit"),
     "build": ("api.building", "build"),
     "check": ("api.checking", "check"),
     "diff": ("api.comparing", "diff"),
+    "export": ("api.exporting", "export"),
     "load": ("api.release", "load"),
+    "profile": ("api.profiling", "profile"),
 }
 
 if not TYPE_CHECKING:  # A type checker would accept any misspelled name if it saw this.

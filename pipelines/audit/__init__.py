@@ -1,0 +1,1 @@
+"""Answers whether a release would teach the right thing. It changes nothing."""
