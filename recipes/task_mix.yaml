@@ -10,13 +10,11 @@ mix:
     from: data/constraints.jsonl
     question: prompt
     scorer: constraints
-    sample: false  # With --sample, the whole file is still read.
   - name: examples/tool-calls
     from: data/tool_calls.jsonl
     question: request
     answer: calls
     tool_schemas: tools
     scorer: tool_call
-    sample: false
 tokenizer: HuggingFaceTB/SmolLM2-135M-Instruct  # Name the model that you train.
 max_prompt_tokens: 1024

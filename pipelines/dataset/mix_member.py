@@ -22,6 +22,8 @@ def open_mix_member(mix: Recipe, entry: MixMember, scratch: Path) -> Member:
     keys = {key: value for key, value in shared.items() if key not in own}
     if isinstance((recipe or entry).ref, StoredRelease):
         keys = {key: value for key, value in keys.items() if key not in ("sample", "instruction")}
+    elif not (recipe or entry).dataset:
+        keys.pop("sample", None)  # Only a source has sample rows.
     if mix.where:
         keys["where"] = both(own["where"], mix.where) if own.get("where") else mix.where
     if mix.drop:

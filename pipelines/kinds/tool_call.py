@@ -9,7 +9,7 @@ import polars as pl
 
 from rlprep.pipelines.kinds.base import Answer, AnswerColumn, Kind
 from rlprep.pipelines.kinds.sample import Guess, Sample, cell, mostly
-from rlprep.schemas.row_rules import TRUTH
+from rlprep.schemas.row_rules import TRUTH, Rule
 from rlprep_verl import ScorerError, compute_score
 from rlprep_verl.calls.matching import example
 from rlprep_verl.calls.reading import Call, loads
@@ -30,6 +30,14 @@ class ToolCall(Kind):
     def identity(self, question: pl.Expr, answer: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
         """The order of calls and of keys makes no other answer, but spaces in a value do."""
         return question, pl.col("ground_truth").map_elements(_in_order, return_dtype=pl.String)
+
+    def rules(self, truth: pl.Expr, meta: pl.Expr) -> tuple[Rule, ...]:
+        name = truth.str.json_path_match("$[0].name")
+        prompt = pl.when(name.is_not_null()).then("prompt")
+        text = prompt.list.eval(pl.element().struct["content"]).list.join("\n")
+        message = "doesn't name the tool that is to be called. Give its column as `tool_schemas`"
+        is_named = text.str.contains(name, literal=True).fill_null(True)
+        return (Rule("prompt_offers_the_tool", "prompt", message, is_named, rejects=False),)
 
     def answer(self, column: AnswerColumn) -> Answer:
         cell = column.json() if column.json else super().answer(column).ground_truth

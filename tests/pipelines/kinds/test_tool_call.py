@@ -6,6 +6,7 @@ import pytest
 
 from rlprep.pipelines.kinds import kind_for
 from tests.pipelines.building import built, published, rejected
+from tests.pipelines.curate.mixing import dataset, outcome
 from tests.support.upstream import write_jsonl
 
 CALL = {"name": "tide", "arguments": {"port": "Hull"}}
@@ -65,3 +66,10 @@ def test_judged_rows_build_without_a_judge(tmp_path):
     keys = {"question": "q", "answer": "a", "max_invalid": 1}
     (row,) = published(built(file, None, name="acme/why", scorer="judge", **keys))
     assert row["prompt"][0]["content"] == "Why is ice slippery?"
+
+
+def test_a_prompt_that_never_names_the_right_tool_gets_a_warning(tmp_path):
+    rows = [{"q": q, "a": json.dumps([CALL])} for q in ("High water?", "Ask tide about Hull.")]
+    result = outcome(tmp_path, **dataset(tmp_path, "calls", rows, scorer="tool_call"))
+    [warning] = result.warnings
+    assert warning.startswith("In 1 row, the prompt doesn't name the tool")

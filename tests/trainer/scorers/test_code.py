@@ -29,6 +29,8 @@ def no_sandbox(monkeypatch, tmp_path):
         ("Here: ```python\r\na\r\n```\r\n", "a\r"),
         ("````python\n'''\n```\n'''\n````", "'''\n```\n'''"),
         ("```python\na\n```\n```python\nb", ""),
+        ("```python\na\nb```\nDone.", "a\nb"),
+        ("```python\na\n```\nRun ```python a.py```", "a"),
         ("```cpp\na\n```", ""),
     ],
 )

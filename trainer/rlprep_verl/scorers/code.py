@@ -53,4 +53,8 @@ def last_block(response: str, is_called: bool = False) -> str:
                 unmarked = "\n".join(lines)
         else:
             lines.append(line[min(margin, indent) :])
-    return "" if fence else unmarked if marked is None else marked
+    if not fence:
+        return unmarked if marked is None else marked
+    # A fence at the end of a line of code closes a block that nothing else does.
+    code, closing, _ = "\n".join([*lines, ""]).rpartition(f"{fence}\n")
+    return code if closing and language in _PYTHON else ""
