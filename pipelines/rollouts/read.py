@@ -1,4 +1,4 @@
-"""Reading rollouts from the dumps of verl's two trainers and from exported traces."""
+"""Reading rollouts from lines with a `row_id`, from verl's dumps and from exported traces."""
 
 import io
 import json
@@ -21,6 +21,7 @@ PASS_MARK = 0.5
 _V1_UID = re.compile(r"(.+_[0-9]+)_[0-9]+")
 # It fills a batch up with dummy samples, and dumps those too.
 _V1_PADDING = re.compile(r"pad[0-9a-f]{32}_")
+_RESULTS = {"score", "acc", "response"}
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,13 @@ class Rollout:
     """The id that all the outputs of one V1 rollout share."""
     call_id: str | None = None
     response: str | None = None
-    """This is kept only for a trace, which usually has no score."""
     is_accuracy: bool = False
     """Whether `score` is the reward function's `acc`, which is from 0 to 1 whatever its range."""
+    reward: float | None = None
+    """The score that the run recorded, with any penalty or partial credit."""
+    finish_reason: str | None = None
+    """This is "length" for a response that was cut off."""
+    model: str | None = None
 
 
 @dataclass(frozen=True)
@@ -46,13 +51,13 @@ class Unreadable:
 
 
 def read_rollouts(dump: Dump) -> Iterator[Rollout | Unreadable]:
-    """A rollout with several outputs takes the first one's prompt and the last one's score."""
+    """A rollout with several outputs is its last one, with the first one's prompt."""
     for session, group in groupby(_entries(dump), key=_session):
         if session is None:
             yield from group
         else:
             outputs = [output for output in group if isinstance(output, Rollout)]
-            yield replace(outputs[0], score=outputs[-1].score, is_accuracy=outputs[-1].is_accuracy)
+            yield replace(outputs[-1], prompt=outputs[0].prompt, row_id=outputs[0].row_id)
 
 
 def _session(entry: Rollout | Unreadable) -> str | None:
@@ -68,6 +73,8 @@ def _entries(dump: Dump) -> Iterator[Rollout | Unreadable]:
                 yield _dumped(record)
         elif flat := rollout_record(record):
             yield _traced(flat)
+        elif isinstance(record, dict) and _text(record.get("row_id")) and record.keys() & _RESULTS:
+            yield _line(record, record.get("response"))
 
 
 def _records(dump: Dump) -> Iterator[object]:
@@ -89,30 +96,44 @@ def _parsed(line: bytes, number: int) -> object:
         return Unreadable(number)
 
 
+def _line(record: dict[str, object], response: object) -> Rollout:
+    # `score` may have a length penalty or partial credit in it, and `acc` never has.
+    accuracy, reward = _number(record.get("acc")), _number(record.get("score"))
+    return Rollout(
+        row_id=_text(record.get("row_id")),
+        prompt=None,
+        ground_truth=None,
+        score=reward if accuracy is None else accuracy,
+        is_validation=False,
+        response=response if isinstance(response, str) else None,
+        is_accuracy=accuracy is not None,
+        reward=reward,
+        finish_reason=_text(record.get("finish_reason")),
+        model=_text(record.get("model")),
+    )
+
+
 def _dumped(record: dict[str, object]) -> Rollout:
     truth, session = record.get("gts"), _V1_UID.fullmatch(str(record.get("uid")))
-    # `score` may have a length penalty in it, and `acc` never has.
-    accuracy = _number(record.get("acc"))
-    return Rollout(
+    return replace(
+        _line(record, record.get("output", record.get("response"))),
         session=session[1] if session else None,
-        row_id=_text(record.get("row_id")),
         prompt=_text(record["input"]),
         ground_truth=truth if isinstance(truth, str) else json.dumps(truth, ensure_ascii=False),
-        score=_number(record.get("score")) if accuracy is None else accuracy,
-        is_accuracy=accuracy is not None,
         # Both trainers add this key to validation dumps, and nothing else tells those apart.
         is_validation="reward" in record,
     )
 
 
 def _traced(flat: Flat) -> Rollout:
-    call = as_call(flat)
+    call, reward = as_call(flat), _number(flat.get("output.reward_score"))
     return Rollout(
         call_id=call.id,
         row_id=call.row_id,
         prompt=_text(flat.get("output.prompt_text")),
         ground_truth=call.ground_truth,
-        score=_number(flat.get("output.reward_score")),
+        score=reward,
+        reward=reward,
         response=call.response,
         is_validation=bool(call.is_validation),
     )
