@@ -21,6 +21,7 @@ def verl_args(
     strict: Flag = False,
     opens_think: Flag = False,
     scorer_file: Repeated = (),
+    tool_config: str | None = None,
     judge_endpoint: str | None = None,
     judge_model: str | None = None,
     grpo_clip: Flag = False,
@@ -42,6 +43,8 @@ def verl_args(
         For a model whose template opens <think> itself: a response with no </think> earns nothing.
     scorer_file
         Where your scorer's file is on the machines that run verl, as PATH or NAME=PATH. Repeatable.
+    tool_config
+        Where verl's tool config is on the machines that run verl. By default ours, for GSM8K.
     judge_endpoint
         The judge's base URL, ending in /v1. Its key belongs in RLPREP_JUDGE_API_KEY on the nodes.
     judge_model
@@ -78,6 +81,7 @@ def verl_args(
         opens_think=opens_think,
         scorer_files=scorer_file,
         judge=judge,
+        tool_config=tool_config,
         advantage_clip=advantage_clip or (_DEFAULT_CLIP if grpo_clip else None),
         validation=ValidationSampling(val_samples, temperature) if val_samples else None,
         tracing=trace

@@ -12,8 +12,10 @@ from hydra import compose, initialize_config_dir
 from hydra.errors import InstantiationException
 from omegaconf import OmegaConf
 from transformers import AutoTokenizer
-from verl.experimental.agent_loop.agent_loop import DictConfigWrap
+from verl.experimental.agent_loop.agent_loop import DictConfigWrap, ToolListWrap
 from verl.experimental.agent_loop.single_turn_agent_loop import SingleTurnAgentLoop
+from verl.experimental.agent_loop.tool_agent_loop import ToolAgentLoop
+from verl.tools.tool_registry import load_all_tools
 from verl.trainer.ppo.core_algos import get_adv_estimator_fn
 from verl.trainer.ppo.reward import load_reward_manager
 from verl.trainer.ppo.utils import need_critic, need_reference_policy
@@ -38,6 +40,9 @@ def main(request):
     texts = [text + tokenizer.eos_token for _, text in request["responses"]]
     responses = [tokenizer.encode(text) for text in texts]
 
+    # This comes before tracing is switched on, which can't be undone.
+    dialogues = asyncio.run(converse(configs["tool"], request))
+
     async def run():
         await record(configs["tracing"], tokenizer, rows, responses)
         own = RLHFDataset(configs["own"].data.train_files, tokenizer, configs["own"].data)
@@ -55,6 +60,7 @@ def main(request):
         "settings": settings,
         "rows": len(dataset),
         "rewards": rewards,
+        "dialogues": dialogues,
         "exported": Path("traces.jsonl").read_text(),
         "started_ray": sys.modules["ray"].is_initialized(),
     }
@@ -108,6 +114,47 @@ class ScriptedModel:
     @rollout_trace_op
     async def generate(self, **kwargs):
         return TokenOutput(token_ids=self.response)
+
+
+class ScriptedTurns:
+    def __init__(self, tokenizer, turns):
+        self.turns = (tokenizer.encode(turn + tokenizer.eos_token) for turn in turns)
+
+    async def generate(self, **kwargs):
+        return TokenOutput(token_ids=next(self.turns))
+
+
+async def converse(config, request):
+    """All the dialogues at once, on one set of tools, as in a worker of verl's."""
+    tokenizer = AutoTokenizer.from_pretrained(request["tokenizer"])
+    tokenizer.chat_template = request["tool_template"]
+    dataset = RLHFDataset(config.data.train_files, tokenizer, config.data)
+    tools = load_all_tools(config.actor_rollout_ref.rollout.multi_turn.tool_config_path, None)
+
+    async def run(row, turns):
+        loop = ToolAgentLoop(
+            trainer_config=DictConfigWrap(config),
+            server_manager=ScriptedTurns(tokenizer, turns),
+            tokenizer=tokenizer,
+            processor=None,
+            dataset_cls=RLHFDataset,
+            data_config=DictConfigWrap(config.data),
+            tools=ToolListWrap(tools),
+        )
+        return await loop.run({}, **row)
+
+    rows = [dataset[place] for place in range(len(request["dialogues"]))]
+    outputs = await asyncio.gather(*map(run, rows, request["dialogues"]))
+    rewards = await score(config, tokenizer, rows, [output.response_ids for output in outputs])
+    return [
+        {
+            "prompt": tokenizer.decode(output.prompt_ids),
+            "response": tokenizer.decode(output.response_ids),
+            "tool_rewards": output.extra_fields["tool_rewards"],
+            "score": reward["reward_score"],
+        }
+        for output, reward in zip(outputs, rewards, strict=True)
+    ]
 
 
 async def record(config, tokenizer, rows, responses):

@@ -12,10 +12,11 @@ import pytest
 
 from rlprep.flows.cli.main import run
 from rlprep.pipelines.store.release import open_release
+from rlprep_verl.tools import CONFIG
 from tests.pipelines.building import AQUA, GSM8K, MATH, published
 from tests.pipelines.rollouts.releases import release_with
 from tests.support.command import Rlprep
-from tests.support.parts import CHECKOUT
+from tests.support.parts import CHECKOUT, tool
 from tests.support.upstream import write_jsonl
 
 # What verl demands of every launch, whatever the data.
@@ -26,6 +27,7 @@ USERS = [
     "critic.ppo_micro_batch_size_per_gpu=1",
     "trainer.project_name=my-project",
 ]
+TOOL = f"{GSM8K}.tool"
 MIX = f"{AQUA} {GSM8K} {MATH}"
 LAUNCHES = {
     "plain": MIX,
@@ -37,6 +39,7 @@ LAUNCHES = {
     "stock": "stock",
     "unvalidated": "unvalidated",
     "own": "own --opens-think",
+    "tool": TOOL,
 }
 # Two functions of one name, in folders whose names Hydra must not read as syntax.
 OWN_SCORERS = {
@@ -53,13 +56,28 @@ OWN_SCORERS = {
 }
 OWN_RESPONSES = ["Hm.</think>yes", "Hm.</think>no", "yes"]
 FORMS = {AQUA: "The answer is {}.", GSM8K: "So:\n#### {}", MATH: "It is $\\boxed{{{}}}$."}
+# Each has the answers that the model checks, its last turn, the tool's replies and the score.
+USED_UP = "Nothing was checked. You have no checks left."
+DIALOGUES = [
+    (["RIGHT"], "#### RIGHT", ["Correct."], 1),
+    (["WRONG"], "I mend it.\n#### RIGHT", ["Incorrect."], 1),
+    (["RIGHT"], "#### WRONG", ["Correct."], 0),
+    (["WRONG", "RIGHT"], "#### WRONG", ["Incorrect.", USED_UP], 0),
+    (
+        ["WRONG or RIGHT", "$RIGHT.00"],
+        "#### RIGHT",
+        ["Nothing was checked. Give one plain number.", "Correct."],
+        1,
+    ),
+    ([], "#### RIGHT", [], 1),
+]
 
 
 @pytest.fixture(scope="module")
 def store(tmp_path_factory, real_hub):
     store = tmp_path_factory.mktemp("launch") / "a store"
     with Rlprep(tmp_path_factory.mktemp("command")) as rlprep:
-        for name in FORMS:
+        for name in (*FORMS, TOOL):
             result = rlprep("build", name, "--store", store, env=real_hub.env)
             assert result.code == 0, result.stderr
     lengths = {"train": {"longest_prompt": 70}, "test": {"longest_prompt": 90}}
@@ -99,6 +117,19 @@ def rollouts(store):
     return cases
 
 
+def scripted_dialogues(store):
+    """Each is for another row, and states an answer before each call too."""
+    rows = published(open_release(str(store), TOOL))
+    for row, (answers, last, *_) in zip(rows, DIALOGUES, strict=False):
+        calls = [{"name": "calc_gsm8k_reward", "arguments": {"answer": a}} for a in answers]
+        turns = [
+            f"#### {answer}\n<tool_call>\n{json.dumps(call)}\n</tool_call>"
+            for answer, call in zip(answers, calls, strict=True)
+        ]
+        truth = row["reward_model"]["ground_truth"]
+        yield [turn.replace("RIGHT", truth).replace("WRONG", "987654") for turn in (*turns, last)]
+
+
 @pytest.fixture(scope="module")
 def in_verl(verl, tokenizer, store, rollouts):
     trainer = CHECKOUT / "trainer"
@@ -106,10 +137,12 @@ def in_verl(verl, tokenizer, store, rollouts):
     installed = store.parent / "site" / "rlprep_verl-0.dist-info"
     installed.mkdir(parents=True)
     (installed / "METADATA").write_text("Name: rlprep-verl\nVersion: 0\n")
-    lines = [f"{name} = {module}" for name, module in points["verl.plugins"].items()]
+    plugins = points["verl.plugins"] | {"rlprep_tools": "rlprep_verl.tools.plugin"}
+    lines = [f"{name} = {module}" for name, module in plugins.items()]
     (installed / "entry_points.txt").write_text("\n".join(["[verl.plugins]", *lines]))
     guide = (CHECKOUT / "docs/guides/training.md").read_text()
     snippets = re.findall(r"```python\n(.*?)```", guide, re.S)
+    (template,) = tool("verl").glob("lib/*/site-packages/trl/chat_templates/qwen2_5.jinja")
     request = {
         "tokenizer": tokenizer,
         "users": [
@@ -124,7 +157,12 @@ def in_verl(verl, tokenizer, store, rollouts):
         "responses": [(place, text) for place, _, text, *_ in rollouts],
         "own_responses": OWN_RESPONSES,
         "export": next(snippet for snippet in snippets if "mlflow" in snippet),
+        "dialogues": list(scripted_dialogues(store)),
+        "tool_template": template.read_text("utf-8"),
     }
+    # A node lacks the files of the machine that printed the overrides.
+    overrides = request["launches"]["tool"]
+    overrides[:] = [each.replace(str(CONFIG), str(store / "absent.yaml")) for each in overrides]
     env = {
         "PYTHONPATH": f"{trainer}:{installed.parent}",
         "MLFLOW_TRACKING_URI": f"sqlite:///{store.parent}/mlflow.db",
@@ -186,6 +224,13 @@ def test_verls_reward_manager_scores_each_row_with_its_own_file(in_verl, store):
     assert sorted(questions) == sorted(expected)
     assert [r["reward_score"] for r in rewards] == [s for q in questions for s in expected[q]]
     assert len({tuple(r["reward_extra_info"]) for r in rewards}) == 1
+
+
+def test_verls_agent_loop_calls_our_tool_and_the_last_answer_is_scored(in_verl):
+    for found, (_, _, replies, score) in zip(in_verl["dialogues"], DIALOGUES, strict=True):
+        assert '"name": "calc_gsm8k_reward"' in found["prompt"]
+        assert re.findall("<tool_response>\n(.*)\n</tool_response>", found["response"]) == replies
+        assert (found["score"], found["tool_rewards"]) == (score, [0] * len(replies))
 
 
 def test_a_recorded_trace_leads_to_its_row_commit_and_score(in_verl, rollouts, store):

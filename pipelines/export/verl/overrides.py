@@ -9,6 +9,7 @@ from rlprep.pipelines.errors import DataError, UsageError
 from rlprep.pipelines.export.verl.hydra import literal, quoted
 from rlprep.pipelines.export.verl.prompt_length import length_overrides
 from rlprep.pipelines.export.verl.services import Judge, service_keywords
+from rlprep.pipelines.export.verl.tools import tool_overrides
 from rlprep.pipelines.kinds import kind_for, scorer_names
 from rlprep.pipelines.own_scorers.pin import as_option
 from rlprep.pipelines.own_scorers.recorded import for_run
@@ -61,6 +62,7 @@ def plan_launch(
     tracing: Tracing | None = None,
     validation: ValidationSampling | None = None,
     judge: Judge | None = None,
+    tool_config: str | None = None,
 ) -> Launch:
     releases = list({release.label: release for release in releases}.values())
     launch = Launch()
@@ -71,6 +73,9 @@ def plan_launch(
     _set_order(launch, releases)
     lengths, notes = length_overrides(releases)
     launch.set(lengths)
+    launch.notes += notes
+    tools, notes = tool_overrides(releases, tool_config)
+    launch.set(tools)
     launch.notes += notes
     _set_reward(launch, releases, strict=strict, opens_think=opens_think)
     keywords, notes = service_keywords(releases, judge or Judge())

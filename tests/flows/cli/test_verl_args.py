@@ -68,6 +68,21 @@ def test_tool_rows_train_only_with_tool_rows(cli, store):
     assert settings(cli, "a", "c")
 
 
+def test_tool_rows_get_our_tool_or_the_users_or_a_note(cli, store):
+    key = "actor_rollout_ref.rollout.multi_turn.tool_config_path"
+    cli("build", "openai/gsm8k.tool", "--sample", "--name", "ours")
+    release_with(store, "unknown", features=("tools",)), release_with(store, "plain")
+    assert "rlprep_verl/tools/gsm8k.yaml" in settings(cli, "ours")[key]
+    notes = cli("verl-args", "ours").stderr
+    assert "verl ships no tool for these rows: it needs calc_gsm8k_reward" in notes
+    assert "gives a second guess" in notes
+    assert key not in settings(cli, "unknown")
+    assert "Add --tool-config PATH" in cli("verl-args", "unknown").stderr
+    for name in "ours", "unknown":
+        assert settings(cli, name, "--tool-config", "/a b/t.yaml")[key] == '"/a b/t.yaml"'
+    assert "has tool rows" in refusal(cli, "plain", "--tool-config", "t.yaml", code=2)
+
+
 def test_a_reward_models_rows_train_alone(cli, store):
     release_with(store, "a", scorers={"chat": "model"})
     release_with(store, "b")
