@@ -7,8 +7,8 @@ from typing import NamedTuple
 import polars as pl
 import pytest
 
+from rlprep.pipelines.audit.grammar import blind_responses
 from rlprep.pipelines.kinds import kind_for
-from tests.real.unearned.blind import blind_responses
 from tests.trainer.scoring import score
 
 KIND = kind_for("tool_call")

@@ -9,8 +9,8 @@ import os
 import random
 from typing import NamedTuple
 
+from rlprep.pipelines.audit.grammar import written
 from rlprep_verl import compute_score
-from tests.real.unearned.blind import written
 
 SEED = int(os.environ.get("UNEARNED_SEED", "0"))
 SCALE = float(os.environ.get("UNEARNED_SCALE", "1"))

@@ -6,7 +6,7 @@ from itertools import combinations, cycle, islice, product
 
 import pytest
 
-from tests.real.unearned.blind import FAMILIES, blind_responses
+from rlprep.pipelines.audit.grammar import FAMILIES, blind_responses
 from tests.real.unearned.oracle import a_sign_explains, differ, phrases_differ
 from tests.real.unearned.rows import (
     CHOICES,

@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from tests.real.unearned.echoes import formulas, same_as_written
+from rlprep.pipelines.audit.responses import formulas
+from tests.real.unearned.echoes import same_as_written
 from tests.real.unearned.rows import DATASETS, MATHEMATICS, listed, sample, seeded, sized
 
 MOST_PAID = 0.005

@@ -1,10 +1,8 @@
-"""A seeded grammar of responses that are written without a look at the problem.
-
-It needs only the standard library.
-"""
+"""A seeded grammar of responses that are written without a look at the problem."""
 
 import random
 import re
+from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import NamedTuple
 
@@ -113,17 +111,18 @@ class Blind(NamedTuple):
     response: str
 
 
-def written(answer, answer_format):
+def written(answer: str, answer_format: str) -> str:
     """A response that gives the answer in one of `FORMATS`."""
     return FORMATS[answer_format].replace("@", answer)
 
 
-def blind_responses(count, seed, families=FAMILIES):
+def blind_responses(count: int, seed: int | str, families: Sequence[str] = FAMILIES) -> list[Blind]:
     """Up to `count` different responses, from each family in turn.
 
     The family `endless` is given only when asked for, since it runs into a scorer's deadline.
     """
-    rng, found = random.Random(seed), {}
+    rng = random.Random(seed)
+    found: dict[str, Blind] = {}
     # A box is read as mathematics more readily than the other formats, so it gets more tries.
     formats = [*FORMATS, "boxed", "boxed", "boxed"]
     for _, family in zip(range(count * 20), cycle(families)):
@@ -136,7 +135,7 @@ def blind_responses(count, seed, families=FAMILIES):
     return list(found.values())
 
 
-def _expanded(name, rng, fixed):
+def _expanded(name: str, rng: random.Random, fixed: Mapping[str, str]) -> str:
     if name in fixed:
         return fixed[name]
     return re.sub("«(.+?)»", lambda m: _expanded(m[1], rng, fixed), rng.choice(_ALTERNATIVES[name]))
