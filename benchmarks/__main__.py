@@ -78,6 +78,10 @@ class Benchmarks:
         module = "benchmarks.near_duplicates"
         subprocess.run([sys.executable, "-m", module, "--rows", str(self.count)], check=True)
 
+    def profile(self) -> None:
+        """Sampling and scoring against an instant server, beside a bare client"""
+        subprocess.run([sys.executable, "-m", "benchmarks.profiling"], check=True)
+
     def start(self) -> None:
         """Runs with nothing to do"""
         source = write_gsm8k_like(self.folder / "small", 7_473)
@@ -121,7 +125,7 @@ class Benchmarks:
 
 
 def main() -> None:
-    names = ("start", "rows", "layouts", "dapo", "length", "scale", "near")
+    names = ("start", "rows", "layouts", "dapo", "length", "scale", "near", "profile")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*", metavar="NAME", help=f"some of: {', '.join(names)}")
     parser.add_argument("--rows", type=int, default=1_000_000)
