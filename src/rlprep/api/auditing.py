@@ -59,7 +59,7 @@ def audit(
     found = Suspects(suspects=[], warnings=[])
     if places:
         with TemporaryDirectory(prefix="rlprep-") as scratch:
-            found = find_suspects(opened, list(map(os.fspath, places)), scoring, Path(scratch))
+            found = find_suspects(opened, [os.fspath(p) for p in places], scoring, Path(scratch))
     sources = audit_sources(opened, splits, scoring, sample)
     if table:
         _write(table, found.suspects)
