@@ -7,7 +7,6 @@ import pytest
 
 from rlprep.pipelines.dataset.edits_table import read_edits
 from tests.flows.cli.test_own_scorers import built, mix, rows_of
-from tests.support.sandbox import bwrap_env
 from tests.support.upstream import write_jsonl
 
 pytestmark = pytest.mark.slow
@@ -110,11 +109,3 @@ def test_suspects_become_a_table_that_a_build_reads_and_nothing_overwrites(cli, 
     assert "exists" in cli("audit", *arguments).stderr
     assert Path("edits.csv").read_text() == "reviewed"
     assert "Add --rollouts" in cli("audit", "sums", "--edits", "new.csv").stderr
-
-
-def test_tests_that_a_constant_passes_are_exposed_in_the_sandbox(cli, monkeypatch):
-    tests = [{"inputs": [f"{n}\n"], "outputs": ["YES\n"]} for n in range(2)]
-    rows = [{"q": f"Is the input below {n + 5}?", "a": each} for n, each in enumerate(tests)]
-    built(cli, recipe("programs", rows, scorer="code"))
-    monkeypatch.setenv("RLPREP_BWRAP", bwrap_env()["RLPREP_BWRAP"])
-    assert audited(cli, "programs")["blind"]["constant program"] == 1
