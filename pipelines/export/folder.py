@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from rlprep.pipelines.errors import DataError, ServiceError, first_line
 from rlprep.pipelines.read.repos.repo import sha256_of
@@ -25,8 +25,8 @@ class Record(Document):
     rows: dict[str, int]
     left_out: dict[str, dict[str, int]]
     """For each split, how many rows have no SFT target, by reason."""
-    sha256: dict[str, str] = {}
-    replacing: dict[str, list[str]] = {}
+    sha256: dict[str, str] = Field(default_factory=dict)
+    replacing: dict[str, list[str]] = Field(default_factory=dict)
     """The checksums of earlier exports' files. It is empty unless the export was interrupted."""
 
 
@@ -48,7 +48,8 @@ def staging(folder: Path) -> Iterator[Path]:
             yield work
     except OSError as error:
         raise ServiceError(
-            f"Can't write to {folder}: {error.strerror or first_line(error)}. Choose another folder."
+            f"Can't write to {folder}: {error.strerror or first_line(error)}. "
+            "Choose a folder that you can write to, with room for the rows."
         ) from error
 
 

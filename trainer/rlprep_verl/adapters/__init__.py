@@ -1,1 +1,1 @@
-"""`compute_score` in the form that each other trainer calls. None imports its trainer until used."""
+"""`compute_score` as each other trainer calls it. No adapter imports its trainer until used."""
