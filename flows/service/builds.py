@@ -15,7 +15,7 @@ from rlprep.pipelines.releases.summary import Summary
 
 # Prefect's validation would quote the values, and one may hold a secret.
 @flow(name="build", validate_parameters=False, **FLOW_OPTIONS)
-@form.with_fields
+@form.BUILD.with_fields
 def from_form(dataset: str, **options: Any) -> State[Summary]:
     """Build any dataset and publish it as a release. The fields are those of `rlprep build`."""
     try:

@@ -1,4 +1,4 @@
-"""The service's deployments on the server: the build form, each recipe, and upkeep."""
+"""The service's deployments on the server: the forms, each recipe, and upkeep."""
 
 import asyncio
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ from prefect.types.entrypoint import EntrypointType
 
 from rlprep.flows import webhook
 from rlprep.flows.markdown import block, span
-from rlprep.flows.service import form
+from rlprep.flows.service import form, profiles
 from rlprep.flows.service.builds import from_form, from_recipe
 from rlprep.flows.service.folder import BrokenRecipe, Entry, ValidRecipe
 from rlprep.flows.service.settings import Settings
@@ -32,6 +32,7 @@ TAG = "rlprep"
 _ENTRYPOINTS = (
     "flows.service.builds.from_form",
     "flows.service.builds.from_recipe",
+    "flows.service.profiles.from_form",
     "flows.service.upkeep.upkeep",
 )
 _UNFINISHED = ["PENDING", "RUNNING", "CANCELLING"]
@@ -48,7 +49,7 @@ class Deployments:
         self._ids: set[UUID] = set()
 
     async def take_over(self) -> None:
-        """Mark an earlier service's unfinished runs as crashed, and register the build form."""
+        """Mark an earlier service's unfinished runs as crashed, and register the forms."""
         earlier = await self._ours()
         for deployment in earlier:
             # This drops the runs that fell due meanwhile, which would all build the same release.
@@ -63,9 +64,8 @@ class Deployments:
             await self._client.set_flow_run_state(run.id, Crashed(message=_INTERRUPTED), force=True)
             await _notify(webhook.Notice("crashed", run.name, _INTERRUPTED))
 
-        form_id = await self._add(from_form, "form")
-        update = DeploymentUpdate(parameter_openapi_schema=form.schema())
-        await self._client.update_deployment(form_id, update)
+        await self._add_form(from_form, "form", form.BUILD.schema())
+        await self._add_form(profiles.from_form, "profile-form", profiles.schema())
 
     async def apply(self, entries: Mapping[str, Entry]) -> None:
         """Only what changed is touched, so that a deployment paused in the UI stays paused."""
@@ -92,6 +92,10 @@ class Deployments:
         for deployment_id in self._ids:
             with suppress(ObjectNotFound):
                 await self._client.pause_deployment(deployment_id)
+
+    async def _add_form(self, flow: Flow[..., Any], name: str, schema: dict[str, Any]) -> None:
+        update = DeploymentUpdate(parameter_openapi_schema=schema)
+        await self._client.update_deployment(await self._add(flow, name), update)
 
     async def _add_recipe(self, name: str, entry: ValidRecipe) -> None:
         await self._add(

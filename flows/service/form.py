@@ -1,9 +1,11 @@
-"""The build form: one flat field for each option of `rlprep build`, taken from its model."""
+"""The service's forms: one flat field for each option of a command, taken from its model."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from inspect import Parameter, Signature
 from typing import Any, TypeVar
 
+from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from rlprep.pipelines.dataset.recipe_file import recipe_for
@@ -11,45 +13,58 @@ from rlprep.schemas.recipe import BuildOptions, Recipe
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_DATASET = {
-    "type": "string",
-    "description": "A built-in source, such as openai/gsm8k, or the path of a RECIPE.yaml.",
-}
+
+@dataclass(frozen=True)
+class Form:
+    options: type[BaseModel]
+    argument: str
+    """The name of the command's argument, which is the first field."""
+    description: str
+
+    def with_fields(self, function: Function) -> Function:
+        """Spell out the function's `**options`: Prefect passes only what a signature names."""
+        names = self.options.model_fields
+        options = (Parameter(name, Parameter.KEYWORD_ONLY, default=None) for name in names)
+        argument = Parameter(self.argument, Parameter.POSITIONAL_OR_KEYWORD)
+        function.__dict__["__signature__"] = Signature([argument, *options])
+        return function
+
+    def schema(self) -> dict[str, Any]:
+        options = self.options.model_json_schema(by_alias=False)
+        argument = {"type": "string", "description": self.description}
+        fields = {self.argument: argument, **options["properties"]}
+        return {
+            "type": "object",
+            "title": "Parameters",
+            "required": [self.argument, *options.get("required", ())],
+            "$defs": options.get("$defs", {}),
+            "properties": {
+                name: _plain(field) | {"title": name.strip("_"), "position": position}
+                for position, (name, field) in enumerate(fields.items())
+            },
+        }
+
+    def filled(self, values: Mapping[str, object]) -> dict[str, Any]:
+        """The values of the fields that were touched."""
+        given = {}
+        for name, value in values.items():
+            field = self.options.model_fields[name]
+            default = None if field.is_required() else field.get_default(call_default_factory=True)
+            if value not in (None, "", [], to_jsonable_python(default)):
+                given[field.alias or name] = value
+        return given
 
 
-def with_fields(function: Function) -> Function:
-    """Spell out the function's `**options`: Prefect passes only what a signature names."""
-    names = BuildOptions.model_fields
-    options = (Parameter(name, Parameter.KEYWORD_ONLY, default=None) for name in names)
-    dataset = Parameter("dataset", Parameter.POSITIONAL_OR_KEYWORD)
-    function.__dict__["__signature__"] = Signature([dataset, *options])
-    return function
-
-
-def schema() -> dict[str, Any]:
-    options = BuildOptions.model_json_schema(by_alias=False)
-    fields = {"dataset": _DATASET, **options["properties"]}
-    return {
-        "type": "object",
-        "title": "Parameters",
-        "required": ["dataset"],
-        "$defs": options.get("$defs", {}),
-        "properties": {
-            name: _plain(field) | {"title": name.strip("_"), "position": position}
-            for position, (name, field) in enumerate(fields.items())
-        },
-    }
+BUILD = Form(
+    BuildOptions,
+    "dataset",
+    "A built-in source, such as openai/gsm8k, or the path of a RECIPE.yaml.",
+)
 
 
 def recipe_from(dataset: str, values: Mapping[str, object]) -> Recipe:
     """The recipe that the form asks for. Untouched fields don't override a recipe file."""
-    given = {}
-    for name, value in values.items():
-        field = BuildOptions.model_fields[name]
-        default = to_jsonable_python(field.get_default(call_default_factory=True))
-        if value not in (None, "", [], default):
-            given[field.alias or name] = value
-    return recipe_for(dataset.strip(), given)
+    return recipe_for(dataset.strip(), BUILD.filled(values))
 
 
 def _plain(field: Mapping[str, Any]) -> dict[str, Any]:

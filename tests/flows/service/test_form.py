@@ -5,7 +5,7 @@ from rlprep.pipelines.errors import UsageError
 from rlprep.schemas.recipe import BuildOptions
 from tests.support.stores import GSM8K
 
-FIELDS = form.schema()["properties"]
+FIELDS = form.BUILD.schema()["properties"]
 UNTOUCHED = {name: field.get("default") for name, field in FIELDS.items() if name != "dataset"}
 
 
@@ -34,7 +34,7 @@ def test_a_wrong_value_is_named_and_not_echoed():
 
 def test_a_pair_is_a_list_that_may_stay_empty():
     """The UI sends an untouched list as `[]`, and refuses to submit if the schema forbids that."""
-    field = form.schema()["properties"]["score_range"]
+    field = form.BUILD.schema()["properties"]["score_range"]
     assert (field["items"], field.keys() & {"minItems", "prefixItems"}) == (
         {"type": "number"},
         set(),

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.chat_server import ChatServer
 from tests.support.hub import Hub, serve_hub
 from tests.support.parts import CHECKOUT, SCRIPTS
 from tests.support.service import Service, Webhook, serve_webhook, serving
@@ -26,6 +27,7 @@ class Site:
     service: Service
     hub: Hub
     webhook: Webhook
+    model: ChatServer
     store: str
     env: dict[str, str]
     """For a command in another terminal. It names no Prefect server."""
@@ -59,9 +61,14 @@ def site(tmp_path_factory, installed, minio):
         (folder / package / "__init__.py").write_text("raise SystemExit('shadowed')")
 
     store = minio.bucket()
-    with serve_hub(tmp_path_factory.mktemp("hub")) as hub, serve_webhook() as webhook:
+    with (
+        serve_hub(tmp_path_factory.mktemp("hub")) as hub,
+        serve_webhook() as webhook,
+        ChatServer().running() as model,
+    ):
         env = minio.env | hub.env | {"PREFECT_HOME": str(folder / "home")}
         own = {"RLPREP_WEBHOOK": webhook.url, "HF_HOME": str(folder / "huggingface")}
         own["PREFECT_RUNNER_POLL_FREQUENCY"] = "1"
+        own |= {"RLPREP_PROFILE_ENDPOINTS": model.endpoint, "RLPREP_PROFILE_API_KEY": "hunter5"}
         with serving(folder, env | own, f"--store={store}", program=installed) as service:
-            yield Site(folder, service, hub, webhook, store, env | {"RLPREP_STORE": store})
+            yield Site(folder, service, hub, webhook, model, store, env | {"RLPREP_STORE": store})

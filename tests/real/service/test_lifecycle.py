@@ -47,7 +47,7 @@ def test_a_killed_service_leaves_nothing_running_and_the_next_keeps_its_history(
         (recipes / "removed.yaml").unlink()
         with serving(tmp_path, env) as service:
             api = service.api
-            assert api.deployments().keys() == {"form", "kept", "stores"}
+            assert api.deployments().keys() == {"form", "profile-form", "kept", "stores"}
             assert not any(each["paused"] for each in api.deployments().values())
             assert api.ended(cut_short)["state_type"] == "CANCELLED"
             assert api.ended(abandoned)["state_type"] == "CRASHED"

@@ -1,5 +1,6 @@
 """What an operator sees of a running service: through its API, its output and Chromium."""
 
+import asyncio
 import json
 import os
 import signal
@@ -13,6 +14,7 @@ from websockets.sync.client import connect
 
 from rlprep.flows.locks import limit_name
 from rlprep.schemas.recipe import BuildOptions
+from tests.support.chat_server import varied
 from tests.support.object_stores import SECRET
 from tests.support.proxy import serve_proxy
 from tests.support.service import WEBHOOK_SECRET, eventually
@@ -191,6 +193,43 @@ def test_upkeep_clears_old_leftovers_and_reports_a_damaged_release(site, api, cl
     assert (old.exists(), young.exists()) == (False, True)
     assert (run["state_type"], shard.name in run["state"]["message"]) == ("FAILED", True)
     assert api.artifacts(run)["upkeep"]["description"] == "1 of 2 stores are in order."
+
+
+def test_a_profile_is_cancelled_then_fails_then_resumes_and_its_key_stays_secret(
+    site, api, published
+):
+    model, output = site.model, site.folder / "rollouts"
+    fields = {"release": "acme/hostile", "endpoint": model.endpoint, "model": "m", "samples": 2}
+    fields |= {"output": str(output), "concurrency": 1}
+
+    def scored():
+        lines = "".join(file.read_text() for file in output.glob("*.jsonl")).splitlines()
+        return len(lines)
+
+    for secret in {"api_key": "hunter5"}, {"endpoint": f"{model.endpoint}?key=hunter5"}:
+        with pytest.raises(httpx.HTTPStatusError):
+            api.start("profile-form", **fields | secret)
+
+    model.answer = lambda body: varied(body) if len(model.requests) <= 3 else asyncio.Event().wait()
+    run = api.start("profile-form", **fields)
+    eventually(lambda: scored() == 6 and len(model.requests) == 4, lambda: site.service.output)
+    api.call("POST", f"/flow_runs/{run['id']}/set_state", {"state": {"type": "CANCELLING"}})
+    assert api.ended(run)["state_type"] == "CANCELLED"
+
+    model.answer = lambda body: (401, "hunter5 has expired")
+    run = api.ended(api.start("profile-form", **fields))
+    assert (run["state_type"], "answered 401" in run["state"]["message"]) == ("FAILED", True)
+    assert api.artifacts(run)["profile-summary"]["description"].startswith("Incomplete: 6 resp")
+
+    model.answer, model.requests = varied, []
+    run = api.ended(api.start("profile-form", **fields))
+    assert (run["name"], run["state_name"]) == ("profile acme/hostile", "Profiled")
+    assert (scored(), len(model.requests), model.keys) == (18, 6, {"Bearer hunter5"})
+    artifacts = api.artifacts(run)
+    assert artifacts["profile-progress"]["data"] == 100
+    assert artifacts["profile-summary"]["description"].startswith("18 responses to 9 rows")
+    records = [api.find(kind) for kind in ("flow_runs", "deployments", "logs", "artifacts")]
+    assert "hunter5" not in f"{records} {site.service.output}"
 
 
 def test_other_web_pages_are_refused(api):
