@@ -41,7 +41,7 @@ BUILD_FLAGS := $(ENGINE) $${STORE:+"--store=$$STORE"}
 # A file's tests stay on one worker, so that its module fixtures run once.
 PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
-.PHONY: faults help preprocess demo serve test test-all lint bench install tools lock clean
+.PHONY: faults help preprocess demo learn serve test test-all lint bench install tools lock clean
 
 help:
 	@echo 'make demo          Build the bundled sample rows; needs no Hub and no set-up'
@@ -51,6 +51,7 @@ help:
 	@echo '    STORE=url      publish to this folder or URL, such as s3://bucket/data'
 	@echo '    DIRECT=1       run without Prefect, which starts faster'
 	@echo '    ARGS=flags     more flags for `rlprep build`, such as --json'
+	@echo 'make learn         Train a tiny model on a release with TRL, on a CPU; installs PyTorch'
 	@echo 'make serve         Run recipes/ on their schedules, with the Prefect UI; takes STORE, ARGS'
 	@echo 'make test          Run the quick tests, which need no outside service'
 	@echo 'make test-all      Run every test, also those against real MinIO, Prefect and verl'
@@ -67,6 +68,9 @@ preprocess: .venv/.runnable
 
 demo: .venv/.runnable
 	@$(WITH_ARGS) $(BIN)/rlprep build openai/aqua_rat --sample $(BUILD_FLAGS)
+
+learn: .venv/.runnable .tools/verl/.installed
+	@PATH="$$PWD/$(BIN):$$PATH" PYTHONPATH=trainer .tools/verl/bin/python examples/learn.py
 
 serve: .venv/.runnable
 	@exec $(WITH_ARGS) $(BIN)/rlprep serve $${STORE:+"--store=$$STORE"}

@@ -12,6 +12,8 @@ from tests.support.in_process import Cli
 from tests.support.parts import CHECKOUT, SCRIPTS
 
 TUTORIAL = CHECKOUT / "docs" / "tutorial.md"
+LEARN = "make learn"
+"""This command needs PyTorch, so only `real/test_learning.py` runs it."""
 _INSTALLS = ("python3 -m venv ", "source ", "pip install ")
 # A prompt, the command with its continued lines, and the output up to the next prompt.
 _COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
@@ -28,9 +30,8 @@ def follow_tutorial(text: str, folder: Path, cli: Cli) -> list[str]:
         elif language == "console":
             assert body.startswith("$ "), f"No test runs this block:\n{body}"
             for command, shown in _COMMAND.findall(body):
-                printed = _run(command, folder, cli)
-                is_shown = doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS)
-                assert is_shown, f"`{command}` printed:\n{printed}\nThe page shows:\n{shown}"
+                if command != LEARN:
+                    check_shown(command, _run(command, folder, cli), shown)
         elif language == "pycon":
             session = doctest.DocTestParser().get_doctest(body, {}, TUTORIAL.name, None, None)
             report: list[str] = []
@@ -40,6 +41,16 @@ def follow_tutorial(text: str, folder: Path, cli: Cli) -> list[str]:
             is_install = all(line.startswith(_INSTALLS) for line in body.splitlines())
             assert is_install, f"No test runs this block:\n{body}"
     return (folder / "launched").read_text().splitlines()
+
+
+def shown_for(command: str) -> str:
+    bodies = (body for _, _, body in blocks(TUTORIAL.read_text()))
+    return dict(pair for body in bodies for pair in _COMMAND.findall(body))[command]
+
+
+def check_shown(command: str, printed: str, shown: str) -> None:
+    is_shown = doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS)
+    assert is_shown, f"`{command}` printed:\n{printed}\nThe page shows:\n{shown}"
 
 
 def _run(command: str, folder: Path, cli: Cli) -> str:
