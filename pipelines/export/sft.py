@@ -22,7 +22,6 @@ from rlprep.pipelines.own_scorers.scoring import RowScorer
 from rlprep.pipelines.rollouts.dumps import pin_dumps
 from rlprep.pipelines.rollouts.read import Rollout, read_rollouts
 from rlprep.pipelines.rows.examples import META_KEY
-from rlprep.pipelines.rows.optional_columns import PLAIN_AGENT
 from rlprep.pipelines.runner import worker_count
 from rlprep.pipelines.store.release import Release
 from rlprep.schemas.row import IMAGES, MESSAGE
@@ -71,7 +70,7 @@ def launch_lines(files: Mapping[str, Path]) -> str:
         "# verl\n"
         "torchrun --standalone --nproc_per_node=1 -m verl.trainer.sft_trainer "
         f"{shlex.quote('data.train_files=' + json.dumps(train, ensure_ascii=False))} "
-        'model.path="$MODEL"\n'
+        'model.path="$MODEL" trainer.logger=console\n'
         "# TRL, in Python\n"
         f'# rows = datasets.load_dataset("parquet", data_files={train!r}, split="train")\n'
         "# trl.SFTTrainer(MODEL, train_dataset=rows).train()"
@@ -108,8 +107,6 @@ def _made(scorer: RowScorer, row: Row, responses: list[str]) -> Row | str:
     info = row["extra_info"]
     if cause := scorer.why_not(info["scorer"]):
         return cause.rstrip(".")
-    if (row.get("agent_name") or PLAIN_AGENT) != PLAIN_AGENT or info.get("need_tools_kwargs"):
-        return "the row needs turns with a running tool"
     try:
         target, origin = _target(Targets(row, scorer), responses)
     except NoTargetError as error:
@@ -125,7 +122,7 @@ def _made(scorer: RowScorer, row: Row, responses: list[str]) -> Row | str:
     start = next((n for n, message in enumerate(prompt) if message["role"] != "system"), 0)
     turns = [*prompt[:start], *prompt[start + 2 * len(examples) :]]
     messages = [*turns, {"role": "assistant", "content": target}]
-    return row | info | {"messages": messages, "target_from": origin}
+    return {**row, **info, "messages": messages, "target_from": origin}
 
 
 def _target(targets: Targets, responses: list[str]) -> tuple[str, str]:

@@ -1,5 +1,7 @@
 """verl and TRL load an export for fine-tuning, and code targets pass in the real sandbox."""
 
+import base64
+import io
 import json
 from pathlib import Path
 
@@ -10,11 +12,13 @@ from tests.support.sandbox import bwrap_env
 
 
 def test_both_trainers_load_the_targets(cli, tmp_path, verl, tokenizer, use):
-    def export(name, rows, *flags):
+    def export(name, rows, **keys):
         (source := tmp_path / f"{name}.jsonl").write_text("\n".join(map(json.dumps, rows)))
-        columns = ["--question", "q", "--answer", "a", "--solution", "s", *flags]
+        keys |= {"name": f"acme/{name}", "from": source.name}
+        columns = {"question": "q", "answer": "a", "solution": "s"}
+        (recipe := tmp_path / f"{name}.yaml").write_text(json.dumps(keys | columns))
         for command in (
-            ["build", "--from", source, "--direct", "--name", f"acme/{name}", *columns],
+            ["build", recipe, "--direct"],
             ["export", f"acme/{name}", tmp_path / name, "--for", "sft"],
         ):
             result = cli(*command)
@@ -28,12 +32,15 @@ def test_both_trainers_load_the_targets(cli, tmp_path, verl, tokenizer, use):
         {"q": "Add the number to itself.", "a": tests, "s": "print(2)"},
     ]
     problem = {"q": "What is 3 plus 4?", "a": "7", "s": "3+4=<<3+4=7>>7\n#### 7"}
-    Image.new("RGB", (40, 30)).save(picture := tmp_path / "picture.png")
-    number = ["--scorer", "number"]
+    Image.new("RGB", (40, 30)).save(picture := io.BytesIO(), "PNG")
+    seen = problem | {"i": {"bytes": base64.b64encode(picture.getvalue()).decode()}}
     request = {
         "tokenizer": tokenizer,
-        "files": [export("sums", [problem], *number), export("code", programs, "--scorer", "code")],
-        "images": export("seen", [problem | {"i": picture.name}], *number, "--images", "i"),
+        "files": [
+            export("sums", [problem], scorer="number"),
+            export("code", programs, scorer="code"),
+        ],
+        "images": export("seen", [seen], scorer="number", images="i"),
     }
     env = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_OFFLINE": "1"}
     answer = verl(Path(__file__).with_name("sft_in_verl.py"), request, env=env)

@@ -56,7 +56,7 @@ def test_a_solution_ends_in_the_format_that_is_asked_for(scorer, truth, solution
         ("number", "7", "So she has 4."),
         ("number", "7", "The sum is eight."),
         ("math", "7", "\\boxed{7}\n#### 8"),
-        ("math", "x+y", "We get x-y."),
+        pytest.param("math", "x+y", "We get x-y.", marks=pytest.mark.slow),
         ("qa", "Paris", "Lyon is the seat."),
         ("qa", "Paris", "It is Lyon, not Paris."),
         ("choice", "B", "3 + 4 = 7\nAnswer: C"),
