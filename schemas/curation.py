@@ -40,7 +40,10 @@ class Curation(RecipeModel):
     """The most tokens that one image takes with your processor."""
 
     rollouts: Annotated[Texts, AfterValidator(locations)] = ()
-    """verl's rollout dumps or exported Weave calls: a folder, file, glob or URL. Repeatable."""
+    """A profile, verl's dumps or Weave calls: a folder, file, glob or URL. Repeatable."""
+
+    rollouts_model: str | None = Field(default=None, min_length=1)
+    """Count only this model's rollouts. Those that name no model are taken to be its."""
 
     min_pass_rate: float = Field(default=0, ge=0, le=1)
     """Reject rows that passed a smaller share of their rollouts."""

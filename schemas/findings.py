@@ -122,6 +122,9 @@ class DifficultyFindings(DifficultyInputs):
     rows_by_tenth: tuple[int, ...]
     band: tuple[int | float, int | float]
     easy_first: bool
+    model: str | None = None
+    cut_off: int = 0
+    """How many of the rollouts ended at the limit on a response's length."""
 
 
 class MixShare(Finding):

@@ -118,7 +118,7 @@ class Recipe(DatasetSpec, BuildOptions):
     @model_validator(mode="after")
     def _has_rollouts_and_a_band(self) -> Self:
         keys = self.given("min_pass_rate", "max_pass_rate", "min_rollouts", "easy_first")
-        if keys and not self.rollouts:
+        if (keys := keys or self.given("rollouts_model")) and not self.rollouts:
             raise ValueError(f"{keys[0]!r} needs 'rollouts'")
         if self.min_pass_rate > self.max_pass_rate:
             raise ValueError("'min_pass_rate' is above 'max_pass_rate'")

@@ -54,13 +54,16 @@ class Decision:
     """The `position` of each training row that must go, and a `detail` that a person can act on.
 
     It may also give what each row matched: as `match`, the position of a row of this build, or as
-    `match_origin`, `match_question` and `match_ground_truth`, for a text from elsewhere.
+    `match_origin`, `match_question` and `match_ground_truth`, for a text from elsewhere. A
+    `reason` takes the place of the step's.
     """
     findings: Finding | None = None
     """The step's inputs and results. The manifest stores them under the step's name."""
     warnings: tuple[str, ...] = ()
     arrange: Callable[[pl.DataFrame], pl.DataFrame] | None = None
     """Reorders or repeats the keys of a training split's final rows. Later steps go first."""
+    rates: pl.DataFrame | None = None
+    """The `position` of each row whose `meta` changes, and its `RATE_FIELDS`, which may be null."""
 
 
 class Step:

@@ -16,6 +16,7 @@ from rlprep.pipelines.kinds.base import unquoted
 from rlprep.pipelines.read.formats.columns import dtype_of, locate
 from rlprep.pipelines.read.formats.jsonl import value_of
 from rlprep.pipelines.read.formats.values import as_json, parsed_list, spelled
+from rlprep.pipelines.rows.pass_rate import RATE_FIELDS
 from rlprep.pipelines.source import ANY, Columns, IfPresent, Record, Transform
 from rlprep.schemas.dataset_ref import BuiltInSource
 from rlprep.schemas.manifest import Reason
@@ -52,17 +53,12 @@ class Where(RowFilter):
             for name in (name for name in self.names if not _is_among(name, known)):
                 if self.has_one_file or (batch.is_training and suggestion(name, known, 0.8)):
                     raise _unknown(name, known)
-        typed = {use.column: _as_type(texts[use.name], use.type) for use in self.uses}
-        try:
-            frame = pl.DataFrame({"meta": batch.column("meta"), **typed})
-            verdict = frame.with_columns(verdict=self.condition)["verdict"]
-        except pl.exceptions.PolarsError as error:
-            raise refused(
-                self.text, f"On {self.label}, polars says: {first_line(error)}."
-            ) from None
+        batch, condition = self._for_batch(batch, texts)
+        typed, meta = self._typed(texts), batch.column("meta")
+        verdict = self._verdict(condition, typed, meta)
         # A row that its function failed to make is invalid, unless it is plainly unwanted.
         is_open = batch.column("reason").is_null()
-        fails = ~verdict.fill_null(frame["meta"].is_null()) & is_open
+        fails = ~verdict.fill_null(meta.is_null()) & is_open
         tallies = Counter({self._key("has", name): 1 for name in known})
         tallies[self._key("kept")] = int((verdict & is_open).sum())
         for use in (use for use in self.uses if use.type != "text"):
@@ -74,6 +70,24 @@ class Where(RowFilter):
                 tallies[self._key("like", use.column, excerpt(example, 40))] = 1
         batch = replace(batch, tallies=batch.tallies + tallies)
         return batch.reject(Reason.FILTERED, self._details(texts, fails))
+
+    def _for_batch(self, batch: Drafted, texts: dict[str, pl.Series]) -> tuple[Drafted, pl.Expr]:
+        """The batch, and the condition that judges it now."""
+        return batch, self.condition
+
+    def _typed(self, texts: dict[str, pl.Series]) -> dict[str, pl.Series]:
+        return {use.column: _as_type(texts[use.name], use.type) for use in self.uses}
+
+    def _verdict(
+        self, condition: pl.Expr, typed: dict[str, pl.Series], any_column: pl.Series
+    ) -> pl.Series:
+        try:
+            frame = pl.DataFrame({"rows": any_column, **typed})
+            return frame.with_columns(verdict=condition)["verdict"]
+        except pl.exceptions.PolarsError as error:
+            raise refused(
+                self.text, f"On {self.label}, polars says: {first_line(error)}."
+            ) from None
 
     def _texts(self, batch: Drafted) -> tuple[dict[str, pl.Series], list[str]]:
         """Each name's values as text, and the names that this batch is known to have."""
@@ -146,6 +160,8 @@ def where_filter(member: Member, scratch: Path) -> RowFilter | None:
         meta = [*transform.meta, *["options"] * (transform.options is not None)]
         names = [name for name in names if not _is_among(name, [*meta, "answer_format"])]
         if isinstance(member.data.ref, BuiltInSource):
+            if isinstance(member.data, Recipe) and member.data.rollouts:
+                names = [name for name in names if not rate_field(name)]
             if names and is_alone:
                 raise _unknown(names[0], meta)
             names = []
@@ -155,6 +171,12 @@ def where_filter(member: Member, scratch: Path) -> RowFilter | None:
     return Where(
         text, condition, uses, member.label, reads, fails_fast, len(member.input.files) < 2
     )
+
+
+def rate_field(name: str) -> str | None:
+    """The field of a measured pass rate that this name spells, if any."""
+    path = locate(name.removeprefix("meta."), RATE_FIELDS)
+    return path[0] if path and len(path) == 1 else None
 
 
 def _after(prefix: str, tallies: Counter[str]) -> list[str]:
@@ -172,6 +194,7 @@ def _is_among(name: str, known: Collection[str]) -> bool:
 def _unknown(name: str, known: Collection[str]) -> UsageError:
     names = list(dict.fromkeys([*_FIELDS, *sorted(known)]))
     hint = suggestion(name.removeprefix("meta."), names) or " A text needs 'single quotes'."
+    hint = " Give 'rollouts' to measure it." if rate_field(name) else hint
     return UsageError(
         f"where: no row has a column or a meta field {name!r}.{hint} "
         f"It can use: {', '.join(each[:40] for each in names[:30])}."

@@ -88,6 +88,14 @@ def both(first: str, second: str) -> str:
     return f"({first}\n) AND ({second}\n)"
 
 
+def conditions(condition: pl.Expr) -> list[pl.Expr]:
+    """The parts of a condition that its outermost ANDs join."""
+    match json.loads(condition.meta.serialize(format="json")):
+        case {"BinaryExpr": {"op": "And" | "LogicalAnd"}}:
+            return [part for side in condition.meta.pop() for part in conditions(side)]
+    return [condition]
+
+
 def _expression(tree: Any) -> pl.Expr:
     try:
         return pl.Expr.deserialize(io.StringIO(json.dumps(tree)), format="json")

@@ -11,12 +11,14 @@ from pathlib import Path
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.read.formats.text import decoded
 from rlprep.pipelines.rollouts.records import exported_records
+from rlprep.pipelines.rollouts.reprs import from_repr
 
 # A trace is decoded with its special tokens. verl's reward manager leaves them out.
 _SPECIAL_TOKEN = re.compile(r"<[|\uff5c][^<>\s]{1,40}[|\uff5c]>|</s>|<eos>|<end_of_turn>|<pad>")
 _INFO = "inputs.kwargs.extra_info"
 _SAMPLE = "attributes.sample_index"
 _ROW_KEYS = {f"{_INFO}.index", f"{_INFO}.row_id"}
+_NESTED_COLUMNS = ("attributes.", "inputs.", "inputs.kwargs.", "output.")
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _MAX_DEPTH = 6
 _FLOAT_PRECISION_LIMIT = 2**53
@@ -92,6 +94,8 @@ def _parsed(value: object) -> object:
 def _flat(record: object, prefix: str = "", depth: int = 0) -> Flat:
     if not prefix.endswith(("response_text.", "ground_truth.")):
         record = _parsed(record)
+    if isinstance(record, str) and prefix in _NESTED_COLUMNS:
+        record = from_repr(record)
     if not isinstance(record, Mapping) or depth > _MAX_DEPTH:
         return {} if record is None else {prefix[:-1]: record}
     flat: Flat = {}

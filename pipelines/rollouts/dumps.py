@@ -3,8 +3,9 @@
 import glob
 import hashlib
 import io
+import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -65,10 +66,19 @@ def pin_dumps(places: Sequence[str], scratch: Path) -> tuple[Dump, ...]:
         names = [name for name in files.by_split["rollouts"] if name.lower().endswith(_SUFFIXES)]
         if not names:
             raise DataError(f"{files.label} has no rollouts in plain JSON Lines, JSON or CSV.")
-        for name in names:
+        lines = [name for name in names if name.lower().endswith(".jsonl")]
+        # A profile's folder also holds its settings, and whatever its user has put there.
+        is_profile = len(lines) < len(names) and any(_is_profile(files.open(n)) for n in lines)
+        for name in lines if is_profile else names:
             dump = _pin(name, files.open(name))
             dumps.setdefault(dump.sha256, dump)
     return tuple(dumps.values())
+
+
+def _is_profile(path: Path) -> bool:
+    with suppress(OSError, ValueError, TypeError, RecursionError), path.open("rb") as file:
+        return {"row_id", "finish_reason", "model"} <= set(json.loads(file.readline()))
+    return False
 
 
 def _pin(name: str, path: Path) -> Dump:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlprep.pipelines.dataset.member import Member, own_scorers
-from rlprep.pipelines.errors import DataError, excerpt
+from rlprep.pipelines.errors import DataError, UsageError, excerpt
 from rlprep.pipelines.kinds import kind_for, scorer_names
 from rlprep.pipelines.own_scorers.pin import as_option
 from rlprep.pipelines.rollouts.dumps import Dump
@@ -31,6 +31,10 @@ class RolloutCounts:
     fates: dict[Fate, int]
     examples: dict[Fate, str]
     """For each outcome, where its first rollout was found."""
+    model: str | None
+    has_lines: bool
+    """Whether any rollout is neither from verl's dumps nor from a trace."""
+    cut_off: int
 
 
 @dataclass(frozen=True)
@@ -48,9 +52,10 @@ def tally(
     rows: StagedRows,
     is_training: NDArray[np.bool_],
     members: Sequence[Member],
+    model: str | None = None,
 ) -> RolloutCounts:
     """`is_training` tells, for each staged row, whether it is outside the evaluation splits."""
-    counter = _Counter(rows, is_training, members)
+    counter = _Counter(rows, is_training, members, model)
     for dump in dumps:
         counter.read(dump)
     return counter.result()
@@ -58,9 +63,15 @@ def tally(
 
 class _Counter:
     def __init__(
-        self, rows: StagedRows, is_training: NDArray[np.bool_], members: Sequence[Member]
+        self,
+        rows: StagedRows,
+        is_training: NDArray[np.bool_],
+        members: Sequence[Member],
+        model: str | None,
     ) -> None:
-        self._rows = rows
+        self._rows, self._model = rows, model
+        self._models: set[str | None] = set()
+        self._has_lines, self._cut_off = False, 0
         named = [member.own_scorer for member in members if member.own_scorer]
         self._files = {scorer.name: scorer for scorer in named if scorer.file}
         self._pass_marks = {
@@ -85,7 +96,11 @@ class _Counter:
         for entry in read_rollouts(dump):
             if isinstance(entry, Unreadable):
                 self._note("unreadable", 1, f"line {entry.line:,} of {dump.name}")
-            elif not self._is_repeat(entry):
+                continue
+            self._models.add(model := entry.model or self._model)
+            if self._model in (None, model) and not self._is_repeat(entry):
+                self._has_lines |= entry.form == "line"
+                self._cut_off += entry.finish_reason == "length"
                 seen[self._summarise(entry)] += 1
         templates = _templates({each.match for each in seen if each.match})
         for each, count in seen.items():
@@ -94,10 +109,10 @@ class _Counter:
             self._note(self._add(each, problems, count), count, f"in {dump.name}{each.example}")
 
     def result(self) -> RolloutCounts:
-        if not any(count for fate, count in self._fates.items() if fate != "unreadable"):
+        if not self._models:
             raise DataError(
                 "The files of 'rollouts' hold no rollout. Give the folder that verl was given as "
-                "trainer.rollout_data_dir, or Weave calls exported with all their columns."
+                "trainer.rollout_data_dir, a profile, or Weave calls with all their columns."
             )
         # Validation often samples greedily, so it counts only where training has no rollout.
         training, validation = self._counts[:, 0], self._counts[:, 1]
@@ -106,7 +121,8 @@ class _Counter:
         self._fates["matched"] -= set_aside
         self._fates["validation"] += set_aside
         counts = np.where(has_own, training, validation)[self._rows.problems]
-        return RolloutCounts(counts.sum(axis=1), counts[:, 1], self._fates, self._examples)
+        facts = _one_model(self._models, self._model), self._has_lines, self._cut_off
+        return RolloutCounts(counts.sum(axis=1), counts[:, 1], self._fates, self._examples, *facts)
 
     def _is_repeat(self, rollout: Rollout) -> bool:
         """Two exports of one project may hold the same call, which must count once."""
@@ -130,10 +146,19 @@ class _Counter:
     def _has_passed(self, rollout: Rollout, problem: int) -> bool | None:
         if problem in self._for_reward_models:
             return None
-        if rollout.score is not None:
-            mark = PASS_MARK if rollout.is_accuracy else self._pass_marks.get(problem, PASS_MARK)
-            return rollout.score > mark
-        if rollout.response is None:
+        if rollout.score is None:
+            return self._is_right(rollout, problem)
+        if rollout.is_accuracy:
+            return rollout.score > PASS_MARK
+        # Such a score may be partial credit, or a right answer with a penalty.
+        is_doubtful = rollout.form == "line" and PASS_MARK < rollout.score < 1
+        if is_doubtful and (is_right := self._is_right(rollout, problem)) is not None:
+            return is_right
+        return rollout.score > self._pass_marks.get(problem, PASS_MARK)
+
+    def _is_right(self, rollout: Rollout, problem: int) -> bool | None:
+        # A dump without a usable score shows that the run's own scorer failed.
+        if rollout.response is None or rollout.form == "dump":
             return None
         row = self._rows.row(problem)
         info, truth = row["extra_info"], row["reward_model"]["ground_truth"]
@@ -166,6 +191,17 @@ class _Counter:
     def _note(self, fate: Fate, count: int, example: str) -> None:
         self._fates[fate] += count
         self._examples.setdefault(fate, example)
+
+
+def _one_model(found: set[str | None], wanted: str | None) -> str | None:
+    if wanted in found if wanted else len(found) == 1:
+        return wanted or next(iter(found))
+    names = excerpt(", ".join(sorted(repr(m) if m else "one with no name" for m in found)), 400)
+    cause = f"No rollout is of {wanted!r}" if wanted else "A pass rate is of one model"
+    raise UsageError(
+        f"{cause}, and 'rollouts' holds those of {names}. Choose one with --rollouts-model, or "
+        "the key 'rollouts_model'."
+    )
 
 
 def _pass_mark(lowest: float, highest: float) -> float:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import Literal
 
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.read.formats.text import encoding_of
@@ -43,6 +44,8 @@ class Rollout:
     finish_reason: str | None = None
     """This is "length" for a response that was cut off."""
     model: str | None = None
+    form: Literal["line", "dump", "call"] = "line"
+    """Whether it is anyone's line with a `row_id`, a line of verl's dumps, or a traced call."""
 
 
 @dataclass(frozen=True)
@@ -117,6 +120,7 @@ def _dumped(record: dict[str, object]) -> Rollout:
     truth, session = record.get("gts"), _V1_UID.fullmatch(str(record.get("uid")))
     return replace(
         _line(record, record.get("output", record.get("response"))),
+        form="dump",
         session=session[1] if session else None,
         prompt=_text(record["input"]),
         ground_truth=truth if isinstance(truth, str) else json.dumps(truth, ensure_ascii=False),
@@ -128,6 +132,7 @@ def _dumped(record: dict[str, object]) -> Rollout:
 def _traced(flat: Flat) -> Rollout:
     call, reward = as_call(flat), _number(flat.get("output.reward_score"))
     return Rollout(
+        form="call",
         call_id=call.id,
         row_id=call.row_id,
         prompt=_text(flat.get("output.prompt_text")),

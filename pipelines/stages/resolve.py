@@ -14,6 +14,7 @@ from rlprep.pipelines.dataset.holdout import shares
 from rlprep.pipelines.dataset.member import Member, check_splits, label_of, own_scorers
 from rlprep.pipelines.dataset.mix_member import open_mix_member
 from rlprep.pipelines.dataset.open import open_dataset
+from rlprep.pipelines.dataset.where_rates import with_rates_in_where
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.kinds import is_installed
 from rlprep.pipelines.source import Source
@@ -124,9 +125,9 @@ def resolve(recipe: Recipe, scratch: Path) -> Plan:
 
 
 def open_members(recipe: Recipe, scratch: Path) -> tuple[Member, ...]:
-    if not recipe.mix:
-        return (open_dataset(recipe, recipe.name, recipe.store, scratch),)
-    return tuple(open_mix_member(recipe, entry, scratch) for entry in recipe.mix)
+    members = [open_mix_member(recipe, entry, scratch) for entry in recipe.mix or ()]
+    members = members or [open_dataset(recipe, recipe.name, recipe.store, scratch)]
+    return tuple(with_rates_in_where(each, has_rollouts=bool(recipe.rollouts)) for each in members)
 
 
 def _nothing_to_curate(recipe: Recipe, members: tuple[Member, ...]) -> str | None:

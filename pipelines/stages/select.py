@@ -14,6 +14,7 @@ from rlprep.pipelines.dataset.filters import filter_warnings
 from rlprep.pipelines.dataset.member import own_scorers
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.own_scorers.trial import TRIED_ROWS, trial_warning
+from rlprep.pipelines.stages.add_rates import add_rates
 from rlprep.pipelines.stages.resolve import Plan
 from rlprep.pipelines.stages.scan import Scan
 from rlprep.pipelines.stages.tell_apart import tell_apart
@@ -60,6 +61,8 @@ def select(plan: Plan, scans: Sequence[Scan]) -> Selection:
     check_members_left(plan, parts, keys, faulty)
     decisions = _curate(plan, parts, keys, faulty)
     rejected = _rejected(plan, keys, faulty, decisions)
+    for rates in (decision.rates for decision in decisions if decision.rates is not None):
+        parts, keys = add_rates(parts, keys, rates.filter(~_among(rejected)))
     labels = [member.label for member in plan.members if plan.recipe.mix]
     splits = {}
     for split, role in plan.roles.items():
@@ -140,7 +143,8 @@ def _rejected(
     frames = [faulty.with_columns(match=pl.lit(None, keys["position"].dtype))]
     for step, decision in zip(plan.steps, decisions, strict=True):
         if decision.rejected.height:
-            frames.append(decision.rejected.select(_DECIDED, reason=pl.lit(step.reason.value)))
+            reason = pl.coalesce(pl.col("^reason$"), pl.lit(step.reason.value))
+            frames.append(decision.rejected.select(_DECIDED, reason=reason))
     rows = pl.concat(frames, how="diagonal_relaxed").cast({pl.Null: pl.String})
     return rows.with_columns(match_bytes=keys["bytes"].gather(rows["match"]))
 

@@ -100,7 +100,7 @@ def _with_contexts(parts: Sequence[Part], rows: pl.DataFrame) -> pl.DataFrame:
     alike = ["problem", "answer", "written"]
     distinct = rows.unique(alike, keep="first", maintain_order=True)
     frames = []
-    for keys, staged in _staged(parts, distinct):
+    for keys, staged in staged_slices(parts, distinct):
         has_text = pl.element().struct["content"].is_not_null()  # A removed row may be invalid too.
         found = contexts(staged.with_columns(pl.col("prompt").list.filter(has_text).fill_null([])))
         texts = pl.DataFrame([vars(context) for context in found])
@@ -181,7 +181,7 @@ def _new_contents(parts: Sequence[Part], rows: pl.DataFrame) -> pl.DataFrame:
     """The `content` of these rows once they have their new `row_id`s."""
     frames = [
         keys.select("position", content=measured(with_ids(staged, keys["row_id"]))[0])
-        for keys, staged in _staged(parts, rows)
+        for keys, staged in staged_slices(parts, rows)
     ]
     return pl.concat([rows.clear().select("position", content=pl.lit(0, pl.UInt64)), *frames])
 
@@ -239,7 +239,7 @@ class _RenamedRemote(_Renamed):
     is_remote = True
 
 
-def _staged(
+def staged_slices(
     parts: Sequence[Part], keys: pl.DataFrame
 ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     """The keys in slices, each with its whole rows."""
