@@ -4,7 +4,7 @@ import math
 import os
 import time
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 from prefect import State, flow, get_run_logger
@@ -80,7 +80,7 @@ class _ProgressArtifact:
             if self._id:
                 update_progress_artifact(self._id, percent, text)
             else:
-                self._id = create_progress_artifact(percent, "profile-progress", text)
+                self._id = cast(UUID, create_progress_artifact(percent, "profile-progress", text))
 
 
 def _record(summary: ProfileSummary) -> str:
