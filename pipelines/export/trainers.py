@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -45,7 +46,7 @@ class Trainer:
     notes: tuple[str, ...] = ()
 
 
-def _replaced(rows: pa.Table, name: str, column: pa.Array) -> pa.Table:
+def _replaced(rows: pa.Table, name: str, column: "pa.Array[Any]") -> pa.Table:
     return rows.set_column(rows.schema.get_field_index(name), name, column)
 
 
@@ -59,7 +60,7 @@ def _trl_rows(rows: pa.Table) -> pa.Table:
     if "images" not in rows.column_names:
         return rows
     prompts = [
-        [message | {"content": list(_blocks(message["content"]))} for message in prompt]
+        [message | {"content": list(_blocks(message["content"]))} for message in prompt or ()]
         for prompt in rows["prompt"].to_pylist()
     ]
     rows = _replaced(rows, "prompt", pa.array(prompts, _BLOCK_PROMPT))

@@ -49,4 +49,5 @@ def export(
 
 
 def _texts(given: Several) -> list[str]:
-    return list(map(os.fspath, [given] if isinstance(given, str | os.PathLike) else given))
+    listed = [given] if isinstance(given, str | os.PathLike) else given
+    return [os.fspath(each) for each in listed]
