@@ -15,7 +15,7 @@ from rlprep.pipelines.kinds import kind_for
 from rlprep.pipelines.own_scorers.scoring import RowScorer
 from rlprep.pipelines.profile.folder import ARRIVED, FAILURES, open_folder
 from rlprep.pipelines.profile.ledger import Ledger
-from rlprep.pipelines.profile.sampling import Sampling, uses_tools
+from rlprep.pipelines.profile.sampling import Sampling, info_column, uses_tools
 from rlprep.pipelines.profile.server import Server, sampling_settings
 from rlprep.pipelines.runner import Progress, worker_count
 from rlprep.pipelines.store.release import Release
@@ -93,7 +93,7 @@ def _try_scorers(scorer: RowScorer, names: set[str], batches: Iterator[pa.Record
     """Only scoring shows that a sandbox, a judge or a package is missing."""
     untried = {name for name in names if kind_for(name).is_built_in}
     while untried and (batch := next(batches, None)):
-        scorers = batch["extra_info"].field("scorer").to_pylist()
+        scorers = info_column(batch, "scorer")
         for name in untried.intersection(scorers):
             untried.remove(name)
             try:

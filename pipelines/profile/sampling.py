@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import pyarrow as pa
 
@@ -20,6 +20,11 @@ from rlprep.schemas.profile import ProfileOptions
 
 _OUTAGE_ROWS = 16
 _SCORER_FAILURES = 64
+_KINDS: dict[type, str] = {OverlongError: "overlong", RefusedError: "refused"}
+
+
+def info_column(batch: pa.RecordBatch, name: str) -> list[Any]:
+    return cast(pa.StructArray, batch["extra_info"]).field(name).to_pylist()
 
 
 def uses_tools(row: Row) -> bool:
@@ -59,7 +64,7 @@ class Sampling:
 
     async def _feed(self, batches: Iterator[pa.RecordBatch]) -> None:
         while not self.stopped_by and (batch := await asyncio.to_thread(next, batches, None)):
-            for place, row_id in enumerate(batch["extra_info"].field("row_id").to_pylist()):
+            for place, row_id in enumerate(info_column(batch, "row_id")):
                 if not (claimed := self.ledger.claim(row_id)):
                     continue
                 have, unscored = claimed
@@ -111,7 +116,7 @@ class Sampling:
 
     def _record_failure(self, row_id: str, error: ServiceError) -> None:
         is_refusal = isinstance(error, RefusedError)
-        kind = {OverlongError: "overlong", RefusedError: "refused"}.get(type(error), "failed")
+        kind = _KINDS.get(type(error), "failed")
         self.counts[kind] += 1
         self.examples[kind] = str(error)
         self.folder.append(FAILURES, [{"row_id": row_id, "kind": kind, "message": str(error)}])
