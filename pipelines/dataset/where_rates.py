@@ -30,7 +30,7 @@ class WhereOnRates(Where):
             # A user's own column of that name keeps its meaning.
             is_own = has_value & (rate_fields_in(batch.column("meta")) < len(RATE_FIELDS))
             is_spared = ~is_own & set(names).isdisjoint(batch.names)
-            values = pl.when(is_spared).then(pl.struct(**texts).struct.json_encode())
+            values = pl.when(is_spared).then(pl.struct(*pl.DataFrame(texts)).struct.json_encode())
             batch = replace(batch, drafts=batch.drafts.with_columns(values.alias(WAITING)))
         on_rates = {use.column for use in self.uses if rate_field(use.name)}
         return batch, pl.all_horizontal(

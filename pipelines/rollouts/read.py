@@ -102,6 +102,7 @@ def _parsed(line: bytes, number: int) -> object:
 def _line(record: dict[str, object], response: object) -> Rollout:
     # `score` may have a length penalty or partial credit in it, and `acc` never has.
     accuracy, reward = _number(record.get("acc")), _number(record.get("score"))
+    model = _text(record.get("model"))
     return Rollout(
         row_id=_text(record.get("row_id")),
         prompt=None,
@@ -112,7 +113,7 @@ def _line(record: dict[str, object], response: object) -> Rollout:
         is_accuracy=accuracy is not None,
         reward=reward,
         finish_reason=_text(record.get("finish_reason")),
-        model=_text(record.get("model")),
+        model=model and model.encode(errors="replace").decode(),
     )
 
 
