@@ -125,6 +125,8 @@ services:
       PREFECT_UI_URL: http://127.0.0.1:${UI_PORT:-4200}/v2
       RLPREP_STORE: s3://rlprep
       RLPREP_WEBHOOK: ${RLPREP_WEBHOOK:-}
+      RLPREP_PROFILE_API_KEY: ${RLPREP_PROFILE_API_KEY:-}
+      RLPREP_PROFILE_ENDPOINTS: ${RLPREP_PROFILE_ENDPOINTS:-}
     volumes: ["runner:/data", "../recipes:/recipes:ro"]
     stop_grace_period: 1m
     depends_on:

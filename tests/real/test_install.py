@@ -27,7 +27,8 @@ PLACES = {
 }
 PLUGIN = """
 import importlib.metadata, importlib.util
-[module] = {entry.module for entry in importlib.metadata.entry_points(group="verl.plugins")}
+plugins = importlib.metadata.entry_points(group="verl.plugins")
+module, _ = sorted({entry.module for entry in plugins})
 print(importlib.util.find_spec(module).origin)
 """
 SCORE = """

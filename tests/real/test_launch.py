@@ -62,6 +62,7 @@ DIALOGUES = [
     (["RIGHT"], "#### RIGHT", ["Correct."], 1),
     (["WRONG"], "I mend it.\n#### RIGHT", ["Incorrect."], 1),
     (["RIGHT"], "#### WRONG", ["Correct."], 0),
+    (["RIGHT"], "The answer is WRONG.", ["Correct."], 0),
     (["WRONG", "RIGHT"], "#### WRONG", ["Incorrect.", USED_UP], 0),
     (
         ["WRONG or RIGHT", "$RIGHT.00"],
@@ -137,7 +138,7 @@ def in_verl(verl, tokenizer, store, rollouts):
     installed = store.parent / "site" / "rlprep_verl-0.dist-info"
     installed.mkdir(parents=True)
     (installed / "METADATA").write_text("Name: rlprep-verl\nVersion: 0\n")
-    plugins = points["verl.plugins"] | {"rlprep_tools": "rlprep_verl.tools.plugin"}
+    plugins = points["verl.plugins"]
     lines = [f"{name} = {module}" for name, module in plugins.items()]
     (installed / "entry_points.txt").write_text("\n".join(["[verl.plugins]", *lines]))
     guide = (CHECKOUT / "docs/guides/training.md").read_text()

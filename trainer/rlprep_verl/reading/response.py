@@ -53,6 +53,10 @@ def answering_part(response: str, question: str) -> str:
     sign-off. Nothing counts in a response that was cut off.
     """
     text = _after_thinking(_first_problem(_first_turn(response.lstrip()), question))
+    # An answer that follows a tool's reply replaces any that came before it.
+    _, replied, last = text.rpartition("</tool_response>")
+    if replied and (marked_answer(last, "statement") or stated_answer(last)):
+        text = last
     if _ends_as_usual(text, question):
         return text
     return finished_part(without_echo(text, question) if question else text)
