@@ -8,6 +8,7 @@ from itertools import product
 import pytest
 
 from rlprep.pipelines.curate import _IN_ORDER, steps_for
+from rlprep.pipelines.curate.solutions import Solutions
 from rlprep.pipelines.curate.step import StepContext
 from rlprep.pipelines.stages.resolve import open_members
 from rlprep.pipelines.store.rejected import read_rejected
@@ -186,5 +187,6 @@ def test_those_builds_take_every_step_and_meet_every_reason(tmp_path):
     keys, _ = recipe_for(tmp_path, STEPS + SHAPING, seed=7)
     recipe = Recipe.model_validate(keys)
     steps = steps_for(StepContext(recipe, open_members(recipe, tmp_path), tmp_path))
-    assert tuple(map(type, steps)) == _IN_ORDER
+    # `run_solutions` needs the sandbox, so its rows are accounted for in tests/real.
+    assert list(map(type, steps)) == [step for step in _IN_ORDER if step is not Solutions]
     assert set(outcome(tmp_path, **keys).release.manifest.splits["train"].rejected) == set(Reason)
