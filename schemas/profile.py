@@ -89,7 +89,7 @@ class ProfileSummary(BaseModel):
     wrong: int
     cut_off: int
     pass_rate: float | None
-    """The share that passed, of the responses that were not cut off. None if there are none."""
+    """The share of `responses` that pass. As in a build, a cut-off one counts as it scored."""
     overlong_prompts: int
     server_errors: int
     """Rows that lack responses because the server failed on them, or refused them."""

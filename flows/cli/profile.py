@@ -54,12 +54,12 @@ def _logged_progress() -> Progress:
 
 def _print(summary: ProfileSummary) -> None:
     say((f"{summary.model} on {summary.rows:,} rows of {summary.release}", "bold"))
-    rate = "" if summary.pass_rate is None else f" ({summary.pass_rate:.1%} of those that ended)"
     lines = {
         "responses": f"{summary.responses:,} ({summary.new_responses:,} received in this run)",
-        "passed": f"{summary.passed:,}{rate}",
+        "passed": f"{summary.passed:,}",
         "wrong": f"{summary.wrong:,}",
         "cut off": f"{summary.cut_off:,}",
+        "pass rate": "unknown" if summary.pass_rate is None else f"{summary.pass_rate:.1%}",
         "not yet scored": f"{summary.unscored:,}",
         "overlong prompts": f"{summary.overlong_prompts:,} rows",
         "server errors": f"{summary.server_errors:,} rows",

@@ -33,6 +33,10 @@ class RowScorer:
         used = {(s.file, s.function) for s in map(self._own.get, self._from_files) if s}
         self.unused = [f"{s.file}:{s.function}" for s in given if (s.file, s.function) not in used]
         """The given files that no row of the release was built with."""
+        self.checksums = {
+            n: s.sha256 for n, s in self._own.items() if n in self._from_files and s.file
+        }
+        """The checksum of each given file, by the name that the release's rows use."""
 
     def why_not(self, scorer_name: str) -> str | None:
         """Why this scorer's rows can't be scored here, as a clause with any remedy, or None."""

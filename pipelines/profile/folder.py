@@ -5,7 +5,8 @@ Only the rollouts have a suffix that `--rollouts` reads.
 
 import json
 import os
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,13 +16,14 @@ from filelock import FileLock, Timeout
 from rlprep.pipelines.errors import DataError, UsageError, excerpt
 
 ROLLOUTS, ARRIVED, FAILURES = "rollouts.jsonl", "arrived.log", "failures.log"
-_SETTINGS = "profile.settings"
+_SETTINGS, _SCORERS = "profile.settings", "scorers"
+RESPONSE_KEYS = ("row_id", "sample", "response", "finish_reason")
 Line = dict[str, Any]
 
 
 class Folder:
     def __init__(self, path: Path, stack: ExitStack) -> None:
-        self.path = path
+        self.path, self.is_rescored = path, False
         self._files = {
             name: stack.enter_context((path / name).open("a+b"))
             for name in (ROLLOUTS, ARRIVED, FAILURES)
@@ -51,13 +53,25 @@ class Folder:
         self._files[name].flush()
 
     def clear(self, name: str) -> None:
-        os.fsync(self._files[ROLLOUTS].fileno())  # It may now hold the only copy of a response.
+        for file in self._files.values():  # Another may now hold the only copy of a response.
+            os.fsync(file.fileno())
         self._files[name].truncate(0)
+
+    def forget_scores(self) -> None:
+        """Every response waits for a score again."""
+        deque(self.read(ARRIVED), maxlen=0)  # This removes a last line that was cut short.
+        for line in self.read(ROLLOUTS, *RESPONSE_KEYS):
+            self.append(ARRIVED, [line])
+        self.clear(ROLLOUTS)
+        self.is_rescored = True
 
 
 @contextmanager
-def open_folder(path: Path, settings: Line) -> Iterator[Folder]:
-    """Lock the folder, and check that any responses in it were sampled with these settings."""
+def open_folder(path: Path, settings: Line, scorers: Mapping[str, object]) -> Iterator[Folder]:
+    """Lock the folder, and check that any responses in it were sampled with these settings.
+
+    `scorers` has the checksums of scorers' files. If one was edited, the old scores don't hold.
+    """
     path.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         try:
@@ -67,19 +81,24 @@ def open_folder(path: Path, settings: Line) -> Iterator[Folder]:
                 f"Another profile is running in {path}. Wait for it, or choose another --output."
             ) from None
         files = [*path.glob("*.jsonl"), *path.glob(ARRIVED)]
-        if any(file.stat().st_size for file in files):
-            _check_same(path, settings)
-        else:
-            with (path / _SETTINGS).open("w") as file:
-                json.dump(settings, file, indent=2)
-                file.flush()
-                os.fsync(file.fileno())
-        yield Folder(path, stack)
+        has_responses = any(file.stat().st_size for file in files)
+        earlier = _check_same(path, settings) if has_responses else {}
+        folder = Folder(path, stack)
+        if any(earlier.get(name, now) != now for name, now in scorers.items()):
+            folder.forget_scores()
+        with (draft := path / f".{_SETTINGS}").open("w") as file:
+            json.dump(settings | {_SCORERS: {**earlier, **scorers}}, file, indent=2)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path / _SETTINGS)
+        yield folder
 
 
-def _check_same(path: Path, settings: Line) -> None:
+def _check_same(path: Path, settings: Line) -> Line:
+    """Returns the recorded checksums of scorers, which may differ."""
     try:
         before = dict(json.loads((path / _SETTINGS).read_bytes()))
+        scorers = dict(before.pop(_SCORERS, {}))
     except (FileNotFoundError, ValueError, TypeError):
         raise UsageError(
             f"{path} holds JSON Lines, but no readable {_SETTINGS}. Choose another --output."
@@ -94,3 +113,4 @@ def _check_same(path: Path, settings: Line) -> None:
             f"{path} holds another profile: {'; '.join(differences)}. "
             "Give the earlier values to resume it, or choose another --output."
         )
+    return scorers

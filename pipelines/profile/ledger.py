@@ -10,7 +10,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from rlprep.pipelines.profile.chat import Row
-from rlprep.pipelines.profile.folder import ARRIVED, FAILURES, ROLLOUTS, Folder, Line
+from rlprep.pipelines.profile.folder import ARRIVED, FAILURES, RESPONSE_KEYS, ROLLOUTS, Folder, Line
+from rlprep.pipelines.rollouts.read import PASS_MARK
 
 _TABLES = """
 PRAGMA journal_mode = OFF;
@@ -21,7 +22,6 @@ CREATE TABLE kept (row_id, sample, response, finish_reason, PRIMARY KEY (row_id,
 CREATE TABLE failed_before (row_id PRIMARY KEY);
 CREATE TABLE queue (id INTEGER PRIMARY KEY, work);
 """
-_KEYS = ("row_id", "sample", "response", "finish_reason")
 
 
 def digest(*parts: object) -> int:
@@ -53,11 +53,11 @@ class Ledger:
         return self._db.execute(counts).fetchall()
 
     def resume(self, folder: Folder) -> None:
-        self.add_scored(folder.read(ROLLOUTS, *_KEYS, "acc"))
+        self.add_scored(folder.read(ROLLOUTS, *RESPONSE_KEYS, "acc"))
         self._db.executemany(
             "INSERT OR IGNORE INTO kept SELECT :row_id, :sample, :response, :finish_reason WHERE "
             "NOT EXISTS (SELECT 1 FROM scored WHERE row_id = :row_id AND sample = :sample)",
-            folder.read(ARRIVED, *_KEYS),
+            folder.read(ARRIVED, *RESPONSE_KEYS),
         )
         failed = folder.read(FAILURES, "row_id")
         self._db.executemany("INSERT OR IGNORE INTO failed_before VALUES (:row_id)", failed)
@@ -76,7 +76,7 @@ class Ledger:
         kept = self._db.execute("SELECT * FROM kept WHERE row_id = ?", (row_id,)).fetchall()
         scored = self._db.execute("SELECT sample FROM scored WHERE row_id = ?", (row_id,))
         samples = {sample for (sample,) in scored} | {line[1] for line in kept}
-        return samples, [dict(zip(_KEYS, line, strict=True)) for line in kept]
+        return samples, [dict(zip(RESPONSE_KEYS, line, strict=True)) for line in kept]
 
     def failed_before(self, row_id: str) -> bool:
         return bool(self._one("SELECT 1 FROM failed_before WHERE row_id = ?", row_id))
@@ -96,13 +96,16 @@ class Ledger:
         return int(self._one(f"{query} WHERE digest IS NULL")[0])
 
     def totals(self, samples: int) -> list[int]:
-        """Count responses: all, passed, cut off, within `samples`; then rows with all alike."""
+        """Count responses: all, passed, cut off, both, within `samples`; then rows all alike."""
         sums = self._one(
-            """SELECT total(n), total(passed), total(cut), total(min(n, ?)), total(alike) FROM (
-                SELECT count(*) AS n, sum(acc = 1 AND finish_reason != 'length') AS passed,
+            """SELECT total(n), total(passed), total(cut), total(both), total(min(n, ?1)),
+                total(alike) FROM (
+                SELECT count(*) AS n, sum(acc > ?2) AS passed,
                     sum(finish_reason = 'length') AS cut,
+                    sum(acc > ?2 AND finish_reason = 'length') AS both,
                     count(*) > 1 AND min(digest) = max(digest) AS alike
                 FROM scored JOIN rows USING (row_id) GROUP BY row_id)""",
             samples,
+            PASS_MARK,
         )
         return list(map(int, sums))

@@ -71,11 +71,11 @@ def _profile(
     asks_judge = any(kind_for(name).calls_model for name, _, _ in groups)
     settings = {"release": release.label, "seed": options.seed, "tools": tools, **scoring}
     output = options.output.expanduser().absolute()
-    with open_folder(output, settings | sampling_settings(options)) as folder:
+    with open_folder(output, settings | sampling_settings(options), scorer.checksums) as folder:
         ledger.resume(folder)
         run = Sampling(options, tools, server, scorer, folder, ledger)
         run.counts["kept"] = ledger.unscored_from_before()
-        before, total = ledger.totals(options.samples)[3], rows * options.samples
+        before, total = ledger.totals(options.samples)[4], rows * options.samples
         folder.clear(FAILURES)
         _drive(
             run.run(_batches(release, splits), _JUDGE_REQUESTS if asks_judge else worker_count()),
@@ -86,6 +86,7 @@ def _profile(
             folder.clear(ARRIVED)
     if any(has_tools for _, has_tools, _ in groups):
         summary.warnings.append("No tool was run, so tool rows are scored on the first turn alone.")
+    summary.warnings += [f"No row was built with the scorer {name}." for name in scorer.unused]
     return summary
 
 
@@ -131,7 +132,7 @@ def _drive(work: Coroutine[None, None, None], report: Callable[[], None]) -> Non
 
 def _summary(release: Release, run: Sampling, rows: int) -> ProfileSummary:
     counts, examples, folder = run.counts, run.examples, run.folder.path
-    responses, passed, cut_off, _, alike = run.ledger.totals(run.options.samples)
+    responses, passed, cut_off, cut_off_passed, _, alike = run.ledger.totals(run.options.samples)
     unscored = counts["kept"] + counts["arrived"] - counts["scored"]
     notes = [
         (
@@ -139,7 +140,15 @@ def _summary(release: Release, run: Sampling, rows: int) -> ProfileSummary:
             f"For {alike:,} of {rows:,} rows, all responses are the same. If that is most of "
             "them, check that the server samples, and that --temperature is above 0.",
         ),
-        (cut_off, f"{cut_off:,} responses were cut off. See that --max-tokens is as in training."),
+        (
+            cut_off,
+            f"{cut_off:,} responses were cut off, of which {cut_off_passed:,} pass. The pass rate "
+            "counts them as they scored. See that --max-tokens is as in training.",
+        ),
+        (
+            run.folder.is_rescored,
+            "A scorer's file has changed, so the earlier scores were dropped.",
+        ),
         (counts["timed out"], f"Scoring timed out on {counts['timed out']:,} new responses."),
         (
             counts["overlong"],
@@ -168,10 +177,10 @@ def _summary(release: Release, run: Sampling, rows: int) -> ProfileSummary:
         output=str(folder),
         rows=rows,
         responses=responses,
-        passed=passed,
-        wrong=responses - passed - cut_off,
+        passed=passed - cut_off_passed,
+        wrong=responses - passed - cut_off + cut_off_passed,
         cut_off=cut_off,
-        pass_rate=passed / (responses - cut_off) if responses > cut_off else None,
+        pass_rate=passed / responses if responses else None,
         overlong_prompts=counts["overlong"],
         server_errors=counts["failed"] + counts["refused"],
         unscored=unscored,

@@ -75,7 +75,7 @@ class _Counter:
         named = [member.own_scorer for member in members if member.own_scorer]
         self._files = {scorer.name: scorer for scorer in named if scorer.file}
         self._pass_marks = {
-            position: _pass_mark(*scorer.score_range)
+            position: pass_mark(*scorer.score_range)
             for scorer in own_scorers(members)
             if scorer.score_range
             for position in rows.positions_scored_by([scorer.name])
@@ -102,7 +102,7 @@ class _Counter:
                 self._has_lines |= entry.form == "line"
                 self._cut_off += entry.finish_reason == "length"
                 seen[self._summarise(entry)] += 1
-        templates = _templates({each.match for each in seen if each.match})
+        templates = chat_templates({each.match for each in seen if each.match})
         for each, count in seen.items():
             match = each.match
             problems = match.positions if match and match.wrapper in templates else ()
@@ -204,12 +204,12 @@ def _one_model(found: set[str | None], wanted: str | None) -> str | None:
     )
 
 
-def _pass_mark(lowest: float, highest: float) -> float:
+def pass_mark(lowest: float, highest: float) -> float:
     """The mark is near the highest score, so partial credit in a wide range doesn't pass."""
     return highest - min(1 - PASS_MARK, (highest - lowest) / 2)
 
 
-def _templates(matches: set[Match]) -> set[int | None]:
+def chat_templates(matches: set[Match]) -> set[int | None]:
     """Find which wrappers in one file are its chat template, and not part of a longer question.
 
     A template surrounds many problems. A file has only one, so if most messages fill a whole turn

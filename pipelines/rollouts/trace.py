@@ -12,14 +12,13 @@ from pydantic import BaseModel
 
 from rlprep.pipelines.errors import DataError, UsageError
 from rlprep.pipelines.kinds import kind_for
-from rlprep.pipelines.own_scorers.pin import as_option
-from rlprep.pipelines.own_scorers.recorded import for_scoring, recorded
+from rlprep.pipelines.own_scorers.scoring import RowScorer
 from rlprep.pipelines.rollouts.calls import Call
 from rlprep.pipelines.store.rejected import read_rejected
 from rlprep.pipelines.store.release import Release, open_release
 from rlprep.schemas.manifest import Input, OwnScorer
 from rlprep.schemas.names import split_release
-from rlprep_verl import ScorerError, compute_score
+from rlprep_verl import ScorerError
 
 Row = dict[str, Any]
 
@@ -85,50 +84,38 @@ class Tracer:
             by_key[call.row_id if call.sample_index is None else call.sample_index].append(call)
         found: dict[Call, list[TracedRollout]] = defaultdict(list)
         splits = {split for call in calls for split in _splits_of(call, release)}
+        scorer = RowScorer(release, self.scorers, strict=self.strict, opens_think=self.opens_think)
         for row in _rows(release, splits, set(by_key)):
             info = row["extra_info"]
             for call in by_key.get(info["index"], []) + by_key.get(info["row_id"], []):
                 if info["split"] in _splits_of(call, release) and _agrees(call, row):
-                    found[call].append(self._traced(release, call, row))
+                    found[call].append(_traced(release, scorer, call, row))
         missing = [call for call in calls if call not in found]
         return found | {
             call: [TracedRollout(call=call, release=release.label, note=note)]
             for call, note in _why_missing(release, missing).items()
         }
 
-    def _traced(self, release: Release, call: Call, row: Row) -> TracedRollout:
-        info, reward, note = row["extra_info"], None, None
-        if call.response is not None and not (note := self._why_unscored(release, info["scorer"])):
-            try:
-                reward = compute_score(
-                    row["data_source"],
-                    call.response,
-                    row["reward_model"]["ground_truth"],
-                    info,
-                    strict=self.strict,
-                    opens_think=self.opens_think,
-                    own_scorers=as_option(for_scoring(release, self.scorers)),
-                )
-            except ScorerError as error:
-                note = f"Not scored: {error}"
-        upstream = _upstream(info["origin"], release.manifest.inputs)
-        return TracedRollout(
-            call=call, release=release.label, row=row, upstream=upstream, reward=reward, note=note
-        )
 
-    def _why_unscored(self, release: Release, name: str) -> str | None:
-        if (kind := kind_for(name)).left_to:
-            return "Not scored here: only verl can score this row."
-        if kind.is_built_in and (kind.runs_code or kind.calls_model):
-            return f"Not scored here: the {name} scorer would run the response, or ask a model."
-        needed = {scorer.name for scorer in recorded(release) if scorer.file}
-        given = {scorer.name for scorer in for_scoring(release, self.scorers) if scorer.file}
-        if name in needed - given:
-            return (
-                f"Not scored: the scorer {name} is from a file, which is run only if you "
-                "name it. Add --scorer FILE.py:FUNCTION."
-            )
-        return None
+def _traced(release: Release, scorer: RowScorer, call: Call, row: Row) -> TracedRollout:
+    info, reward, note = row["extra_info"], None, None
+    if call.response is not None and not (note := _why_unscored(scorer, info["scorer"])):
+        try:
+            reward = scorer.score(row, call.response)
+        except ScorerError as error:
+            note = f"Not scored: {error}"
+    upstream = _upstream(info["origin"], release.manifest.inputs)
+    return TracedRollout(
+        call=call, release=release.label, row=row, upstream=upstream, reward=reward, note=note
+    )
+
+
+def _why_unscored(scorer: RowScorer, name: str) -> str | None:
+    if (kind := kind_for(name)).left_to:
+        return "Not scored here: only verl can score this row."
+    if kind.is_built_in and (kind.runs_code or kind.calls_model):
+        return f"Not scored here: the {name} scorer would run the response, or ask a model."
+    return (reason := scorer.why_not(name)) and f"Not scored: {reason}"
 
 
 def _own_release(call: Call) -> str | None:

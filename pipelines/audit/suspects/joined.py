@@ -14,7 +14,7 @@ from rlprep.pipelines.audit.suspects.findings import Row, Sample, truth_of
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.kinds import kind_for
 from rlprep.pipelines.rollouts.dumps import Dump, pin_dumps
-from rlprep.pipelines.rollouts.pass_rates import _templates
+from rlprep.pipelines.rollouts.pass_rates import chat_templates
 from rlprep.pipelines.rollouts.prompt_index import Match
 from rlprep.pipelines.rollouts.read import Unreadable, read_rollouts
 from rlprep.pipelines.rollouts.staged_rows import StagedRows
@@ -89,7 +89,7 @@ class JoinedRollouts:
                     "INSERT OR IGNORE INTO rollouts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                     (*place, *outcome, _utf8(each.response)),
                 )
-        return _templates(matches)
+        return chat_templates(matches)
 
 
 def _utf8(text: str | None) -> str:

@@ -14,7 +14,7 @@ from rlprep.pipelines.audit.suspects.findings import (
     suspect,
     truth_of,
 )
-from rlprep.pipelines.rollouts.pass_rates import _pass_mark
+from rlprep.pipelines.rollouts.pass_rates import pass_mark
 from rlprep.pipelines.rollouts.read import PASS_MARK
 
 _FORMAT_SCORE = 0.1
@@ -33,7 +33,7 @@ def run_verdict(sample: Sample, score_range: tuple[float, float]) -> bool | None
             return sample.is_right
         if not sample.is_right and sample.ours["score"] > lowest and reward < highest:
             return None
-    if reward > (PASS_MARK if sample.is_accuracy else _pass_mark(lowest, highest)):
+    if reward > (PASS_MARK if sample.is_accuracy else pass_mark(lowest, highest)):
         return True
     if sample.is_cut_off:  # Many runs give these the lowest reward, whatever they say.
         return None

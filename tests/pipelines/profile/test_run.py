@@ -86,6 +86,22 @@ def test_responses_outlive_a_scorer_that_fails(profile, server, monkeypatch):
     assert (profile(limit=3).responses, len(server.requests)) == (12, 3)
 
 
+def test_an_edited_scorer_scores_the_earlier_responses_again(server, tmp_path):
+    (table := tmp_path / "rows.csv").write_text("q,a\nWhat is 1 plus 1?,2\nAnd 2 plus 2?,4\n")
+    (file := tmp_path / "mine.py").write_text("def f(response, truth):\n    return 0\n")
+    usual = {"scorer": f"{file}:f", "store": tmp_path / "store"}
+    release = rlprep.build(name="acme/sums", from_=table, question="q", answer="a", **usual)
+    usual |= {"endpoint": server.endpoint, "model": "m", "output": tmp_path / "out"}
+    assert rlprep.profile(release, limit=1, **usual).pass_rate == 0
+    file.write_text("def f(response, truth):\n    return 1.0\n")
+    (tmp_path / "out/arrived.log").write_text('{"row_id": "torn')
+    summary = rlprep.profile(release, **usual)
+    assert (summary.pass_rate, summary.new_responses) == (1, 8)
+    assert [line["score"] for line in rollouts(tmp_path)] == [1] * 16
+    assert "has changed" in summary.warnings[0]
+    assert not rlprep.profile(release, **usual).warnings
+
+
 def test_a_scorer_that_cannot_work_is_found_before_any_request(profile, server, monkeypatch):
     def failing(self, row, response):
         raise ScorerError("No sandbox.")
@@ -129,8 +145,20 @@ def test_failures_are_counted_apart_and_transient_ones_are_retried(profile, serv
     server.answer = lambda b: faults.pop() if faults else answers.get(number(b)) or varied(b)
     summary = profile()
     assert (summary.overlong_prompts, summary.server_errors, summary.cut_off) == (1, 1, 4)
-    assert (summary.responses, summary.pass_rate) == (88, 1 / 84)
+    assert (summary.responses, summary.pass_rate) == (88, 1 / 88)
     assert "For 1 of 24 rows, all responses are the same" in summary.warnings[0]
+
+
+def test_a_build_finds_the_profiles_pass_rate(profile, server, built, tmp_path):
+    server.answer = lambda b: [choice(c["message"]["content"], "length") for c in varied(b)]
+    summary = profile()
+    assert (summary.passed, summary.wrong, summary.cut_off) == (0, 0, ROWS * 4)
+    copy, out = built.parent / "copy", str(tmp_path / "out")
+    with pytest.warns(UserWarning, match="count as they scored"):
+        rated = rlprep.build("openai/gsm8k", from_=copy, rollouts=out, store=tmp_path / "store")
+    metas = rated.scan().collect()["extra_info"].struct["meta"]
+    rates = [json.loads(meta)["pass_rate"] for meta in metas]
+    assert summary.pass_rate == sum(rates) / ROWS > 0
 
 
 def test_an_outage_stops_the_run_and_leaves_no_scores(profile, server, tmp_path):
