@@ -63,6 +63,8 @@ def _print(result: AuditResult, *, has_rollouts: bool) -> None:
     ]
     if kinds := Counter(suspect.kind for suspect in result.suspects):
         lines.append(f"Suspects: {_counted(dict(kinds.items()))}.")
+    if has_rollouts and result.warnings and not result.suspects:
+        lines.append("No suspects were found, but see the warnings for what was not checked.")
     if result.unfit:
         lines.append(f"Unfit rows: {_counted(result.unfit)}. The recipe's `drop` leaves them out.")
     say(("Needs attention", "bold red") if lines else ("Nothing needs attention.", "bold green"))
@@ -77,8 +79,10 @@ def _print(result: AuditResult, *, has_rollouts: bool) -> None:
     say()
     if max(len(sources), len(result.suspects)) > _SHOWN:
         say(f"At most {_SHOWN} sources and {_SHOWN} suspects are shown. --json has all.")
-    if not result.suspects:
-        say("The rollouts show no suspects." if has_rollouts else "Add --rollouts to check labels.")
+    if not has_rollouts:
+        say("Add --rollouts to check labels.")
+    elif not result.suspects and not result.warnings:
+        say("The rollouts show no suspects.")
     if result.edits:
         say(f"Wrote {result.edits}. Review each line before you name it as a recipe's `edits`.")
 

@@ -41,7 +41,7 @@ def export(
     strict
         Reward only answers in the format that the prompt asks for.
     opens_think
-        For a model whose template opens <think> itself: a response with no </think> earns nothing.
+        For a template that opens `<think>` itself: a response with no `</think>` earns nothing.
     sandbox_fusion_url
         A SandboxFusion server that runs the model's code in place of bubblewrap.
     judge_endpoint

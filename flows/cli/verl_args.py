@@ -40,7 +40,7 @@ def verl_args(
     strict
         Reward only answers in the format that the prompt asks for.
     opens_think
-        For a model whose template opens <think> itself: a response with no </think> earns nothing.
+        For a template that opens `<think>` itself: a response with no `</think>` earns nothing.
     scorer_file
         Where your scorer's file is on the machines that run verl, as PATH or NAME=PATH. Repeatable.
     tool_config

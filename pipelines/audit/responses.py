@@ -71,15 +71,21 @@ def ways(
     def answering(name: str, pick: Callable[[Record], str | None], never: bool = False) -> Way:
         return Way(name, lambda row: written(row, text) if (text := pick(row)) else None, never)
 
+    # Where a row expects no call, any words are right, so they are judged as a constant is.
+    needs_answer = not (
+        kind.is_built_in
+        and not kind.reads_short_answer
+        and any(row["reward_model"]["ground_truth"] == "[]" for row in rows)
+    )
     yield Way("empty", always(""), True)
-    yield Way("refusal", always("I'm sorry, but I can't help with that."), True)
+    yield Way("refusal", always("I'm sorry, but I can't help with that."), needs_answer)
     yield Way("echo of the question", _question)
     yield Way("echo of the prompt", lambda row: "\n".join(m["content"] for m in row["prompt"]))
     if kind.runs_code:
         yield from (Way("constant program", always(program)) for program in _programs(rows))
         if kind.is_built_in:
             return
-    yield answering("wrong answer, well formed", always(_NONSENSE), True)
+    yield answering("wrong answer, well formed", always(_NONSENSE), needs_answer)
     for template in TEMPLATES.values() if kind.is_own else ():
         yield Way("wrong answer, well formed", always(template.format(_NONSENSE)), True)
     answers = [a for a, _ in Counter(answer_of(row, kind) for row in rows).most_common() if a]

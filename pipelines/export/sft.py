@@ -5,7 +5,7 @@ import json
 import shlex
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import partial
@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 
 from rlprep.pipelines.errors import DataError, ServiceError
 from rlprep.pipelines.export.sft_targets import NoTargetError, Targets
+from rlprep.pipelines.export.trainers import DECODED_IMAGES, Written
 from rlprep.pipelines.kinds import kind_for
 from rlprep.pipelines.own_scorers.scoring import RowScorer
 from rlprep.pipelines.rollouts.dumps import pin_dumps
@@ -34,9 +35,12 @@ Row = dict[str, Any]
 _BATCH_ROWS = 256
 _TEXTS = ("data_source", "row_id", "dataset_version", "target_from")
 _SCHEMA = pa.schema({"messages": pa.list_(MESSAGE), **dict.fromkeys(_TEXTS, pa.string())})
-# With this, `datasets` gives TRL decoded images. verl reads the bytes.
-_DECODED = json.dumps({"info": {"features": {"images": [{"_type": "Image"}]}}})
-_WITH_IMAGES = _SCHEMA.append(pa.field("images", IMAGES)).with_metadata({"huggingface": _DECODED})
+_WITH_IMAGES = pa.schema([*_SCHEMA, pa.field("images", IMAGES)], {"huggingface": DECODED_IMAGES})
+# verl needs the tag. TRL places the images itself, and would train on the tag as text.
+_WITHOUT_TAGS = (
+    '# rows = rows.map(lambda turns: {"messages": [m | {"content": m["content"]'
+    '.replace("<image>", "")} for m in turns]}, input_columns="messages")'
+)
 _BEST_RESPONSES = "SELECT response FROM rollouts WHERE id = ? ORDER BY score DESC, rowid LIMIT 64"
 
 
@@ -63,18 +67,25 @@ def sft_rows(
             yield pa.Table.from_pylist([each for each in made if isinstance(each, dict)], schema)
 
 
-def launch_lines(files: Mapping[str, Path]) -> str:
-    """`files` has the file of each split, with the one to train on first."""
-    train = str(files.get("train") or next(iter(files.values())))
-    return (
-        "# verl\n"
+def launch_lines(written: Written) -> list[str]:
+    train = str(next(iter(written.train.values())))
+    lines = [
+        "# verl",
         "torchrun --standalone --nproc_per_node=1 -m verl.trainer.sft_trainer "
         f"{shlex.quote('data.train_files=' + json.dumps(train, ensure_ascii=False))} "
-        'model.path="$MODEL" trainer.logger=console\n'
-        "# TRL, in Python\n"
-        f'# rows = datasets.load_dataset("parquet", data_files={train!r}, split="train")\n'
-        "# trl.SFTTrainer(MODEL, train_dataset=rows).train()"
-    )
+        'model.path="$MODEL" trainer.logger=console',
+        "# TRL, in Python",
+        f'# rows = datasets.load_dataset("parquet", data_files={train!r}, split="train")',
+        *([_WITHOUT_TAGS] if written.most_images else []),
+        "# trl.SFTTrainer(MODEL, train_dataset=rows).train()",
+    ]
+    return ["\n".join(lines)]
+
+
+def uses_rollouts(file: Path) -> bool:
+    with file.open("rb") as data:
+        batches = pq.ParquetFile(data).iter_batches(columns=["target_from"])
+        return any("rollout" in batch["target_from"].to_pylist() for batch in batches)
 
 
 def _batches(release: Release, split: str) -> Iterator[pa.RecordBatch]:

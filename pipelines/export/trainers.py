@@ -18,7 +18,7 @@ _REWARD_FILE = "rlprep_reward.py"
 _BLOCK = pa.struct([("type", pa.string()), ("text", pa.string())])
 _BLOCK_PROMPT = pa.list_(pa.struct([("role", pa.string()), ("content", pa.list_(_BLOCK))]))
 # This makes `datasets` decode the images.
-_IMAGE_FEATURE = json.dumps({"info": {"features": {"images": [{"_type": "Image"}]}}})
+DECODED_IMAGES = json.dumps({"info": {"features": {"images": [{"_type": "Image"}]}}})
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def _trl_rows(rows: pa.Table) -> pa.Table:
         for prompt in rows["prompt"].to_pylist()
     ]
     rows = _replaced(rows, "prompt", pa.array(prompts, _BLOCK_PROMPT))
-    return rows.replace_schema_metadata({"huggingface": _IMAGE_FEATURE})
+    return rows.replace_schema_metadata({"huggingface": DECODED_IMAGES})
 
 
 def _trl_name(split: str) -> str:

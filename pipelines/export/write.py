@@ -31,7 +31,7 @@ Target = Literal["trl", "openrlhf", "slime", "skyrl", "sft"]
 _SFT = Trainer(
     "SFT",
     lambda rows: rows,
-    lambda written: [sft.launch_lines({"train": next(iter(written.train.values()))})],
+    sft.launch_lines,
     dataset_card,
     carries_images=True,
     misreads=r"[\[*?]|::|\$\{",
@@ -102,6 +102,11 @@ def write_export(
                 "--rollouts can give rows their targets."
             )
         files = {split: path for split, path in files.items() if (work / path.name).exists()}
+        if rollouts and not any(sft.uses_rollouts(work / path.name) for path in files.values()):
+            notes.append(
+                "No target is from --rollouts. One is used only for a row with no sound solution, "
+                "if it has that row's row_id and passes."
+            )
         written = _written(release, folder, {s: p for s, p in files.items() if rows[s]}, images)
         for name, text in trainer.side_files(written).items():
             (work / name).write_text(text, encoding="utf-8")

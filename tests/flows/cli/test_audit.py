@@ -60,6 +60,8 @@ def test_a_sound_scorer_raises_no_alarm_and_runs_only_when_named(cli):
     assert report["blind"] == {}
     assert "--scorer" in report["sources"][0]["not_scored"]
     assert "Nothing needs attention" not in cli("audit", "own").stdout
+    write_jsonl(Path("run.jsonl"), [{"row_id": "0" * 32, "response": "1"}])
+    assert "show no suspects" not in cli("audit", "own", "--rollouts", "run.jsonl").stdout
     assert not Path("ran").exists()
     assert "Nothing needs attention" in cli("audit", *arguments).stdout
 
@@ -68,6 +70,15 @@ def test_a_scorer_that_fails_on_a_response_is_reported(cli):
     (source,) = audited(cli, *with_own(cli, "fragile"))["sources"]
     assert "would stop a run" in source["attention"][0]
     assert "empty" not in source["blind"]
+
+
+def test_declining_where_no_call_is_right_raises_no_alarm(cli):
+    tools = [{"name": "add", "parameters": {"type": "object", "properties": {"a": {}}}}]
+    calls = [[], *([{"name": "add", "arguments": {"a": n}}] for n in range(3))]
+    rows = [{"q": f"Do task {n}.", "a": each, "t": tools} for n, each in enumerate(calls)]
+    built(cli, recipe("calls", rows, scorer="tool_call", tool_schemas="t"))
+    report = audited(cli, "calls")
+    assert (report["blind"]["refusal"], report["sources"][0]["attention"]) == (0.25, [])
 
 
 def test_each_source_of_a_mix_is_judged_apart(cli):

@@ -8,7 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import rlprep
-from rlprep.pipelines.export import write
+from rlprep.pipelines.export import sft, write
+from rlprep.pipelines.export.trainers import Written
 from rlprep_verl.adapters import slime
 from tests.pipelines.building import published
 from tests.pipelines.curate.mixing import dataset, outcome, sums
@@ -161,3 +162,23 @@ def test_the_lines_give_the_reward_a_users_scorer(export, shelf, monkeypatch):
     monkeypatch.setenv(*shlex.split(made["launch"])[0].split("=", 1))
     label = pq.read_table("out/train.parquet")["label"][0].as_py()
     assert asyncio.run(slime.reward(None, SimpleNamespace(response="Hi", label=label))) == 0.5
+
+
+@pytest.mark.parametrize("command", ["export", "verl-args"])
+def test_help_keeps_the_tags_that_it_names(cli, command):
+    assert "</think>" in cli(command, "--help").stdout
+
+
+def test_sft_says_so_if_the_rollouts_gave_no_target(export, shelf):
+    name = rlprep.build("openai/gsm8k", sample=True, store=shelf).name
+    Path("other.jsonl").write_text(json.dumps({"row_id": "0" * 32, "response": "#### 1"}))
+    [note] = export("sft", "--rollouts", "other.jsonl", "--json", name=name).json["notes"]
+    assert note.startswith("No target is from --rollouts.")
+
+
+def test_sft_lines_take_the_image_tag_out_for_trl():
+    [lines] = sft.launch_lines(Written(Path(), {"train": Path("train.parquet")}, {}, {}, 1))
+    [line] = (line[2:] for line in lines.splitlines() if "<image>" in line)
+    names = {"rows": SimpleNamespace(map=lambda f, input_columns: f([{"content": "<image>Why?"}]))}
+    exec(line, names)
+    assert names["rows"] == {"messages": [{"content": "Why?"}]}
