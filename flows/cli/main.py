@@ -23,6 +23,7 @@ _COMMANDS = {
     "preview": ("preview:preview", "Show a few finished rows, without publishing."),
     "check": ("check:check", "Examine any verl parquet files before a run."),
     "show": ("show:show", "Describe a release, and say how to give it to verl."),
+    "rows": ("rows:rows", "List or search the rows of a release."),
     "rejected": ("rejected:rejected", "List the rows that a release left out, and why."),
     "list": ("manage:list_", "List a store's releases, or the versions of one."),
     "diff": ("diff:diff", "Compare two versions: their rows, inputs and settings."),
@@ -36,6 +37,7 @@ _COMMANDS = {
     "profile": ("profile:profile", "Sample a model on a release's rows, and score its responses."),
     "audit": ("audit:audit", "Look for unearned reward, unfit rows and wrong labels."),
     "export": ("export:export", "Write a release for another trainer, or for SFT."),
+    "browse": ("browse:browse", "Read a store's releases and rows in a web browser."),
     "serve": ("serve:serve", "Run recipes on their schedules, with the Prefect UI."),
 }
 
