@@ -1,0 +1,1 @@
+"""The release browser: a read-only site over a store."""
