@@ -123,10 +123,15 @@ services:
       PREFECT_RUNNER_SERVER_MISSED_POLLS_TOLERANCE: "30"
       PREFECT_RUNNER_SERVER_PORT: "8080"
       PREFECT_UI_URL: http://127.0.0.1:${UI_PORT:-4200}/v2
+      RLPREP_BROWSE_HOST: 0.0.0.0
+      RLPREP_BROWSE_PORT: "4280"
+      RLPREP_BROWSE_URL: ${BROWSE_URL:-http://127.0.0.1:${BROWSE_PORT:-4280}}
       RLPREP_STORE: s3://rlprep
       RLPREP_WEBHOOK: ${RLPREP_WEBHOOK:-}
       RLPREP_PROFILE_API_KEY: ${RLPREP_PROFILE_API_KEY:-}
       RLPREP_PROFILE_ENDPOINTS: ${RLPREP_PROFILE_ENDPOINTS:-}
+    # The release browser asks for the same password as the UI.
+    ports: ["127.0.0.1:${BROWSE_PORT:-4280}:4280"]
     volumes: ["runner:/data", "../recipes:/recipes:ro"]
     stop_grace_period: 1m
     depends_on:

@@ -1,6 +1,7 @@
 """What a run shows of its release in Prefect's UI.
 
-A run's page shows only each artifact's key and description, so those state the outcome.
+A run's page shows only each artifact's key and description, so those state the outcome. It cuts
+each paragraph off after about 30 characters, so the figures come first.
 """
 
 import re
@@ -10,9 +11,10 @@ from collections.abc import Iterator
 from itertools import islice
 
 from prefect import get_run_logger
-from prefect.artifacts import Artifact, MarkdownArtifact, TableArtifact
+from prefect.artifacts import Artifact, LinkArtifact, MarkdownArtifact, TableArtifact
 
 from rlprep.flows.markdown import block, span
+from rlprep.flows.server.links import release_url
 from rlprep.pipelines.errors import RlprepError, excerpt, first_line, redacted
 from rlprep.pipelines.export.verl.overrides import plan_launch
 from rlprep.pipelines.releases.summary import Summary
@@ -25,23 +27,33 @@ _EXAMPLE_WIDTH = 300
 
 def record_release(release: Release, summary: Summary) -> None:
     try:
-        for artifact in artifacts(release, summary):
+        if url := release_url(release.history.objects.url(""), summary.name, summary.version):
+            get_run_logger().info("Read its report and its rows at %s", url)
+        for artifact in artifacts(release, summary, url):
             artifact.create()
     except Exception as error:  # The release is published already, so the run must not fail.
         get_run_logger().warning("Some artifacts are missing: %s.", redacted(first_line(error)))
 
 
-def artifacts(release: Release, summary: Summary) -> Iterator[Artifact]:
+def artifacts(release: Release, summary: Summary, url: str | None = None) -> Iterator[Artifact]:
+    """`url` is the release's page in the release browser, if one serves its store."""
     key = re.sub("[^a-z0-9]+", "-", summary.name.lower()).strip("-") or "dataset"
     rejected: Counter[str] = Counter()
     for split in summary.splits.values():
         rejected.update(split.rejected)
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in rejected.most_common())
+    if len(rejected) > 1:
+        reasons = f"{rejected.total():,} rows.\n\n{reasons}"
     yield MarkdownArtifact(
         key=f"{key}-release",
-        description=headline(summary, label=span(release.label)),
-        markdown=_release_page(summary),
+        description=f"{summary.status.capitalize()}: {_rows(summary)}.\n\n"
+        f"{span(summary.version)}{'' if summary.promoted else ', not promoted'}",
+        markdown=_release_page(summary, url),
     )
+    if url:
+        yield LinkArtifact(
+            key=f"{key}-report", description="Read the report and the rows.", link=url
+        )
     yield TableArtifact(
         key=f"{key}-counts",
         description=f"Rejected: {reasons}." if rejected else "No row was rejected.",
@@ -53,29 +65,38 @@ def artifacts(release: Release, summary: Summary) -> Iterator[Artifact]:
     )
     yield MarkdownArtifact(
         key=f"{key}-verl-args",
-        description="The arguments that train verl on this version.",
+        description="verl's arguments for this version.",
         markdown=_verl_page(release),
     )
     # Examples need a download of the rejected rows, which an unchanged run must avoid.
     if rejected and summary.status == "published":
         yield MarkdownArtifact(
             key=f"{key}-rejected",
-            description=f"Examples of the rejected rows ({rejected.total():,} in all).",
+            description=f"{rejected.total():,} rejected, with examples.",
             markdown=_rejected_page(release, rejected),
         )
 
 
-def headline(summary: Summary, label: str | None = None) -> str:
-    published = sum(split.published for split in summary.splits.values())
-    read = sum(split.read for split in summary.splits.values())
+def headline(summary: Summary) -> str:
     return (
         f"{summary.status.capitalize()}{'' if summary.promoted else ', not promoted'}: "
-        f"{label or f'{summary.name}@{summary.version}'}, {published:,} of {read:,} rows."
+        f"{summary.name}@{summary.version}, {_rows(summary)}."
     )
 
 
-def _release_page(summary: Summary) -> str:
-    parts = ["## Manifest", block(summary.manifest), "## Inputs"]
+def _rows(summary: Summary) -> str:
+    published = sum(split.published for split in summary.splits.values())
+    read = sum(split.read for split in summary.splits.values())
+    return f"{published:,} of {read:,} rows"
+
+
+def _release_page(summary: Summary, url: str | None) -> str:
+    parts = [span(f"{summary.name}@{summary.version}")]
+    if url:
+        parts.append(f"[Read the report and the rows]({url})")
+    if summary.report:
+        parts += ["## Report", block(summary.report)]
+    parts += ["## Manifest", block(summary.manifest), "## Inputs"]
     for each in summary.inputs:
         pin = each.commit or each.location or each.kind
         parts.append(block(f"{each.dataset}\nat {pin}\nlicence: {each.license or 'not stated'}"))

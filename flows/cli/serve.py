@@ -5,6 +5,7 @@ from cyclopts import Parameter, validators
 
 from rlprep.flows.cli.options import StoreOption
 from rlprep.flows.ray import address
+from rlprep.flows.server.browser import BrowseOptions
 from rlprep.flows.service.settings import UPKEEP, Settings
 from rlprep.flows.service.supervisor import supervise
 from rlprep.flows.webhook import VARIABLE, checked
@@ -23,6 +24,11 @@ def serve(
     webhook: Annotated[str | None, Parameter(env_var=VARIABLE)] = None,
     upkeep: Annotated[str, Parameter(env_var="RLPREP_UPKEEP")] = UPKEEP,
     ray: Annotated[str | None, Parameter(env_var=address.VARIABLE)] = None,
+    browse_host: Annotated[str | None, Parameter(env_var="RLPREP_BROWSE_HOST")] = None,
+    browse_port: Annotated[
+        int | None, Parameter(env_var="RLPREP_BROWSE_PORT", validator=_PORT)
+    ] = None,
+    browse_url: Annotated[str | None, Parameter(env_var="RLPREP_BROWSE_URL")] = None,
 ) -> None:
     """
     Parameters
@@ -40,6 +46,12 @@ def serve(
         When to clear leftovers and verify the latest releases: a cron line in UTC, or `off`.
     ray
         Scan and write on the Ray cluster with this HOST:PORT.
+    browse_host
+        The address that the release browser listens on. By default that of --host.
+    browse_port
+        The release browser's port. By default 4280, or a free one if that is taken or --port is 0.
+    browse_url
+        Where people reach the release browser, as through a proxy. Runs link to it.
     """
     if recipes and not recipes.expanduser().is_dir():
         raise UsageError(f"{recipes} is no folder. --recipes takes a folder of RECIPE.yaml files.")
@@ -51,4 +63,7 @@ def serve(
         upkeep=None if upkeep == "off" else upkeep,
         ray=ray or None,
     )
-    supervise(settings, host, port, checked(webhook) if webhook else None)
+    if port == 0 and browse_port is None:
+        browse_port = 0
+    browse = BrowseOptions(browse_host, browse_port, browse_url)
+    supervise(settings, host, port, checked(webhook) if webhook else None, browse)

@@ -1,4 +1,4 @@
-"""Starts and stops every child process: the Prefect servers and the service's runner.
+"""Starts and stops every child process: Prefect's servers, the runner and the release browser.
 
 A control socket joins parent and child. The child answers on it with one line, READY or why it
 can't start. It stops when the parent's end closes, which happens even if the parent is killed.

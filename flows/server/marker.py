@@ -20,6 +20,9 @@ from rlprep.pipelines.errors import ServiceError
 class Address:
     api_url: str
     auth: str | None = field(default=None, repr=False)
+    browse_url: str | None = None
+    store: str | None = field(default=None, repr=False)
+    """The identity of the store that the release browser serves."""
 
     @property
     def ui_url(self) -> str:

@@ -16,6 +16,7 @@ from rlprep.pipelines.errors import ServiceError, UsageError
 PORT = 4200
 AUTH = "PREFECT_SERVER_API_AUTH_STRING"
 
+_REMEDY = "Choose another --port, or set PREFECT_API_URL to join a Prefect server that is there."
 _SETTINGS = EVERY_SERVER | {
     "PREFECT_SERVER_UI_API_URL": "/api",  # By default the UI always calls port 4200.
     "PREFECT_SERVER_UI_ENABLED": "true",
@@ -27,7 +28,7 @@ _SETTINGS = EVERY_SERVER | {
 }
 
 
-def password_for(host: str) -> str | None:
+def password_for(host: str, option: str = "--host", risk: str = "run code as you") -> str | None:
     """The server's `user:password`, which is required unless it listens on loopback."""
     auth = os.environ.get(AUTH) or None
     if auth and not re.fullmatch(".+:.+", auth):
@@ -35,7 +36,7 @@ def password_for(host: str) -> str | None:
     if not auth and not is_loopback(host):
         raise UsageError(
             f"Refusing to listen on {host!r} without authentication: whoever reaches the server "
-            f"can run code as you. Set {AUTH}=user:password, or leave out --host."
+            f"can {risk}. Set {AUTH}=user:password, or leave out {option}."
         )
     return auth
 
@@ -50,26 +51,24 @@ def own_server(
     # By default Prefect copies the UI into its own package, which may be read-only.
     ui_folder = {"PREFECT_SERVER_UI_STATIC_DIRECTORY": str(prefect_home() / "rlprep-ui")}
     env = {k: v for k, v in env.items() if k != AUTH or auth} | _SETTINGS | ui_folder
-    with _listen(host, PORT if port is None else port) as listener:
+    with listen(host, PORT if port is None else port, _REMEDY) as listener:
         command = ["rlprep.flows.server.server_main", str(listener.fileno()), "--full"]
-        address = Address(f"{_url(listener)}/api", auth)
+        address = Address(f"{url_of(listener)}/api", auth)
         with child("The Prefect server", command, env, [listener]) as server:
             listener.close()  # An open copy would make connections hang after the server ends.
             yield server, address
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int, remedy: str) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, port), family=family)
     except OSError as error:
-        raise ServiceError(
-            f"Can't listen on {host} port {port}: {str(error.strerror).partition(' (')[0]}. Choose "
-            "another --port, or set PREFECT_API_URL to join a Prefect server that is there."
-        ) from error
+        cause = str(error.strerror).partition(" (")[0]
+        raise ServiceError(f"Can't listen on {host} port {port}: {cause}. {remedy}") from error
 
 
-def _url(listener: socket.socket) -> str:
+def url_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     if ip_address(host).is_unspecified:
         host = "::1" if ":" in host else LOOPBACK

@@ -87,6 +87,10 @@ class Service:
     def output(self) -> str:
         return self.log.read_text()
 
+    @property
+    def browse_url(self) -> str:
+        return re.findall(r"Browse releases on (\S+)", self.output)[0]
+
     def family(self) -> dict[int, str]:
         """Its process and all of that one's descendants, with their command lines."""
         table = process_table()

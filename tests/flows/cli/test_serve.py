@@ -55,6 +55,27 @@ def test_a_taken_port_is_named_with_the_ways_out(cli):
     assert "PREFECT_API_URL" in result.stderr
 
 
+def test_a_taken_port_that_was_named_for_the_browser_is_refused(cli, monkeypatch):
+    with socket.create_server((LOOPBACK, 0)) as taken, closed_url() as nowhere:
+        monkeypatch.setenv("PREFECT_API_URL", f"{nowhere}/api")
+        result = cli("serve", f"--browse-port={taken.getsockname()[1]}")
+    assert (result.code, "another --browse-port" in result.stderr) == (1, True)
+
+
+def test_beyond_loopback_the_browser_of_a_joined_server_needs_a_password(cli, monkeypatch, request):
+    with closed_url() as nowhere:
+        request.getfixturevalue("no_listening")
+        monkeypatch.setenv("PREFECT_API_URL", f"{nowhere}/api")
+        result = cli("serve", "--browse-host=0.0.0.0")
+    assert (result.code, "leave out --browse-host" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("url", ["data.example", "https://me:hunter2@data.example", "http://a/b"])
+def test_a_browse_url_is_only_an_origin_and_is_not_echoed(cli, no_listening, url):
+    result = cli("serve", "--browse-url", url)
+    assert (result.code, "--browse-url" in result.stderr, url in result.stderr) == (2, True, False)
+
+
 def test_a_port_is_refused_when_a_server_is_configured(cli, monkeypatch):
     with closed_url() as nowhere:
         monkeypatch.setenv("PREFECT_API_URL", f"{nowhere}/api")
@@ -65,5 +86,5 @@ def test_a_port_is_refused_when_a_server_is_configured(cli, monkeypatch):
 def test_a_configured_server_that_is_down_is_named(cli, monkeypatch):
     with closed_url() as nowhere:
         monkeypatch.setenv("PREFECT_API_URL", f"{nowhere}/api")
-        result = cli("serve")
+        result = cli("serve", "--browse-port=0")
     assert (result.code, f"{nowhere}/api can't be used" in result.stderr) == (1, True)

@@ -16,7 +16,7 @@ import pytest
 from tests.support.parts import CHECKOUT, SCRIPTS, tool
 from tests.support.ports import LOOPBACK, free_port
 from tests.support.processes import child
-from tests.support.service import Api, eventually
+from tests.support.service import PATIENCE, Api, eventually
 
 SECRETS = {
     "POSTGRES_PASSWORD": "p@ss/word#1",
@@ -50,11 +50,11 @@ def test_no_secret_has_a_default(name):
     assert (result.returncode != 0, name in result.stderr) == (True, True)
 
 
-def test_only_the_ui_and_s3_are_published_and_only_on_loopback(services):
+def test_only_the_ui_the_browser_and_s3_are_published_and_only_on_loopback(services):
     published = {
         (name, port["host_ip"]) for name, each in services.items() for port in each.get("ports", ())
     }
-    assert published == {("prefect", LOOPBACK), ("seaweedfs", LOOPBACK)}
+    assert published == {("prefect", LOOPBACK), ("runner", LOOPBACK), ("seaweedfs", LOOPBACK)}
 
 
 def test_every_lasting_service_has_a_health_check(services):
@@ -81,7 +81,7 @@ class Stack(ExitStack):
     def __init__(self, services, folder):
         super().__init__()
         self.services, self.folder = services, folder
-        self.ports = {port: str(free_port()) for port in ("4200", "5432", "8080", "8333")}
+        self.ports = {port: str(free_port()) for port in ("4200", "4280", "5432", "8080", "8333")}
         self.path = os.pathsep.join(map(str, (SCRIPTS, tool("services") / "bin", os.defpath)))
 
     def local(self, name, text):
@@ -167,6 +167,14 @@ def test_the_services_own_commands_publish_a_recipe_to_the_bucket(services, rlpr
         client = {k: v for k, v in stack.options("runner")["env"].items() if k.startswith("AWS_")}
         assert rlprep("verify", "--store=s3://rlprep", env=client).code == 0
         assert list(stack.folder.glob("prefect/data/*.db")) == []
+
+        link = api.artifacts(run)["openai-gsm8k-sample-report"]["data"]
+        (page,) = re.findall(rf"\((http://{LOOPBACK}:{stack.ports['4280']}/.*)\)", link)
+        assert httpx.get(page, timeout=PATIENCE).status_code == 401
+        assert (
+            "gsm8k.sample"
+            in httpx.get(page, auth=api.auth, timeout=PATIENCE).raise_for_status().text
+        )
 
         assert httpx.get(f"{s3}/rlprep").status_code == 403
         assert httpx.post(f"{ui}/api/flows/filter").status_code == 401

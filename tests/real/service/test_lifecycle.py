@@ -7,7 +7,7 @@ import httpx
 
 from tests.support.ports import closed_url
 from tests.support.proxy import serve_proxy
-from tests.support.service import eventually, process_table, serve_webhook, serving
+from tests.support.service import PATIENCE, eventually, process_table, serve_webhook, serving
 from tests.support.stores import GSM8K
 
 PASSWORD = "hunter5"
@@ -28,6 +28,7 @@ def test_a_killed_service_leaves_nothing_running_and_the_next_keeps_its_history(
         }
         with serving(tmp_path, env) as service:
             assert httpx.post(f"{service.api.url}/api/flows/filter").status_code == 401
+            assert httpx.get(service.browse_url, timeout=PATIENCE).status_code == 401
             proxy.fail_next("hang", "hang")
             cut_short = service.api.start("form", dataset=GSM8K, sample=True, store=minio.bucket())
             eventually(proxy.hanging.is_set, lambda: service.output)
@@ -36,7 +37,7 @@ def test_a_killed_service_leaves_nothing_running_and_the_next_keeps_its_history(
             body = {"state": {"type": "PENDING"}, "parameters": {"dataset": GSM8K}}
             abandoned = service.api.call("POST", form, body)
             family = service.family()
-            assert len(family) >= 4, "the supervisor, the server, the runner and the run"
+            assert len(family) >= 5, "the supervisor, its three children and the run"
             assert PASSWORD not in f"{family} {service.output}"
             service.process.kill()
             eventually(lambda: not family.keys() & process_table().keys(), service.family)
@@ -70,12 +71,20 @@ def test_a_killed_service_leaves_nothing_running_and_the_next_keeps_its_history(
             assert "Traceback" not in service.output
 
 
-def test_a_service_whose_server_dies_says_so_and_fails(tmp_path):
+def test_a_service_outlives_its_browser_but_not_its_server_and_says_so(tmp_path):
     with serve_webhook() as webhook, serving(tmp_path, {"RLPREP_WEBHOOK": webhook.url}) as service:
+        httpx.get(service.browse_url, timeout=PATIENCE).raise_for_status()
+        (browser,) = [pid for pid, line in service.family().items() if "browse.serving" in line]
+        os.kill(browser, signal.SIGKILL)
+        (post,) = eventually(lambda: webhook.posts)
+        assert post["message"].startswith("The release browser ended with status -9.")
+        assert "Schedules still fire" in service.output
+        httpx.get(service.browse_url, timeout=PATIENCE).raise_for_status()
+
         family = service.family()
         (server,) = [pid for pid, line in family.items() if "--full" in line]
         os.kill(server, signal.SIGKILL)
         assert service.process.wait() == 1
         assert "The Prefect server ended" in service.output
-        assert [post["event"] for post in webhook.posts] == ["crashed"]
+        assert [post["event"] for post in webhook.posts] == ["crashed", "crashed"]
         assert not family.keys() & process_table().keys()

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import signal
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from rlprep.schemas.recipe import BuildOptions
 from tests.support.chat_server import varied
 from tests.support.object_stores import SECRET
 from tests.support.proxy import serve_proxy
-from tests.support.service import WEBHOOK_SECRET, eventually
+from tests.support.service import PATIENCE, WEBHOOK_SECRET, eventually
 from tests.support.stores import GSM8K
 from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows
 
@@ -131,6 +132,8 @@ def test_a_build_in_another_terminal_shows_up_and_says_it_was_not_promoted(
     assert (run["state_type"], run["state_name"]) == ("COMPLETED", "Not promoted")
     assert "under half" in run["state"]["message"]
     assert "not promoted" in api.artifacts(run)["acme-hostile-release"]["description"]
+    link = api.artifacts(run)["acme-hostile-report"]["data"]
+    assert (site.service.browse_url in link, result.json["version"] in link) == (True, True)
 
 
 def test_a_failure_says_why_and_reaches_the_webhook_whose_url_stays_secret(site, api, failed):
@@ -232,7 +235,12 @@ def test_a_profile_is_cancelled_then_fails_then_resumes_and_its_key_stays_secret
     assert "hunter5" not in f"{records} {site.service.output}"
 
 
-def test_other_web_pages_are_refused(api):
+def test_other_web_pages_are_refused(site, api):
+    for foreign in {"origin": "https://pages.example"}, {"host": "pages.example"}:
+        assert (
+            httpx.get(site.service.browse_url, headers=foreign, timeout=PATIENCE).status_code == 403
+        )
+
     def status(**headers):
         return httpx.post(f"{api.url}/api/flows/filter", headers=headers).status_code
 
@@ -263,6 +271,16 @@ def test_the_ui_shows_a_run_with_its_stages_and_artifacts(api, published, browse
     browser.get(f"{page}?tab=Artifacts")
     for text in ("11 of 12 rows", "Rejected: 1 duplicate.", "acme-hostile-verl-args"):
         browser.wait_for_text(text)
+
+
+def test_a_runs_page_links_to_its_release_in_the_browser(site, api, published, browser):
+    browser.get(f"{api.url}/v2/runs/flow-run/{published['id']}")
+    browser.wait_for_text("Read its report and its rows")
+    link = browser.find_element(By.PARTIAL_LINK_TEXT, site.service.browse_url).get_attribute("href")
+    assert httpx.get(link, timeout=PATIENCE).status_code == 200
+    browser.get(link)
+    browser.wait_for_text("acme/hostile")
+    browser.wait_for_text(re.findall(r"@(\w+)", published["state"]["message"])[0])
 
 
 def test_the_ui_keeps_a_rejected_row_as_text(api, published, browser):
