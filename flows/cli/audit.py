@@ -2,7 +2,7 @@ from collections import Counter
 
 from rlprep.api import auditing
 from rlprep.api.auditing import AuditResult
-from rlprep.flows.cli.options import JsonOption, ReleaseArgument, Repeated, StoreOption
+from rlprep.flows.cli.options import Flag, JsonOption, ReleaseArgument, Repeated, StoreOption
 from rlprep.flows.terminal import say, say_json, say_table, say_warnings
 from rlprep.pipelines.audit.sources import SourceAudit
 from rlprep.pipelines.errors import excerpt
@@ -19,6 +19,7 @@ def audit(
     scorer: Repeated = (),
     split: str | None = None,
     sample: int | None = None,
+    save: Flag = False,
     store: StoreOption = None,
     json: JsonOption = False,
 ) -> None:
@@ -35,6 +36,8 @@ def audit(
         The split whose rows are sampled and counted. By default, the training splits.
     sample
         How many rows of each data source to score. By default up to 1,000.
+    save
+        Keep the result in the store, where `rlprep browse` shows it.
     """
     result = auditing.audit(
         release,
@@ -43,6 +46,7 @@ def audit(
         scorer=scorer,
         split=split,
         sample=sample,
+        save=save,
         store=store,
     )
     say_warnings(result.warnings)

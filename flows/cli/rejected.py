@@ -20,6 +20,7 @@ def rejected(
     *,
     split: tuple[str, ...] = (),
     reason: tuple[str, ...] = (),
+    search: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     limit: Annotated[int | None, Parameter(validator=validators.Number(gte=0))] = None,
     store: StoreOption = None,
     json: JsonOption = False,
@@ -31,6 +32,8 @@ def rejected(
         Only this split. Repeat it for several.
     reason
         Only this reason, such as duplicate or too_long. Repeat it for several.
+    search
+        Only rows with this text, in any case, in the question, answer, row_id or detail.
     limit
         The most rows to list, or 0 for all. By default 20, or all with --json.
     """
@@ -45,7 +48,7 @@ def rejected(
                 f"--reason: {code!r} is none of {', '.join(known)}.{suggestion(code, known)}"
             )
     most = (None if json else _SHOWN) if limit is None else limit or None
-    total, matching = read_rejected(opened, split, reason)
+    total, matching = read_rejected(opened, split, reason, search)
     rows = list(islice(matching, most))
     if json:
         name, version = opened.history.name, opened.manifest.version

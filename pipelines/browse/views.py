@@ -38,6 +38,12 @@ class Row:
 
 
 @dataclass(frozen=True)
+class Image:
+    data: bytes
+    media_type: str
+
+
+@dataclass(frozen=True)
 class Change:
     kind: ChangeKind
     before: Row | None

@@ -1,6 +1,7 @@
 """Reads and writes the table that the key `edits` names."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import polars as pl
 
-from rlprep.pipelines.errors import DataError, excerpt
+from rlprep.pipelines.errors import DataError, UsageError, excerpt
 from rlprep.pipelines.kinds.base import unquoted
 from rlprep.pipelines.read.chunks import fetch, numbered_chunks
 from rlprep.pipelines.read.formats.options import ReadOptions
@@ -26,6 +27,7 @@ _COLUMNS: Columns = {
 }
 _ID = re.compile(r"[0-9a-f]{32}")
 _NUMBER = re.compile(r"[0-9][0-9.,]*(?:e[+-]?[0-9]+)?|inf|#num!")
+_UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 _ERROR_CELL = re.compile(r"#(?:[A-Z/0]+[!?]|N/A)")
 # A spreadsheet would take these for a formula, or round an id. An apostrophe keeps them text.
 _NEEDS_APOSTROPHE = re.compile(r"'*(?:\s*[-=+@]|(?=.{32}$)[0-9]+e?[0-9]+$)")
@@ -52,13 +54,31 @@ class EditsTable:
 
 def write_edits(path: Path, lines: Iterable[Mapping[str, object]]) -> None:
     """Write a table of edits as CSV. Keys besides the four columns become further columns."""
+    path.write_text(_csv(lines), encoding="utf-8", newline="")
+
+
+def reviewed_csv(lines: Iterable[Mapping[str, object]]) -> str:
+    """The text of such a table, if a build would accept each line. A row's last line counts."""
+    by_row = {}
+    for number, line in enumerate(lines, start=1):
+        # No reader takes a NUL, and UTF-8 can't hold a lone surrogate.
+        cells = {k: _UNWRITABLE.sub("\ufffd", str(v)) for k, v in line.items() if v is not None}
+        try:
+            edit = _edit("", *(cells.get(name, "").strip() for name in _COLUMNS))
+        except ValueError as error:
+            raise UsageError(f"Edit {number} can't be used: {error}.") from None
+        by_row[edit.row_id] = cells
+    return _csv(by_row.values())
+
+
+def _csv(lines: Iterable[Mapping[str, object]]) -> str:
     rows = [{k: _kept_as_text("" if v is None else str(v)) for k, v in x.items()} for x in lines]
     names = dict.fromkeys([*_COLUMNS, *(name for row in rows for name in row)])
+    writer = csv.DictWriter(text := io.StringIO(), list(names))
+    writer.writeheader()
+    writer.writerows(rows)
     # Without a byte-order mark, Excel reads the file in the system's own encoding.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.DictWriter(file, list(names))
-        writer.writeheader()
-        writer.writerows(rows)
+    return f"\ufeff{text.getvalue()}"
 
 
 def _kept_as_text(cell: str) -> str:

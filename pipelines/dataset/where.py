@@ -22,7 +22,7 @@ from rlprep.schemas.dataset_ref import BuiltInSource
 from rlprep.schemas.manifest import Reason
 from rlprep.schemas.recipe import Recipe
 
-_FIELDS = ("question", "ground_truth", "data_source", "scorer")
+FIELDS = ("question", "ground_truth", "data_source", "scorer")
 _WANTED = {"number": "a number", "boolean": "true or false", "list": "a list"}
 _MOST_NAMES = 100
 
@@ -91,7 +91,7 @@ class Where(RowFilter):
 
     def _texts(self, batch: Drafted) -> tuple[dict[str, pl.Series], list[str]]:
         """Each name's values as text, and the names that this batch is known to have."""
-        texts = {n: batch.column(n.lower()) for n in self.names if n.lower() in _FIELDS}
+        texts = {n: batch.column(n.lower()) for n in self.names if n.lower() in FIELDS}
         if not (others := [name for name in self.names if name not in texts]):
             return texts, []
         meta = batch.column("meta")
@@ -155,7 +155,7 @@ def where_filter(member: Member, scratch: Path) -> RowFilter | None:
         return None
     condition, uses = parse(text)
     transform, is_alone = member.source.transform, isinstance(member.data, Recipe)
-    names = [use.name for use in uses if use.name.lower() not in _FIELDS]
+    names = [use.name for use in uses if use.name.lower() not in FIELDS]
     if isinstance(transform, Transform):
         meta = [*transform.meta, *["options"] * (transform.options is not None)]
         names = [name for name in names if not _is_among(name, [*meta, "answer_format"])]
@@ -187,12 +187,12 @@ def _is_among(name: str, known: Collection[str]) -> bool:
     """A name with dots may reach into a known one, which only its values can show."""
     with suppress(DataError):  # Several names are spelled almost alike.
         paths = (locate(each, set(known)) for each in (name, name.removeprefix("meta.")))
-        return name.lower() in _FIELDS or any(paths)
+        return name.lower() in FIELDS or any(paths)
     return True
 
 
 def _unknown(name: str, known: Collection[str]) -> UsageError:
-    names = list(dict.fromkeys([*_FIELDS, *sorted(known)]))
+    names = list(dict.fromkeys([*FIELDS, *sorted(known)]))
     hint = suggestion(name.removeprefix("meta."), names) or " A text needs 'single quotes'."
     hint = " Give 'rollouts' to measure it." if rate_field(name) else hint
     return UsageError(

@@ -51,20 +51,28 @@ class Diff(BaseModel):
 
 
 def compare(before: Release, after: Release) -> Diff:
+    return compare_in_full(before, after)[0]
+
+
+def compare_in_full(before: Release, after: Release) -> tuple[Diff, pl.DataFrame]:
+    """Also each differing row's `split` and `kind`, and its position `before` and `after`."""
     old, new = dict(_facts(before.manifest)), dict(_facts(after.manifest))
-    return Diff(
+    splits = {
+        split: _compare_rows(_keys(before, split), _keys(after, split))
+        for split in before.manifest.splits | after.manifest.splits
+    }
+    places = pl.concat(rows.with_columns(split=pl.lit(name)) for name, (_, rows) in splits.items())
+    diff = Diff(
         before=before.label,
         after=after.label,
-        splits={
-            split: _compare_rows(_keys(before, split), _keys(after, split))
-            for split in before.manifest.splits | after.manifest.splits
-        },
+        splits={name: counts for name, (counts, _) in splits.items()},
         causes=[
             Cause(what=what, before=old.get(what), after=new.get(what))
             for what in old | new
             if _stated(old.get(what)) != _stated(new.get(what))
         ],
     )
+    return diff, places
 
 
 def _stated(value: JsonValue) -> JsonValue:
@@ -92,7 +100,7 @@ def _keys(release: Release, split: str) -> pl.DataFrame:
     frames = [pl.DataFrame(schema=_KEY_COLUMNS)]
     for shard in manifest.splits[split].shards if split in manifest.splits else ():
         frames += map(_keys_of, row_groups(release, shard))
-    return pl.concat(frames)
+    return pl.concat(frames).with_row_index("position")
 
 
 def row_groups(
@@ -144,14 +152,20 @@ def pair_rows(
     return paired, old, new.join(paired, on="index", how="anti")
 
 
-def _compare_rows(old: pl.DataFrame, new: pl.DataFrame) -> SplitDiff:
+def _compare_rows(old: pl.DataFrame, new: pl.DataFrame) -> tuple[SplitDiff, pl.DataFrame]:
     pairs = []
     for key in _PAIRINGS:
         paired, old, new = pair_rows(old, new, key)
         was = "ground_truth" if "ground_truth" in key else "ground_truth_right"
-        pairs.append(paired.select("index", "question", "ground_truth", ground_truth_before=was))
+        kept = ("index", "question", "ground_truth", "position", "position_right")
+        pairs.append(paired.select(*kept, ground_truth_before=was))
     kinds = {"added": new, "removed": old, "changed": pl.concat(pairs[1:])}
-    return SplitDiff(
+    places = {
+        "changed": kinds["changed"].select(before="position_right", after="position").sort("after"),
+        "added": new.select(after="position").sort("after"),
+        "removed": old.select(before="position").sort("before"),
+    }
+    counts = SplitDiff(
         unchanged=pairs[0].height,
         examples={
             kind: [Example(**row) for row in rows.sort("index").head(_EXAMPLES).to_dicts()]
@@ -159,3 +173,5 @@ def _compare_rows(old: pl.DataFrame, new: pl.DataFrame) -> SplitDiff:
         },
         **{kind: rows.height for kind, rows in kinds.items()},
     )
+    named = (rows.with_columns(kind=pl.lit(kind)) for kind, rows in places.items())
+    return counts, pl.concat(named, how="diagonal")

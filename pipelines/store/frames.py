@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from polars.io.plugins import register_io_source
 
+from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.store.local import LocalObjects
 from rlprep.pipelines.store.release import Release
 from rlprep.schemas.manifest import DataFile
@@ -20,6 +21,16 @@ WHOLE_MATCHES = [
     for name, own in MATCH_TEXTS.items()
 ]
 """These fill in the texts that a rejected file leaves out because they equal the row's own."""
+REJECTED_TEXTS = ("question", "answer", "ground_truth", "row_id", "detail")
+"""The columns of a rejected row that a search reads."""
+_MOST_SOUGHT = 2_000
+
+
+def holds(text: str, columns: pl.Expr) -> pl.Expr:
+    """Whether any of the columns holds this very text, in any case."""
+    if len(text) > _MOST_SOUGHT or text.encode(errors="replace").decode() != text:
+        raise UsageError(f"Search for at most {_MOST_SOUGHT:,} characters of valid Unicode.")
+    return pl.any_horizontal(columns.str.contains(f"(?i){pl.escape_regex(text)}"))
 
 
 def scan_split(release: Release, split: str) -> pl.LazyFrame:
@@ -38,7 +49,7 @@ def _scan(release: Release, files: Sequence[DataFile], schema: pa.Schema) -> pl.
     history, version = release.history, release.manifest.version
     if files and isinstance(history.objects, LocalObjects):
         rows = pl.scan_parquet([history.url(version, file.name) for file in files], glob=False)
-        return rows.with_columns(_lacking(schema, rows.collect_schema()))
+        return rows.with_columns(lacking(schema, rows.collect_schema()))
 
     def batches(
         columns: list[str] | None, predicate: pl.Expr | None, limit: int | None, _: int | None
@@ -58,12 +69,12 @@ def row_groups(
     for file in files:
         data = release.history.read_file(release.manifest.version, file)
         parquet = pq.ParquetFile(io.BytesIO(data))
-        lacking = _lacking(schema, parquet.schema_arrow.names)
+        nulls = lacking(schema, parquet.schema_arrow.names)
         for group in range(parquet.num_row_groups):
-            rows = pl.DataFrame(parquet.read_row_group(group, None if lacking else columns))
-            yield rows.with_columns(lacking).select(columns or schema.names)
+            rows = pl.DataFrame(parquet.read_row_group(group, None if nulls else columns))
+            yield rows.with_columns(nulls).select(columns or schema.names)
 
 
-def _lacking(schema: pa.Schema, present: Container[str]) -> list[pl.Expr]:
+def lacking(schema: pa.Schema, present: Container[str]) -> list[pl.Expr]:
     """Nulls for the columns that an older release's files don't have."""
     return [pl.lit(None, t).alias(n) for n, t in pl.Schema(schema).items() if n not in present]

@@ -3,6 +3,7 @@
 <name>/versions/<version>/manifest.json, and the files that it lists
 <name>/builds/<fingerprint>.json
 <name>/refs/<ref>/<sequence>.json
+<name>/audits/<version>/<time>.json
 <name>/scratch/<build>-<file>, while a build runs on a cluster
 """
 
@@ -15,7 +16,7 @@ from datetime import UTC, datetime
 from itertools import count
 from typing import TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from rlprep.pipelines.errors import DataError, first_line
 from rlprep.pipelines.store.ages import REUSABLE
@@ -24,13 +25,12 @@ from rlprep.schemas.manifest import (
     FORMAT,
     BuildRecord,
     DataFile,
-    Document,
     Findings,
     Manifest,
     RefEntry,
 )
 
-Model = TypeVar("Model", bound=Document)
+Model = TypeVar("Model", bound=BaseModel)
 
 MANIFEST = "manifest.json"
 SCRATCH = "scratch"
@@ -66,7 +66,7 @@ class ReleaseHistory:
             # A lost file must come back under the name that the manifest has for it.
             if file.sha256 == sha256 and file.name.startswith(stem):
                 if not create(self.objects, self._key(version, file.name), data):
-                    raise self._damaged(version, file)
+                    raise self.damaged(version, file)
                 return file
         for attempt in count():
             name = f"{stem}{f'-r{attempt}' * bool(attempt)}-{sha256[:16]}{suffix}"
@@ -88,7 +88,13 @@ class ReleaseHistory:
     def read_file(self, version: str, file: DataFile) -> bytes:
         data = self.objects.read(self._key(version, file.name))
         if data is None or hashlib.sha256(data).hexdigest() != file.sha256:
-            raise self._damaged(version, file)
+            raise self.damaged(version, file)
+        return data
+
+    def read_range(self, version: str, file: DataFile, start: int, stop: int) -> bytes:
+        data = self.objects.read_range(self._key(version, file.name), start, stop)
+        if data is None or len(data) != stop - start:
+            raise self.damaged(version, file)
         return data
 
     def check_present(self, manifest: Manifest) -> None:
@@ -96,7 +102,7 @@ class ReleaseHistory:
         sizes = self._sizes(manifest.version)
         for file in manifest.files:
             if sizes.get(file.name) != file.bytes:
-                raise self._damaged(manifest.version, file)
+                raise self.damaged(manifest.version, file)
 
     def built(self, fingerprint: str) -> tuple[Manifest, Findings] | None:
         """The manifest and findings of an earlier build with this fingerprint, if there was one."""
@@ -121,6 +127,15 @@ class ReleaseHistory:
 
     def record_build(self, fingerprint: str, record: BuildRecord) -> None:
         self.objects.put_if_absent(f"{self.name}/builds/{fingerprint}.json", record.to_bytes())
+
+    def record_audit(self, version: str, audit: BaseModel) -> None:
+        key = f"{self.name}/audits/{version}/{datetime.now(UTC):%Y%m%dT%H%M%S%f}.json"
+        self.objects.put_if_absent(key, audit.model_dump_json().encode())
+
+    def newest_audit(self, version: str, model: type[Model]) -> Model | None:
+        folder = f"{self.name}/audits/{version}"
+        names = [name for name in self.objects.list(folder) if re.fullmatch(r"\w+\.json", name)]
+        return self._load(model, f"{folder}/{max(names)}") if names else None
 
     def ref(self, ref: str) -> RefEntry | None:
         return self._entry(ref, self._last_sequence(ref))
@@ -193,7 +208,7 @@ class ReleaseHistory:
             cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else None
             raise DataError(f"{url} is damaged: {cause or first_line(error)}.") from error
 
-    def _damaged(self, version: str, file: DataFile) -> DataError:
+    def damaged(self, version: str, file: DataFile) -> DataError:
         return DataError(
             f"{self.name}@{version} is damaged: {self.url(version, file.name)} is missing or was "
             "changed. Restore that file, or delete it and repeat the build that wrote it."

@@ -38,13 +38,15 @@ def audit(
     scorer: str | Iterable[str] = (),
     split: str | None = None,
     sample: int | None = None,
+    save: bool = False,
     store: Location | None = None,
 ) -> AuditResult:
     """Look for reward that needs no solving, for unfit rows and, with `rollouts`, for wrong labels.
 
     `edits` is a new CSV file for the suspects. `scorer` names your own scorers, as
     FILE.py:FUNCTION. The training splits are audited unless `split` names another, and `sample` is
-    the number of rows to score from each data source. The release is never changed.
+    the number of rows to score from each data source. The release is never changed: `save` keeps
+    the result beside it in the store, where the browser shows it.
     """
     places = [rollouts] if isinstance(rollouts, str | os.PathLike) else list(rollouts)
     table = None if edits is None else Path(edits).expanduser()
@@ -69,7 +71,7 @@ def audit(
         for name, earned in source.blind.items():
             paid[name] = paid.get(name, 0) + earned.share * source.rows
     unused = "No row was built with {}, so it scored nothing. Build with that scorer to audit it."
-    return AuditResult(
+    result = AuditResult(
         release=opened.label,
         splits=splits,
         blind={
@@ -81,6 +83,11 @@ def audit(
         edits=None if table is None else str(table),
         warnings=[*map(unused.format, scoring.unused), *found.warnings],
     )
+    if save:
+        opened.history.record_audit(
+            opened.manifest.version, result.model_copy(update={"edits": None})
+        )
+    return result
 
 
 def _check_new(table: Path, *, has_rollouts: bool) -> None:

@@ -5,23 +5,41 @@ can't be used, and any other `RlprepError` that the store is damaged or out of r
 """
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from rlprep.api.auditing import AuditResult
 from rlprep.pipelines.browse import changes, rows, trying
-from rlprep.pipelines.browse.catalogue import Dataset, list_datasets, open_history, open_version
-from rlprep.pipelines.browse.shards import Image
+from rlprep.pipelines.browse.catalogue import (
+    Dataset,
+    list_datasets,
+    open_history,
+    open_version,
+    remembered,
+)
 from rlprep.pipelines.browse.trying import Trial
-from rlprep.pipelines.browse.views import PAGE_ROWS, Change, NotFoundError, Page, Query, Row
+from rlprep.pipelines.browse.views import PAGE_ROWS, Change, Image, NotFoundError, Page, Query, Row
 from rlprep.pipelines.dataset.edits_table import reviewed_csv
-from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.errors import DataError, UsageError
 from rlprep.pipelines.export.verl.overrides import Launch, plan_launch
 from rlprep.pipelines.releases.diff import Diff
 from rlprep.pipelines.releases.listing import Move, Name, list_moves, list_name
 from rlprep.pipelines.releases.summary import Summary, summarise
 from rlprep.pipelines.store.release import Outcome, Release
 
-__all__ = ["Change", "Dataset", "Image", "NotFoundError", "Page", "Query", "Release", "Row", "Trial"]
+__all__ = [
+    "Change",
+    "Dataset",
+    "Image",
+    "NotFoundError",
+    "Page",
+    "Query",
+    "Release",
+    "Row",
+    "Trial",
+]
+
+_launch = remembered(lambda release: plan_launch([release]))  # It reads all rows that have tools.
 
 
 def datasets(store: str | None) -> list[Dataset]:
@@ -53,7 +71,12 @@ def summary(release: Release) -> Summary:
 
 def report(release: Release) -> Mapping[str, Any]:
     """The context of the report's templates."""
-    from rlprep.pipelines.report.page import context_for
+    return dict(_report(release))
+
+
+@remembered
+def _report(release: Release) -> Mapping[str, Any]:
+    from rlprep.pipelines.report.page import context_for  # Slow to import.
 
     return context_for(release)
 
@@ -61,7 +84,7 @@ def report(release: Release) -> Mapping[str, Any]:
 def verl_lines(release: Release) -> Launch:
     """The `overrides` and `notes` of `rlprep verl-args`. If it would refuse, a note says why."""
     try:
-        return plan_launch([release])
+        return _launch(release)
     except UsageError as error:
         return Launch(notes=[str(error)])
 
@@ -71,7 +94,9 @@ def audit(release: Release) -> AuditResult | None:
 
     Every release also has `summary(release).findings.curation.unfit_estimate`, unless it is old.
     """
-    return release.history.newest_audit(release.manifest.version, AuditResult)
+    with suppress(DataError):  # A damaged audit must not hide a sound release.
+        return release.history.newest_audit(release.manifest.version, AuditResult)
+    return None
 
 
 def sources(release: Release) -> list[str]:

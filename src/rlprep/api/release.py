@@ -81,6 +81,24 @@ class Release:
 
         return scan_rejected(self._stored, split)
 
+    def search(
+        self,
+        text: str | None = None,
+        *,
+        where: str | None = None,
+        split: str | None = None,
+        source: str | None = None,
+        limit: int | None = None,
+    ) -> "pl.DataFrame":
+        """The rows with this text, in any case, in their question, prompt, answer or `row_id`.
+
+        `where` is a condition as in a recipe, and `source` a `data_source`.
+        """
+        from rlprep.pipelines.browse.rows import frame
+        from rlprep.pipelines.browse.views import Query
+
+        return frame(self._stored, Query(split, text, source, where=where), limit)
+
     def to_dataset(self, split: str = "train") -> "datasets.Dataset":
         """The rows of a split as verl loads them, through the cache of `datasets`."""
         from datasets import Dataset

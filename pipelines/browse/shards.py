@@ -1,0 +1,151 @@
+"""Reads chosen rows and columns of a release's files, one row group at a time.
+
+A file never changes, so what was read is kept, within fixed bounds. Part of a file can't be
+compared with its checksum, which is left to `rlprep verify`.
+"""
+
+import io
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from rlprep.pipelines.store.local import LocalObjects
+from rlprep.pipelines.store.release import Release
+from rlprep.schemas.manifest import DataFile
+
+Numbers = NDArray[np.int64]
+Result = TypeVar("Result")
+
+_BLOCK_BYTES = 4 << 20
+_THREADS = min(os.cpu_count() or 1, 4)
+
+
+@dataclass(frozen=True)
+class Shard:
+    url: str
+    file: DataFile
+    split: str
+    start: int
+    """The position of its first row in the split."""
+    release: Release = field(compare=False)
+
+
+def shards_of(release: Release, splits: Sequence[str], *, rejected: bool) -> tuple[Shard, ...]:
+    shards = []
+    for name in splits:
+        split, start = release.split(name), 0
+        for file in split.rejected_files if rejected else split.shards:
+            url = release.history.url(release.manifest.version, file.name)
+            shards.append(Shard(url, file, name, start, release))
+            start += file.rows
+    return tuple(shards)
+
+
+def matching(
+    shards: Sequence[Shard], columns: Sequence[str], judge: Callable[[pl.DataFrame], pl.Series]
+) -> Numbers:
+    """The numbers, counted through all the shards, of the rows that `judge` finds true."""
+
+    def judged(shard: Shard, group: int) -> NDArray[np.bool_]:
+        rows = pl.DataFrame(_read(shard, group, tuple(columns)))
+        return judge(rows.unnest(pl.selectors.struct())).fill_null(False).to_numpy()
+
+    jobs = [(shard, group) for shard in shards for group in range(len(_group_rows(shard)))]
+    return np.flatnonzero(np.concatenate([np.zeros(0, bool), *_in_threads(judged, jobs)]))
+
+
+def take(
+    shards: Sequence[Shard], numbers: Numbers, columns: Sequence[str]
+) -> list[tuple[str, Numbers, pa.Table]]:
+    """The rows with these rising numbers, in runs that each have a split and positions in it."""
+
+    def taken(shard: Shard, group: int, first: int, at: Numbers) -> tuple[str, Numbers, pa.Table]:
+        rows = _read_again(shard, group, tuple(columns))
+        return shard.split, shard.start + first + at, rows.take(at)
+
+    jobs = [
+        (shards[place], group, first, in_group)
+        for place, _, in_shard in _divided(numbers, [shard.file.rows for shard in shards])
+        for group, first, in_group in _divided(in_shard, _group_rows(shards[place]))
+    ]
+    return _in_threads(taken, jobs)
+
+
+def _divided(numbers: Numbers, sizes: Sequence[int]) -> Iterator[tuple[int, int, Numbers]]:
+    """Each part that holds some of the numbers, its first number, and their offsets in it."""
+    first = 0
+    for place, size in enumerate(sizes):
+        start, stop = np.searchsorted(numbers, [first, first + size])
+        if start < stop:
+            yield place, first, numbers[start:stop] - first
+        first += size
+
+
+def _in_threads(work: Callable[..., Result], jobs: Sequence[tuple[Any, ...]]) -> list[Result]:
+    with ThreadPoolExecutor(_THREADS) as pool:
+        return list(pool.map(lambda job: work(*job), jobs))
+
+
+@lru_cache(4096)
+def _group_rows(shard: Shard) -> list[int]:
+    with _opened(shard) as file:
+        return [file.metadata.row_group(n).num_rows for n in range(file.num_row_groups)]
+
+
+def _read(shard: Shard, group: int, columns: tuple[str, ...]) -> pa.Table:
+    """A column that an older file lacks is left out."""
+    with _opened(shard) as file:
+        return file.read_row_group(group, list(columns), use_threads=False)
+
+
+_read_again = lru_cache(4)(_read)
+
+
+@contextmanager
+def _opened(shard: Shard) -> Iterator[pq.ParquetFile]:
+    history, version = shard.release.history, shard.release.manifest.version
+    is_local = isinstance(history.objects, LocalObjects)
+    try:
+        with pa.OSFile(shard.url) if is_local else _RemoteFile(shard) as source:
+            file = pq.ParquetFile(source, pre_buffer=False)
+            if file.metadata.num_rows != shard.file.rows:
+                raise history.damaged(version, shard.file)
+            yield file
+    except (OSError, pa.ArrowException) as error:
+        _block.cache_clear()  # The file may be restored.
+        raise history.damaged(version, shard.file) from error
+
+
+@lru_cache(48)
+def _block(shard: Shard, number: int) -> bytes:
+    start, version = number * _BLOCK_BYTES, shard.release.manifest.version
+    stop = min(start + _BLOCK_BYTES, shard.file.bytes)
+    return shard.release.history.read_range(version, shard.file, start, stop)
+
+
+class _RemoteFile(io.RawIOBase):
+    def __init__(self, shard: Shard) -> None:
+        self._shard, self._at = shard, 0
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self._at = offset + (0, self._at, self._shard.file.bytes)[whence]
+        return self._at
+
+    def read(self, size: int = -1) -> bytes:
+        end, parts = self._shard.file.bytes, []
+        stop = end if size < 0 else min(end, self._at + size)
+        while self._at < stop:
+            number, offset = divmod(self._at, _BLOCK_BYTES)
+            parts.append(_block(self._shard, number)[offset : offset + stop - self._at])
+            self._at += len(parts[-1])
+        return b"".join(parts)
