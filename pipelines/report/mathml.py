@@ -1,10 +1,11 @@
 """One LaTeX formula as MathML. Only what is listed here reaches a page."""
 
 import re
+from itertools import accumulate
 from xml.etree import ElementTree
 
 from markupsafe import Markup, escape
-from math_core import LatexError, LatexToMathML
+from math_core import LatexToMathML
 
 from rlprep.pipelines.errors import visible
 
@@ -37,11 +38,15 @@ def mathml(latex: str, *, is_block: bool = False) -> Markup | None:
     """None if the formula doesn't parse, or is too long or too deep."""
     if len(latex) > _MOST_CHARS or _REFUSED.search(latex) or visible(latex) != latex:
         return None
+    if max(accumulate((c == "{") - (c == "}") for c in latex), default=0) > _MOST_DEPTH:
+        return None
     try:
         made = _CONVERTER.convert_with_local_state(latex, displaystyle=is_block)
         root = ElementTree.fromstring(made.replace("&nbsp;", "\xa0"))
         return Markup(_allowed(root, 0)) if "".join(root.itertext()).strip() else None
-    except (LatexError, ElementTree.ParseError, ValueError):
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException:  # A panic in the library's Rust code is not an `Exception`.
         return None
 
 

@@ -5,16 +5,20 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Mapping
-from functools import cache
-from importlib.resources import files
+from functools import cache, partial
+from typing import Any
 
 import polars as pl
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from jinja2 import Template
 
-from rlprep.pipelines.errors import visible
+from rlprep.pipelines.report.cells import cut
 from rlprep.pipelines.report.curation_plots import plot_findings
+from rlprep.pipelines.report.environment import environment, stylesheet
+from rlprep.pipelines.report.local_paths import without_folders
 from rlprep.pipelines.report.plots import PLOTS
-from rlprep.pipelines.report.sample import RowSample
+from rlprep.pipelines.report.sample import WHOLE_CHARS, RowSample
+from rlprep.pipelines.report.stored_sample import stored_sample
+from rlprep.pipelines.store.release import Release
 from rlprep.schemas.manifest import Manifest, Reason
 from rlprep_verl.registry import is_path
 
@@ -34,64 +38,56 @@ _MEANINGS = {
 }
 _WITH_PATHS = ("from", "mix", "rollouts", "tokenizer", "tools", "edits")
 _FOR_ROLLOUTS = ("min_pass_rate", "max_pass_rate", "min_rollouts")
+_EXCERPT_CHARS = 1200
+_SHOWN_TESTS = 3
 
 
 def render(manifest: Manifest, samples: Mapping[str, RowSample]) -> str:
+    return _template().render(_context(manifest, samples))
+
+
+def context_for(release: Release) -> dict[str, Any]:
+    """What the report's sections need, from a bounded sample of a stored release's files."""
+    manifest = release.manifest
+    warnings = tuple(dict.fromkeys(manifest.findings.warnings + release.findings.warnings))
+    findings = release.findings.model_copy(update={"warnings": warnings})
+    samples = {split: stored_sample(release, split) for split in manifest.splits}
+    return _context(manifest.model_copy(update={"findings": findings}), samples)
+
+
+def _context(manifest: Manifest, samples: Mapping[str, RowSample]) -> dict[str, Any]:
     measures = {split: samples[split].measures for split in manifest.splits}
     everything = pl.concat(measures.values())
     hidden = _WITH_PATHS + (() if manifest.recipe.get("rollouts") else _FOR_ROLLOUTS)
     hidden += ("scorer",) * is_path(str(manifest.recipe.get("scorer")))
     hidden += ("examples",) * isinstance(manifest.recipe.get("examples"), str)
     dropped = sum((each.unfit for each in samples.values()), Counter[str]())
-    return _template().render(
-        manifest=manifest,
-        samples=samples,
-        settings={
+    return {
+        "manifest": manifest,
+        "warnings": [without_folders(each, manifest) for each in manifest.findings.warnings],
+        "samples": samples,
+        "settings": {
             key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             for key, value in manifest.recipe.items()
             if key not in hidden and value is not False and value not in (None, [], {})
         },
-        plots={
+        "plots": {
             title: {
-                split: chart for split, own in measures.items() if (chart := plot(own, everything))
+                split: chart
+                for split, own in measures.items()
+                if own.height and (chart := plot(own, everything))
             }
             for title, plot in PLOTS.items()
         },
-        findings=plot_findings(manifest, dropped),
-        meanings=_MEANINGS,
-    )
+        "findings": plot_findings(manifest, dropped),
+        "meanings": _MEANINGS,
+    }
 
 
 @cache
 def _template() -> Template:
-    style = (files(__package__) / "templates" / "report.css").read_text("utf-8")
-    environment = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        finalize=_visible,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters |= {"number": "{:,}".format, "share": _share, "extent": _extent}
+    made, style = environment(), stylesheet()
+    made.filters["cut"] = partial(cut, whole=WHOLE_CHARS, part=_EXCERPT_CHARS)
+    made.globals["most_tests"] = _SHOWN_TESTS
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    return environment.get_template("report.html", globals={"style": style, "style_hash": digest})
-
-
-def _visible(value: object) -> object:
-    # Markup is a subclass of `str`, and is the templates' own.
-    return visible(value.replace("\r\n", "\n")) if type(value) is str else value
-
-
-def _share(part: int, whole: int) -> str:
-    """A percentage that is never rounded to 0% or 100%."""
-    text = f"{part / whole:.1%}"
-    if 0 < part < whole:
-        return {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(text, text)
-    return text.replace(".0", "")
-
-
-def _extent(part: float, whole: float) -> str:
-    """A share, written as an SVG length."""
-    return f"{part / whole:.2%}"
+    return made.get_template("report.html", globals={"style": style, "style_hash": digest})

@@ -10,6 +10,9 @@ from hypothesis import strategies as st
 
 from rlprep.pipelines.report import page, sample
 from rlprep.pipelines.report.charts import histogram
+from rlprep.pipelines.report.environment import share
+from rlprep.pipelines.report.local_paths import without_folders
+from rlprep.pipelines.store.release import open_release
 from rlprep.schemas.manifest import Reason
 from tests.pipelines.building import built, seeded
 from tests.support.stores import publish
@@ -59,6 +62,33 @@ def test_a_rare_reason_has_examples_beside_a_common_one(repo):
     assert "leaks from test row 0" in text
 
 
+def test_a_rejected_row_stands_beside_its_match_with_its_maths_typeset(repo):
+    rows = [gsm8k_row("What is $x^2$ if x is 2?", answer) for answer in (4, 5)]
+    text = report(built(gsm8k_repo(repo, train=rows + gsm8k_rows(3), test=TEST)))
+    assert "<del>4</del>" in text
+    assert "<ins>5</ins>" in text
+    assert "<msup><mi>x</mi><mn>2</mn></msup>" in text
+
+
+def test_a_failure_to_render_does_not_fail_the_build(gsm8k_copy, monkeypatch):
+    monkeypatch.setattr(page, "render", lambda *_: 1 / 0)
+    assert "failed to draw this report (ZeroDivisionError)" in report(built(gsm8k_copy))
+
+
+def test_an_older_release_gives_a_whole_page():
+    store = Path(__file__).parents[2] / "fixtures" / "store-format-1"
+    release = open_release(str(store), "openai/gsm8k")
+    text = page._template().render(page.context_for(release))
+    assert all(part in text for part in ("Most common answers", "all rows", "ground truth"))
+
+    recipe = {"edits": "/home/Ann Lee/edits.csv"}
+    warning = "/home/Ann Lee/edits.csv, '/tmp/a/b.py' and s3://b/c/d have 1/2/3 in openai/gsm8k."
+    assert (
+        without_folders(warning, release.manifest.model_copy(update={"recipe": recipe}))
+        == "edits.csv, 'b.py' and d have 1/2/3 in openai/gsm8k."
+    )
+
+
 def test_every_reason_is_explained():
     assert list(page._MEANINGS) == list(Reason)
 
@@ -67,7 +97,7 @@ def test_every_reason_is_explained():
     ("part", "text"), [(0, "0%"), (1, "<0.1%"), (50_000, "50.0%"), (99_999, ">99.9%")]
 )
 def test_a_share_is_never_rounded_to_none_or_all(part, text):
-    assert page._share(part, 100_000) == text
+    assert share(part, 100_000) == text
 
 
 @seeded
@@ -89,7 +119,7 @@ def test_an_outlier_does_not_flatten_a_histogram():
 @pytest.mark.parametrize("rows", [1, 99, 10_000, 10_001, 10_150, 1_234_567])
 def test_a_sample_repeats_no_row_and_reads_few_places(rows):
     keys = pl.select(position=pl.int_range(rows))
-    taken = sample._spread(keys, 10_000)["position"]
+    taken = sample.spread(keys, 10_000)["position"]
     assert taken.n_unique() == len(taken) == min(rows, 10_000)
     assert taken.is_sorted()
     assert (taken.diff() > 1).sum() < 100
