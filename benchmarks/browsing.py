@@ -28,15 +28,12 @@ CASES = {
 
 def run_case(store: str, label: str) -> None:
     query, number = CASES[label]
-    seconds = []
     for _ in range(2):
-        start = time.perf_counter()
+        start, cpu = time.perf_counter(), time.process_time()
         page = browsing.page(browsing.release(store, NAME, "latest"), query, number)
-        seconds.append(time.perf_counter() - start)
+        print(f"{time.perf_counter() - start:7.2f} s ({time.process_time() - cpu:5.2f})", end="")
         number = page.number + 1 if page.number == 1 else page.number - 1
-    print(
-        f"{page.total:10,} rows{seconds[0]:7.2f} s, the page beside it{seconds[1]:6.2f} s", end=""
-    )
+    print(f"{page.total:11,} rows", end="")
 
 
 def main() -> None:
@@ -50,6 +47,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         source, store = write_gsm8k_like(Path(folder, "source"), given.rows), Path(folder, "store")
         measure(RLPREP, "build", NAME, "--from", source, "--store", store, "--direct")
+        print(f"  {'Time (and CPU time)':<28}{'the page':>17}{'the next one':>17}")
         for label in CASES:
             run = measure(sys.executable, "-m", "benchmarks.browsing", "--case", store, label)
             print(f"  {label:<28}{run.stdout}{run.peak_mb:6.0f} MB", flush=True)

@@ -137,6 +137,9 @@ class _RemoteFile(io.RawIOBase):
     def __init__(self, shard: Shard) -> None:
         self._shard, self._at = shard, 0
 
+    def readable(self) -> bool:
+        return True
+
     def seek(self, offset: int, whence: int = 0) -> int:
         self._at = offset + (0, self._at, self._shard.file.bytes)[whence]
         return self._at

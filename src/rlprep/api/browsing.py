@@ -85,7 +85,7 @@ def verl_lines(release: Release) -> Launch:
     """The `overrides` and `notes` of `rlprep verl-args`. If it would refuse, a note says why."""
     try:
         return _launch(release)
-    except UsageError as error:
+    except (UsageError, DataError) as error:
         return Launch(notes=[str(error)])
 
 
