@@ -1,7 +1,8 @@
 """Pages and searches of one large release, through the functions that the browser calls.
 
 The targets, at a million rows, are a page in under a second and a search in under five. Each case
-runs in a new process, so nothing of rlprep's is cached. Times leave out the imports.
+runs in a new process, so nothing of rlprep's is cached. Times leave out rlprep's imports, but the
+first page includes pyarrow's import of pandas.
 """
 
 import argparse
