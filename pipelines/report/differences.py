@@ -4,7 +4,6 @@ import re
 from itertools import groupby
 
 from markupsafe import Markup
-from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from rlprep.pipelines.report.typeset import pieces, plain
 
@@ -17,6 +16,8 @@ _Words = list[tuple[str, Markup | None]]
 
 def differences(old: str | None, new: str | None, as_typed: bool = False) -> tuple[Markup, Markup]:
     """Both texts as HTML, with `del` in one and `ins` in the other. A formula is one word."""
+    from rapidfuzz.distance import Indel, Postfix, Prefix  # Many reports have no pair.
+
     left, right = _words(old or "", as_typed), _words(new or "", as_typed)
     a, b = [typed for typed, _ in left], [typed for typed, _ in right]
     head = Prefix.similarity(a, b)

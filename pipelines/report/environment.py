@@ -17,6 +17,7 @@ def environment(*more_loaders: BaseLoader) -> Environment:
         autoescape=True,
         undefined=StrictUndefined,
         finalize=_visible,
+        optimized=False,  # Folding constants takes a build longer than it saves.
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,

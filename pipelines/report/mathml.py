@@ -1,5 +1,6 @@
 """One LaTeX formula as MathML. Only what is listed here reaches a page."""
 
+import html
 import re
 from itertools import accumulate
 from xml.etree import ElementTree
@@ -25,6 +26,8 @@ _VALUE = re.compile(r"[a-z ]+|\d(?:\.\d+)?[a-z]*")
 _LAYOUT = re.compile(r"text-align: (?:left|right)|border-(?:top|right|bottom|left)|width: 50")
 # A comment would hide text, and a macro could grow past the limits.
 _REFUSED = re.compile(r"(?<!\\)%|\\(?:[gex]?def|let|(?:re)?newcommand|providecommand)(?![a-zA-Z])")
+_HTML_ENTITY = re.compile(r"&(?!lt;|gt;|amp;)[a-zA-Z]+;")
+_SYMBOLS = str.maketrans({"∠": r"\angle ", "△": r"\triangle "})
 _SYNONYMS = {
     "mbox": r"\text{#1}",
     "textnormal": r"\text{#1}",
@@ -41,8 +44,8 @@ def mathml(latex: str, *, is_block: bool = False) -> Markup | None:
     if max(accumulate((c == "{") - (c == "}") for c in latex), default=0) > _MOST_DEPTH:
         return None
     try:
-        made = _CONVERTER.convert_with_local_state(latex, displaystyle=is_block)
-        root = ElementTree.fromstring(made.replace("&nbsp;", "\xa0"))
+        made = _CONVERTER.convert_with_local_state(latex.translate(_SYMBOLS), displaystyle=is_block)
+        root = ElementTree.fromstring(_HTML_ENTITY.sub(lambda name: html.unescape(name[0]), made))
         return Markup(_allowed(root, 0)) if "".join(root.itertext()).strip() else None
     except (KeyboardInterrupt, SystemExit):
         raise

@@ -28,7 +28,9 @@ _SPECIAL = re.compile(
 )
 _IS_BLOCK = ("doubled", "bracketed", "environment")
 _COMMANDS = re.compile(r"\\(?:text|math|mbox|operatorname|begin|end)[a-z]* ?\{[^{}]*\}|\\[a-zA-Z]+")
-_PROSE = re.compile(r"\b[a-z]{3,}+,? [a-z]{3,}\b|\n\n|[\u4e00-\u9fff]{4}")
+_PROSE = re.compile(
+    r"\b[a-z]{3,}+,? [a-z]{3,}\b|\b[A-Z]?[a-z]++ [a-z]{4,}\b|\n\n|[\u4e00-\u9fff]{4}"
+)
 _LATEX = re.compile(r"\\[a-zA-Z]|[\^_]\{|\^\d")
 _MOST_FORMULAS = 2000
 
@@ -90,9 +92,10 @@ def _is_formula(found: re.Match[str]) -> bool:
         return True
     is_lopsided = body[-1].isspace() and not body[0].isspace()
     opens_next = after.isascii() and (after.isalnum() or after in ("{", "(", "_", "\\"))
+    is_amount = body.removeprefix(".")[:1].isdigit()
     return not (
-        (body[0].isdigit() and after.isdigit())
-        or (body[0].isdigit() and is_lopsided and re.search("[a-z]{2}", body))
+        (is_amount and after.isdigit())
+        or (is_amount and is_lopsided and re.search("[a-z]{2}", body))
         or (before.isdigit() and body[-1].isdigit())
         or (opens_next and (is_lopsided or body[-1] in '/:,;=-("'))
     )

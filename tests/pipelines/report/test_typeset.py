@@ -22,6 +22,7 @@ def formulas(text):
     "formula",
     [
         *("$x$", "$ 2 + y $", "$5$", "$$a$$", "$$$n$$$", r"\(a\)", r"\[a \\[2pt] b\]", r"$\$5$"),
+        *(r"$\sin x \quad y$", "$m∠1 = 30$"),
         *(r"$5\text{ red apples}$", r"\begin{align*}a&=b\end{align*}", r"$\mbox{a b}$"),
     ],
 )
@@ -33,6 +34,7 @@ def test_a_formula_is_found_even_after_a_price(formula):
     "text",
     [
         *("$5 and $10", "$5-$10", "5$ or 10$", r"\$5 + \$x", "$2.50 each, $ 3", "$HOME/$USER"),
+        *("$.5 each. Tax: $1", "3 $ cans of soup, 2 $"),
         *("$a = $b;", "`$x$`", "```sh\n$x$\n```", '[asy]label("$A$");[/asy]', "$50% + x$"),
     ],
 )
