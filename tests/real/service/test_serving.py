@@ -274,9 +274,13 @@ def test_the_ui_shows_a_run_with_its_stages_and_artifacts(api, published, browse
 
 
 def test_a_runs_page_links_to_its_release_in_the_browser(site, api, published, browser):
-    browser.get(f"{api.url}/v2/runs/flow-run/{published['id']}")
-    browser.wait_for_text("Read its report and its rows")
+    browser.get(f"{api.url}/v2/runs/flow-run/{published['id']}?tab=Artifacts")
+    browser.wait_for_text("acme-hostile-report")
+    card = browser.find_element(By.XPATH, "//a[contains(., 'acme-hostile-report')]")
+    browser.get(card.get_attribute("href"))
+    browser.wait_for_text(site.service.browse_url)
     link = browser.find_element(By.PARTIAL_LINK_TEXT, site.service.browse_url).get_attribute("href")
+    assert link in api.logs(published)
     assert httpx.get(link, timeout=PATIENCE).status_code == 200
     browser.get(link)
     browser.wait_for_text("acme/hostile")
