@@ -50,10 +50,10 @@ def _ago(time: datetime) -> str:
 
 
 def _texts(change: Change) -> list[dict[str, str]]:
-    """The texts to set side by side: the dialogue, the ground truth, and what else differs."""
+    """The texts to set side by side: those that differ, then the question and its answer."""
     old, new = (_labelled(row) for row in (change.before, change.after) if row)
     differs = [label for label in old | new if old.get(label) != new.get(label)]
-    shown = [k for k in old | new if k in differs or k.startswith(("user", "ground truth"))]
+    shown = [*differs, *(label for label in old if label.startswith(("user", "ground truth")))]
     return [{label: texts.get(label, "") for label in shown} for texts in (old, new)]
 
 

@@ -103,12 +103,13 @@ async function copy(event) {
   const text = document.getElementById(event.target.dataset.copy);
   try {
     await navigator.clipboard.writeText(text.textContent);
-    announce("Copied.");
   } catch {
     // Only loopback and HTTPS have that interface.
     getSelection().selectAllChildren(text);
-    announce(document.execCommand("copy") ? "Copied." : "Selected. Copy it with your keyboard.");
+    if (!document.execCommand("copy")) return announce("Selected. Copy it with your keyboard.");
   }
+  event.target.textContent = "Copied";
+  announce("Copied the overrides.");
 }
 
 for (const form of all("form.mark")) form.addEventListener("submit", markRow);
