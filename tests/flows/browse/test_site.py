@@ -15,6 +15,8 @@ from rlprep.flows.server.served import AUTH
 from tests.support.stores import publish, snapshot
 from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "\"'></textarea></pre><blink onclick=x>$\\text{<blink>}${{ 7 * 7 }}"
 NAME = "/openai/gsm8k"
 LATEST = f"{NAME}/latest"
