@@ -1,14 +1,11 @@
 """Reads chosen rows and columns of a release's files, one row group at a time.
 
-A file never changes, so what was read is kept, within fixed bounds. Part of a file can't be
-compared with its checksum, which is left to `rlprep verify`.
+A file never changes, so what was read is kept, within fixed bounds.
 """
 
-import io
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -16,17 +13,15 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 import pyarrow as pa
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from rlprep.pipelines.store.local import LocalObjects
+from rlprep.pipelines.store.ranges import open_parquet
 from rlprep.pipelines.store.release import Release
 from rlprep.schemas.manifest import DataFile
 
 Numbers = NDArray[np.int64]
 Result = TypeVar("Result")
 
-_BLOCK_BYTES = 4 << 20
 _THREADS = min(os.cpu_count() or 1, 4)
 
 
@@ -98,57 +93,14 @@ def _in_threads(work: Callable[..., Result], jobs: Sequence[tuple[Any, ...]]) ->
 
 @lru_cache(4096)
 def _group_rows(shard: Shard) -> list[int]:
-    with _opened(shard) as file:
+    with open_parquet(shard.release, shard.file) as file:
         return [file.metadata.row_group(n).num_rows for n in range(file.num_row_groups)]
 
 
 def _read(shard: Shard, group: int, columns: tuple[str, ...]) -> pa.Table:
     """A column that an older file lacks is left out."""
-    with _opened(shard) as file:
+    with open_parquet(shard.release, shard.file) as file:
         return file.read_row_group(group, list(columns), use_threads=False)
 
 
 _read_again = lru_cache(4)(_read)
-
-
-@contextmanager
-def _opened(shard: Shard) -> Iterator[pq.ParquetFile]:
-    history, version = shard.release.history, shard.release.manifest.version
-    is_local = isinstance(history.objects, LocalObjects)
-    try:
-        with pa.OSFile(shard.url) if is_local else _RemoteFile(shard) as source:
-            file = pq.ParquetFile(source, pre_buffer=False)
-            if file.metadata.num_rows != shard.file.rows:
-                raise history.damaged(version, shard.file)
-            yield file
-    except (OSError, pa.ArrowException) as error:
-        _block.cache_clear()  # The file may be restored.
-        raise history.damaged(version, shard.file) from error
-
-
-@lru_cache(48)
-def _block(shard: Shard, number: int) -> bytes:
-    start, version = number * _BLOCK_BYTES, shard.release.manifest.version
-    stop = min(start + _BLOCK_BYTES, shard.file.bytes)
-    return shard.release.history.read_range(version, shard.file, start, stop)
-
-
-class _RemoteFile(io.RawIOBase):
-    def __init__(self, shard: Shard) -> None:
-        self._shard, self._at = shard, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = 0) -> int:
-        self._at = offset + (0, self._at, self._shard.file.bytes)[whence]
-        return self._at
-
-    def read(self, size: int = -1) -> bytes:
-        end, parts = self._shard.file.bytes, []
-        stop = end if size < 0 else min(end, self._at + size)
-        while self._at < stop:
-            number, offset = divmod(self._at, _BLOCK_BYTES)
-            parts.append(_block(self._shard, number)[offset : offset + stop - self._at])
-            self._at += len(parts[-1])
-        return b"".join(parts)

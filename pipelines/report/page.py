@@ -32,8 +32,8 @@ _MEANINGS = {
     Reason.TOO_LONG: "The prompt is over the token limit.",
     Reason.PASS_RATE: "The problem's pass rate is outside the wanted range.",
     Reason.NOT_SAMPLED: "The row is sound, but was not drawn.",
-    Reason.FILTERED: "The recipe's `where`, or the source's function, left the row out.",
-    Reason.UNFIT: "The source, `drop` or `run_solutions` found the problem unfit for RL.",
+    Reason.FILTERED: "The recipe's 'where', or the source's function, left the row out.",
+    Reason.UNFIT: "The source, 'drop' or 'run_solutions' found the problem unfit for RL.",
     Reason.BANNED: "The recipe's table of edits bans the row.",
 }
 _WITH_PATHS = ("from", "mix", "rollouts", "tokenizer", "tools", "edits")

@@ -1,6 +1,5 @@
 """Samples a stored release for a report, from a few row groups of each split."""
 
-import io
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,11 +7,10 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 import polars as pl
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from rlprep.pipelines.report import sample
 from rlprep.pipelines.store.frames import lacking
+from rlprep.pipelines.store.ranges import open_parquet
 from rlprep.pipelines.store.release import Release
 from rlprep.schemas.manifest import DataFile
 from rlprep.schemas.row import REJECTED_ROW
@@ -73,34 +71,11 @@ def _groups(
     """Up to `most` row groups, spread over the files."""
     chosen = _spaced(files, most)
     for file in chosen:
-        try:
-            parquet = pq.ParquetFile(pa.PythonFile(_Ranges(release, file), "r"), pre_buffer=False)
+        with open_parquet(release, file) as parquet:
             for group in _spaced(range(parquet.num_row_groups), most and most // len(chosen)):
                 yield pl.DataFrame(parquet.read_row_group(group, columns))
-        except (OSError, pa.ArrowException) as error:
-            raise release.history.damaged(release.manifest.version, file) from error
 
 
 def _spaced(items: Sequence[_Item], most: int | None) -> list[_Item]:
     count = min(len(items), most or len(items))
     return [items[(2 * n + 1) * len(items) // (2 * count)] for n in range(count)]
-
-
-class _Ranges(io.RawIOBase):
-    """A stored file, of which only the parts that are read get fetched."""
-
-    def __init__(self, release: Release, file: DataFile) -> None:
-        self._release, self._file, self._at = release, file, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = 0) -> int:
-        self._at = offset + (0, self._at, self._file.bytes)[whence]
-        return self._at
-
-    def read(self, size: int = -1) -> bytes:
-        start, end = self._at, self._file.bytes
-        self._at = end if size < 0 else min(end, start + size)
-        version = self._release.manifest.version
-        return self._release.history.read_range(version, self._file, start, self._at)
