@@ -1,6 +1,7 @@
 """Reports how a run ended: in its state, in the service's output, and to the webhook."""
 
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -15,10 +16,10 @@ from rlprep.flows.terminal import say
 from rlprep.pipelines.errors import RlprepError, first_line, redacted
 
 
-def failed(error: Exception) -> State[Any]:
+def failed(error: Exception, reword: Callable[[str], str] = str) -> State[Any]:
     """A failed state that shows only our message. The flow's caller still gets the error."""
     if isinstance(error, RlprepError):
-        message = details = str(error)
+        message = details = reword(str(error))
     else:
         message = redacted(f"Unexpected {type(error).__name__}: {first_line(error)}.")
         details = redacted("".join(traceback.format_exception(error)))

@@ -1,5 +1,6 @@
 """A build's work as Prefect tasks."""
 
+import logging
 from collections.abc import Callable, Generator, Iterable
 from functools import partial
 from itertools import islice
@@ -21,6 +22,11 @@ from rlprep.pipelines.runner import (
     StageProgress,
     attempt,
     worth_retrying,
+)
+
+# The run's graph shows each task's ending, and these lines would bury the build's own.
+logging.getLogger("prefect.task_runs").addFilter(
+    lambda record: record.getMessage() != "Finished in state Completed()"
 )
 
 

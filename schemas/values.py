@@ -43,10 +43,14 @@ def checked_places(value: Any) -> Any:
     return value
 
 
+def has_file_suffix(text: str) -> bool:
+    return re.search(_DATA_SUFFIX, text, re.IGNORECASE) is not None
+
+
 def is_hub_id(text: str) -> bool:
     """Whether the text has the shape of a Hub id, as a relative path to a folder may too."""
     has_shape = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", text, re.ASCII)
-    return bool(has_shape) and not re.search(_DATA_SUFFIX, text, re.IGNORECASE)
+    return bool(has_shape) and not has_file_suffix(text)
 
 
 def anchored(value: Any, folder: Path, *, may_be_hub_id: bool = True) -> Any:

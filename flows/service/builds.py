@@ -22,7 +22,7 @@ def from_form(dataset: str, **options: Any) -> State[Summary]:
         name_run(dataset)
         return run_build(form.recipe_from(dataset, options), configured_address())
     except Exception as error:
-        return failed(error)
+        return failed(error, form.BUILD.reworded)
 
 
 @flow(name="recipe", **FLOW_OPTIONS)

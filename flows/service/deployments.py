@@ -1,16 +1,17 @@
 """The service's deployments on the server: the forms, each recipe, and upkeep."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from uuid import UUID
 
-from prefect import Flow
+from prefect import Flow, State
 from prefect.client.orchestration import PrefectClient
 from prefect.client.schemas.actions import DeploymentScheduleCreate, DeploymentUpdate
 from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
+from prefect.client.schemas.objects import FlowRun
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.exceptions import ObjectNotFound
@@ -36,6 +37,10 @@ _ENTRYPOINTS = (
     "flows.service.upkeep.upkeep",
 )
 _UNFINISHED = ["PENDING", "RUNNING", "CANCELLING"]
+_OWNED = (
+    "**Give it a schedule with the recipe's key `schedule`.** One that you add here is removed "
+    "when the service restarts or the recipe changes."
+)
 _INTERRUPTED = "`rlprep serve` ended without stopping this run."
 
 
@@ -54,13 +59,9 @@ class Deployments:
         for deployment in earlier:
             # This drops the runs that fell due meanwhile, which would all build the same release.
             await self._client.pause_deployment(deployment.id)
-        unfinished = FlowRunFilter.model_validate(
-            {
-                "deployment_id": {"any_": [deployment.id for deployment in earlier]},
-                "state": {"type": {"any_": _UNFINISHED}},
-            }
-        )
-        for run in await self._client.read_flow_runs(flow_run_filter=unfinished) if earlier else ():
+        ids = {deployment.id for deployment in earlier}
+        await self.restore_endings(ids)
+        for run in await self._runs(ids, _UNFINISHED):
             await self._client.set_flow_run_state(run.id, Crashed(message=_INTERRUPTED), force=True)
             await _notify(webhook.Notice("crashed", run.name, _INTERRUPTED))
 
@@ -74,6 +75,8 @@ class Deployments:
                 await self._client.delete_deployment(deployment.id)  # Its past runs stay.
                 self._applied.pop(deployment.name, None)
                 say(f"  {deployment.name}: removed", stderr=True)
+            elif "path" in deployment.parameters:
+                self._warn_of_lost_schedules(deployment, entries[deployment.name])
         for name, entry in entries.items():
             if self._applied.get(name) != entry:
                 if isinstance(entry, BrokenRecipe):
@@ -87,11 +90,34 @@ class Deployments:
             await self._add(upkeep, "stores", self._upkeep, parameters={"stores": stores})
             self._stores = stores
 
+    async def restore_endings(self, ids: Collection[UUID] | None = None) -> None:
+        """Give its real ending back to each run that was cancelled after it had ended."""
+        for run in await self._runs(self._ids if ids is None else ids, ["CANCELLING"]):
+            states = await self._client.read_flow_run_states(run.id)
+            *earlier, _ = sorted(states, key=lambda state: state.timestamp)
+            if earlier and (last := earlier[-1]).is_final():
+                ending: State[Any] = State(type=last.type, name=last.name, message=last.message)
+                await self._client.set_flow_run_state(run.id, ending, force=True)
+
+    async def _runs(self, ids: Collection[UUID], types: list[str]) -> list[FlowRun]:
+        wanted = {"deployment_id": {"any_": list(ids)}, "state": {"type": {"any_": types}}}
+        chosen = FlowRunFilter.model_validate(wanted)
+        return await self._client.read_flow_runs(flow_run_filter=chosen) if ids else []
+
     async def pause(self) -> None:
         """Pause the schedules, so that no runs pile up while the service is down."""
         for deployment_id in self._ids:
             with suppress(ObjectNotFound):
                 await self._client.pause_deployment(deployment_id)
+
+    def _warn_of_lost_schedules(self, deployment: DeploymentResponse, entry: Entry) -> None:
+        if (before := self._applied.get(deployment.name)) == entry:
+            return
+        ours = [each.schedule for each in (before, entry) if isinstance(each, ValidRecipe)]
+        if lost := [each for each in deployment.schedules if each.schedule not in ours]:
+            count = f"{len(lost)} schedule{'s' * (len(lost) > 1)}"
+            cause = f"{deployment.name} loses {count} that its recipe doesn't give."
+            say_warnings([f"{cause} Only the recipe's key 'schedule' lasts."])
 
     async def _add_form(self, flow: Flow[..., Any], name: str, schema: dict[str, Any]) -> None:
         update = DeploymentUpdate(parameter_openapi_schema=schema)
@@ -103,7 +129,7 @@ class Deployments:
             name,
             entry.schedule,
             parameters={"path": str(entry.path)},
-            description=f"Builds {span(entry.release_name)} from {span(str(entry.path))}.",
+            description=f"Builds {span(entry.release_name)} from {span(str(entry.path))}. {_OWNED}",
         )
         cron = entry.schedule
         when = f"at {cron.cron} ({cron.timezone})" if cron else "on request"

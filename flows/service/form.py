@@ -1,5 +1,6 @@
 """The service's forms: one flat field for each option of a command, taken from its model."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from inspect import Parameter, Signature
@@ -13,6 +14,9 @@ from rlprep.schemas.recipe import BuildOptions, Recipe
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# The UI sends the same for an untouched box as for an emptied one.
+_NOTHING = '""'
+
 
 @dataclass(frozen=True)
 class Form:
@@ -20,6 +24,8 @@ class Form:
     argument: str
     """The name of the command's argument, which is the first field."""
     description: str
+    overrides: bool = False
+    """Whether a filled field replaces a recipe's key. No field then starts out with a value."""
 
     def with_fields(self, function: Function) -> Function:
         """Spell out the function's `**options`: Prefect passes only what a signature names."""
@@ -32,14 +38,17 @@ class Form:
     def schema(self) -> dict[str, Any]:
         options = self.options.model_json_schema(by_alias=False)
         argument = {"type": "string", "description": self.description}
-        fields = {self.argument: argument, **options["properties"]}
+        fields = {name: _plain(field) for name, field in options["properties"].items()}
+        if self.overrides:
+            fields = {name: _unset(field) for name, field in fields.items()}
+        fields = {self.argument: argument, **fields}
         return {
             "type": "object",
             "title": "Parameters",
             "required": [self.argument, *options.get("required", ())],
             "$defs": options.get("$defs", {}),
             "properties": {
-                name: _plain(field) | {"title": name.strip("_"), "position": position}
+                name: field | {"title": name.strip("_"), "position": position}
                 for position, (name, field) in enumerate(fields.items())
             },
         }
@@ -50,21 +59,43 @@ class Form:
         for name, value in values.items():
             field = self.options.model_fields[name]
             default = None if field.is_required() else field.get_default(call_default_factory=True)
-            if value not in (None, "", [], to_jsonable_python(default)):
-                given[field.alias or name] = value
+            is_default = value == to_jsonable_python(default) and not self.overrides
+            if value not in (None, "", [], {}) and not is_default:
+                given[field.alias or name] = "" if value == _NOTHING else value
         return given
+
+    def reworded(self, message: str) -> str:
+        """The message with fields in place of flags, except in the commands that it quotes."""
+        fields = {name.strip("_") for name in self.options.model_fields}
+
+        def field(found: re.Match[str]) -> str:
+            name = (found[1] or "").replace("-", "_")
+            return f"the field {name!r}" if name in fields else found[0]
+
+        return re.sub(r"`[^`]*`|(?<![\w-])--([a-z][a-z-]*)", field, message)
 
 
 BUILD = Form(
     BuildOptions,
     "dataset",
     "A built-in source, such as openai/gsm8k, or the path of a RECIPE.yaml.",
+    overrides=True,
 )
 
 
 def recipe_from(dataset: str, values: Mapping[str, object]) -> Recipe:
     """The recipe that the form asks for. Untouched fields don't override a recipe file."""
     return recipe_for(dataset.strip(), BUILD.filled(values))
+
+
+def _unset(field: Mapping[str, Any]) -> dict[str, Any]:
+    """A field that starts out empty. A switch can't, so it becomes a choice of true or false."""
+    shown = {key: value for key, value in field.items() if key != "default"}
+    words = shown["description"].replace("An empty one removes it.", f"{_NOTHING} removes it.")
+    if (default := field.get("default")) not in (None, [], {}):
+        words += f" Left empty, it is the recipe's value, or else {str(default).lower()}."
+    choice = {"enum": [True, False]} if field.get("type") == "boolean" else {}
+    return shown | choice | {"description": words}
 
 
 def _plain(field: Mapping[str, Any]) -> dict[str, Any]:

@@ -3,6 +3,8 @@
 import asyncio
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from itertools import count
 
 from prefect import get_client
 from prefect.runner import Runner
@@ -17,6 +19,7 @@ from rlprep.flows.terminal import say_warnings
 from rlprep.pipelines.errors import ServiceError, first_line, redacted
 
 _WATCH_SECONDS = 1
+_ROUNDS_BETWEEN_CHECKS = 3
 
 
 async def run(settings: Settings, announce: Callable[[], None], stop: threading.Event) -> None:
@@ -37,7 +40,7 @@ async def run(settings: Settings, announce: Callable[[], None], stop: threading.
             await asyncio.sleep(0.01)
         announce()
 
-        previous = seen
+        previous, rounds = seen, count(1)
         while not (stop.is_set() or polling.done()):
             await asyncio.wait([polling], timeout=_WATCH_SECONDS)
             present = snapshot(settings.recipes)
@@ -50,6 +53,9 @@ async def run(settings: Settings, announce: Callable[[], None], stop: threading.
                     warning = redacted(f"The recipes are not applied yet: {first_line(error)}.")
                     say_warnings([warning])
             previous = present
+            if next(rounds) % _ROUNDS_BETWEEN_CHECKS == 0:
+                with suppress(Exception):  # The runner's own polling reports a server that is down.
+                    await deployments.restore_endings()
 
         if not polling.done():
             if cause := await asyncio.to_thread(why_unusable):

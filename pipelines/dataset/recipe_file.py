@@ -17,6 +17,8 @@ from rlprep.schemas.values import anchored
 _MAX_BYTES = 1 << 20
 _MAX_DEPTH = 8
 _NOTHING = ("", "~", "null", "Null", "NULL")
+# A recipe may leave these to the options, though its other keys are invalid without them.
+_NEEDED_BY_OTHERS = ("rollouts", "tokenizer")
 _WORDING = ("question", "system", "instruction", "answer_after", "answer_pattern")
 
 
@@ -60,8 +62,9 @@ def load_recipe(path: Path, overrides: Mapping[str, object] | None = None) -> Re
         # Editors and web pages put in no-break spaces, which YAML would take for part of a key.
         text = decoded(path.read_bytes())
         text = re.sub(r"(?m)^[ \xa0]+|(?<=[:-])\xa0|\xa0+$", lambda m: " " * len(m[0]), text)
-        recipe = Recipe.model_validate(_keys(text)).anchored(path.absolute().parent)
         options = dict(overrides or {})
+        keys = _keys(text) | {key: options[key] for key in _NEEDED_BY_OTHERS if key in options}
+        recipe = Recipe.model_validate(keys).anchored(path.absolute().parent)
         if options.get("from"):
             options["from"] = anchored(options["from"], Path.cwd())
         return recipe.overridden(options)

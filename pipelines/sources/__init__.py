@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rlprep.pipelines.errors import UsageError, suggestion
 from rlprep.pipelines.source import Source
+from rlprep.schemas.values import has_file_suffix
 
 
 @cache
@@ -25,6 +26,11 @@ def find_source(dataset: str) -> Source:
     by_name = {source.name.casefold(): source for source in all_sources()}
     if source := (by_repo | by_name).get(dataset.casefold()):
         return source
+    if has_file_suffix(dataset):
+        raise UsageError(
+            f"{dataset!r} names a data file, but a source or a recipe is needed here. "
+            "`rlprep new dataset FILE` writes a recipe for it."
+        )
     known = [name for source in all_sources() for name in (source.repo, source.name)]
     raise UsageError(
         f"No source is called {dataset!r}.{suggestion(dataset, known)} `rlprep sources` lists "

@@ -36,6 +36,10 @@ def test_a_killed_service_leaves_nothing_running_and_the_next_keeps_its_history(
             form = f"/deployments/{service.api.deployments()['form']['id']}/create_flow_run"
             body = {"state": {"type": "PENDING"}, "parameters": {"dataset": GSM8K}}
             abandoned = service.api.call("POST", form, body)
+            kept = service.api.deployments()["kept"]
+            assert "One that you add here is removed" in kept["description"]
+            added = [{"schedule": {"cron": "0 4 29 2 *"}}]
+            service.api.call("POST", f"/deployments/{kept['id']}/schedules", added)
             family = service.family()
             assert len(family) >= 5, "the supervisor, its three children and the run"
             assert PASSWORD not in f"{family} {service.output}"
@@ -51,6 +55,12 @@ def test_a_killed_service_leaves_nothing_running_and_the_next_keeps_its_history(
             assert api.deployments().keys() == {"form", "profile-form", "kept", "stores"}
             assert not any(each["paused"] for each in api.deployments().values())
             assert api.ended(cut_short)["state_type"] == "CANCELLED"
+            assert api.ended(abandoned)["state_type"] == "CRASHED"
+            assert "kept loses 1 schedule that its recipe doesn't give" in service.output
+
+            # A cancel that comes too late leaves the run its real ending.
+            late = {"state": {"type": "CANCELLING"}, "force": True}
+            api.call("POST", f"/flow_runs/{abandoned['id']}/set_state", late)
             assert api.ended(abandoned)["state_type"] == "CRASHED"
 
             # This needs the password, and the slot that the cancelled run held.

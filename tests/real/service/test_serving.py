@@ -281,6 +281,7 @@ def test_a_runs_page_links_to_its_release_in_the_browser(site, api, published, b
     browser.wait_for_text(site.service.browse_url)
     link = browser.find_element(By.PARTIAL_LINK_TEXT, site.service.browse_url).get_attribute("href")
     assert link in api.logs(published)
+    assert "Finished in state Completed()" not in api.logs(published)
     assert httpx.get(link, timeout=PATIENCE).status_code == 200
     browser.get(link)
     browser.wait_for_text("acme/hostile")
