@@ -7,7 +7,7 @@ from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictU
 from rlprep.pipelines.errors import visible
 from rlprep.pipelines.report.cells import code_tests, cut, indented
 from rlprep.pipelines.report.differences import differences
-from rlprep.pipelines.report.typeset import plain, typeset, typeset_answer
+from rlprep.pipelines.report.typeset import plain, prose, typeset, typeset_answer
 
 
 def environment(*more_loaders: BaseLoader) -> Environment:
@@ -22,8 +22,8 @@ def environment(*more_loaders: BaseLoader) -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    filters = (code_tests, cut, differences, indented, plain, share, typeset, typeset_answer)
-    made.filters |= {each.__name__: each for each in filters}
+    texts = (cut, differences, plain, prose, typeset, typeset_answer)
+    made.filters |= {each.__name__: each for each in (*texts, code_tests, indented, share)}
     made.filters |= {"number": "{:,}".format, "extent": _extent, "iterator": iter}
     made.globals["most_tests"] = 20
     return made

@@ -33,10 +33,22 @@ _PROSE = re.compile(
 )
 _LATEX = re.compile(r"\\[a-zA-Z]|[\^_]\{|\^\d")
 _MOST_FORMULAS = 2000
+_CONTROL = '<mark title="The control character U+{:04X}">{}</mark>'
+_IN_BACKTICKS = re.compile(r"(?<!`)`([^`\n]++)`(?!`)")
 
 
 def plain(text: str) -> Markup:
-    return escape(visible(text.replace("\r\n", "\n")))
+    """The text as typed. A control character is marked, or its spelling would pass for LaTeX."""
+    text = text.replace("\r\n", "\n")
+    if visible(text) == text:
+        return escape(text)
+    marks = {ord(c): _CONTROL.format(ord(c), visible(c)) for c in set(text) if visible(c) != c}
+    return Markup(str(escape(text)).translate(marks))
+
+
+def prose(text: str) -> Markup:
+    """One of our own messages, with what it holds in backticks set as code."""
+    return Markup(_IN_BACKTICKS.sub(r"<code>\1</code>", str(plain(text))))
 
 
 def typeset(text: str | None, images: Iterator[str] | None = None) -> Markup:

@@ -119,6 +119,7 @@ def test_an_error_is_a_page_with_its_status(site, path, status):
     reply = site.get(path)
     assert reply.status_code == status
     assert 'id="cause"' in reply.text
+    assert "`" not in reply.text
 
 
 def test_no_path_leaves_the_store(built, tmp_path):

@@ -11,7 +11,7 @@ from rlprep.pipelines.report.cells import code_tests, indented
 from rlprep.pipelines.report.differences import differences
 from rlprep.pipelines.report.mathml import mathml
 from rlprep.pipelines.report.thumbnails import thumbnail
-from rlprep.pipelines.report.typeset import pieces, plain, typeset, typeset_answer
+from rlprep.pipelines.report.typeset import pieces, plain, prose, typeset, typeset_answer
 
 
 def formulas(text):
@@ -58,6 +58,16 @@ def test_only_listed_markup_leaves_a_formula():
     made = mathml(r"\color{red}\textbf{<script>}\hspace{-9em}\hspace{900em}<x")
     assert set(re.findall(r"<(\w[^>]*)>", made)) <= {"math", "mrow", "mtext", "mspace", "mo", "mi"}
     assert "&lt;script&gt;" in made
+
+
+def test_a_control_character_does_not_pass_for_latex():
+    made = typeset("$\frac{1}{<b>} \right)$")
+    assert re.findall("<mark[^>]*>(.*?)</mark>", made) == [r"\x0c", r"\r"]
+    assert "<b>" not in made
+
+
+def test_a_message_sets_only_paired_backticks_as_code():
+    assert prose("Run `a <b>`, not ``` or `c") == "Run <code>a &lt;b&gt;</code>, not ``` or `c"
 
 
 def test_an_answer_needs_no_delimiters():
