@@ -37,10 +37,8 @@ _ENTRYPOINTS = (
     "flows.service.upkeep.upkeep",
 )
 _UNFINISHED = ["PENDING", "RUNNING", "CANCELLING"]
-_OWNED = (
-    "**Give it a schedule with the recipe's key `schedule`.** One that you add here is removed "
-    "when the service restarts or the recipe changes."
-)
+_SLUG = "rlprep"
+"""Marks the schedule that the service gave a deployment. Any other is a user's, and stays."""
 _INTERRUPTED = "`rlprep serve` ended without stopping this run."
 
 
@@ -75,8 +73,6 @@ class Deployments:
                 await self._client.delete_deployment(deployment.id)  # Its past runs stay.
                 self._applied.pop(deployment.name, None)
                 say(f"  {deployment.name}: removed", stderr=True)
-            elif "path" in deployment.parameters:
-                self._warn_of_lost_schedules(deployment, entries[deployment.name])
         for name, entry in entries.items():
             if self._applied.get(name) != entry:
                 if isinstance(entry, BrokenRecipe):
@@ -110,15 +106,6 @@ class Deployments:
             with suppress(ObjectNotFound):
                 await self._client.pause_deployment(deployment_id)
 
-    def _warn_of_lost_schedules(self, deployment: DeploymentResponse, entry: Entry) -> None:
-        if (before := self._applied.get(deployment.name)) == entry:
-            return
-        ours = [each.schedule for each in (before, entry) if isinstance(each, ValidRecipe)]
-        if lost := [each for each in deployment.schedules if each.schedule not in ours]:
-            count = f"{len(lost)} schedule{'s' * (len(lost) > 1)}"
-            cause = f"{deployment.name} loses {count} that its recipe doesn't give."
-            say_warnings([f"{cause} Only the recipe's key 'schedule' lasts."])
-
     async def _add_form(self, flow: Flow[..., Any], name: str, schema: dict[str, Any]) -> None:
         update = DeploymentUpdate(parameter_openapi_schema=schema)
         await self._client.update_deployment(await self._add(flow, name), update)
@@ -129,7 +116,7 @@ class Deployments:
             name,
             entry.schedule,
             parameters={"path": str(entry.path)},
-            description=f"Builds {span(entry.release_name)} from {span(str(entry.path))}. {_OWNED}",
+            description=f"Builds {span(entry.release_name)} from {span(str(entry.path))}.",
         )
         cron = entry.schedule
         when = f"at {cron.cron} ({cron.timezone})" if cron else "on request"
@@ -155,18 +142,38 @@ class Deployments:
         tags: tuple[str, ...] = (),
         **details: Any,
     ) -> UUID:
+        wanted = await self._users_schedules(f"{flow.name}/{name}")
+        wanted += [DeploymentScheduleCreate(schedule=schedule, slug=_SLUG)] if schedule else []
         # Given only an entrypoint, Prefect would look for it in the working directory first.
         deployment_id = await self._runner.aadd_flow(
             flow,
             name,
-            schedules=[DeploymentScheduleCreate(schedule=schedule)] if schedule else [],
+            schedules=[],
             paused=False,
             tags=[TAG, *tags],
             entrypoint_type=EntrypointType.MODULE_PATH,  # A wheel has no file under the cwd.
             **details,
         )
+        for left in await self._client.read_deployment_schedules(deployment_id):
+            await self._client.delete_deployment_schedule(deployment_id, left.id)
+        if wanted:
+            await self._client.create_deployment_schedules(deployment_id, wanted)
         self._ids.add(deployment_id)
         return deployment_id
+
+    async def _users_schedules(self, name: str) -> list[DeploymentScheduleCreate]:
+        try:
+            deployment = await self._client.read_deployment_by_name(name)
+        except ObjectNotFound:
+            return []
+        if deployment.entrypoint in _ENTRYPOINTS:  # The release that made it marked no schedule.
+            return []
+        fields = {"schedule", "active", "parameters", "slug"}
+        return [
+            DeploymentScheduleCreate(**{field: getattr(each, field) for field in fields})
+            for each in deployment.schedules
+            if each.slug != _SLUG
+        ]
 
     async def _ours(self) -> list[DeploymentResponse]:
         """The deployments that rlprep made. On a shared server, only this folder's count."""

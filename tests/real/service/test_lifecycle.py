@@ -37,7 +37,6 @@ def test_a_killed_service_leaves_nothing_running_and_the_next_keeps_its_history(
             body = {"state": {"type": "PENDING"}, "parameters": {"dataset": GSM8K}}
             abandoned = service.api.call("POST", form, body)
             kept = service.api.deployments()["kept"]
-            assert "One that you add here is removed" in kept["description"]
             added = [{"schedule": {"cron": "0 4 29 2 *"}}]
             service.api.call("POST", f"/deployments/{kept['id']}/schedules", added)
             family = service.family()
@@ -56,7 +55,8 @@ def test_a_killed_service_leaves_nothing_running_and_the_next_keeps_its_history(
             assert not any(each["paused"] for each in api.deployments().values())
             assert api.ended(cut_short)["state_type"] == "CANCELLED"
             assert api.ended(abandoned)["state_type"] == "CRASHED"
-            assert "kept loses 1 schedule that its recipe doesn't give" in service.output
+            crons = [each["schedule"]["cron"] for each in api.deployments()["kept"]["schedules"]]
+            assert sorted(crons) == ["0 3 29 2 *", "0 4 29 2 *"]
 
             # A cancel that comes too late leaves the run its real ending.
             late = {"state": {"type": "CANCELLING"}, "force": True}
