@@ -4,8 +4,9 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError, StarletteHTTPException
+from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
 
 from rlprep.api.browsing import NotFoundError
 from rlprep.flows.browse.access import HEADERS, refusal
@@ -21,7 +22,7 @@ def create_app(store: str | None, *, auth: str | None) -> FastAPI:
     # No owner can be called `~`, so the site's own paths hide no dataset.
     app.mount("/~/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app.include_router(router)
-    for error in RlprepError, RequestValidationError, StarletteHTTPException, Exception:
+    for error in RlprepError, RequestValidationError, HTTPException, Exception:
         app.add_exception_handler(error, _error_page)
 
     @app.middleware("http")
@@ -55,9 +56,9 @@ def _explain(error: Exception) -> tuple[int, str, str]:
         case RequestValidationError() if (first := error.errors()[0])["loc"][0] != "path":
             cause = f"{first['loc'][-1]}: {first['msg']}. Correct it, and try again."
             return 400, "That can't be used", cause
-        case StarletteHTTPException(status_code=status) if status != 404:
+        case HTTPException(status_code=status) if status != 404:
             return status, error.detail, "The site only reads the store. Follow its links."
-        case StarletteHTTPException() | RequestValidationError():
+        case HTTPException() | RequestValidationError():
             return 404, "Not found", "No page has this address. A dataset is at /OWNER/NAME."
     fault = redacted(f"{type(error).__name__}: {first_line(error)}")
     return 500, "Something went wrong", f"Unexpected {fault}. The server's output shows where."

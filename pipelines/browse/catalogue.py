@@ -54,7 +54,9 @@ def _dataset(history: ReleaseHistory) -> Dataset | None:
             raise history.lost(latest.version)
     except RlprepError as error:
         return Dataset(name=history.name, error=str(error))
-    return shown and Dataset(
+    if shown is None:
+        return None
+    return Dataset(
         name=history.name,
         is_latest=latest is not None,
         checked_at=latest.resolved_at if latest else None,

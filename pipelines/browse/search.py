@@ -43,7 +43,8 @@ def check(release: Release, query: Query, *, rejected: bool) -> None:
 def hits(shards: tuple[Shard, ...], query: Query, *, rejected: bool) -> Numbers:
     """Only the columns that the query needs are read. The answer is kept for the next page."""
     paths = _REJECTED_PATHS if rejected else _PATHS
-    columns, conditions = [], []
+    columns: list[str] = []
+    conditions = []
     if query.text and rejected:
         columns += REJECTED_TEXTS
         conditions.append(holds(query.text, pl.selectors.by_name(*columns, require_all=False)))

@@ -32,7 +32,8 @@ def open_parquet(release: Release, file: DataFile) -> Iterator[pq.ParquetFile]:
     stored = _Stored(history.url(version, file.name), file, release)
     is_local = isinstance(history.objects, LocalObjects)
     try:
-        with pa.OSFile(stored.url) if is_local else pa.PythonFile(_Remote(stored), "r") as source:
+        source = pa.OSFile(stored.url, "r") if is_local else pa.PythonFile(_Remote(stored), "r")
+        with source:
             parquet = pq.ParquetFile(source, pre_buffer=False)
             if parquet.metadata.num_rows != file.rows:
                 raise history.damaged(version, file)
