@@ -5,6 +5,7 @@ import json
 import os
 import re
 import signal
+import time
 from pathlib import Path
 
 import httpx
@@ -310,6 +311,19 @@ def test_the_ui_has_a_form_that_describes_every_option_and_starts_a_run(api, bro
         assert name.strip("_") in browser.text
     field = "//*[starts-with(text(), 'A built-in source')]/following::textarea"
     browser.find_element(By.XPATH, field).send_keys("recipes/rare.yaml")
-    browser.find_element(By.CSS_SELECTOR, "button[type=submit]").click()
-    (run,) = eventually(lambda: api.runs("openai/aqua_rat.sample"), lambda: browser.text)
+    form = {"deployment_id": {"any_": [api.deployments()["form"]["id"]]}}
+    before = len(api.find("flow_runs", flow_runs=form))
+
+    def is_submitted():
+        """The UI takes in typed text after a delay, and drops a click that comes before that."""
+        if len(api.find("flow_runs", flow_runs=form)) > before:
+            return True
+        time.sleep(2)
+        for button in browser.find_elements(By.CSS_SELECTOR, "button[type=submit]:enabled"):
+            button.click()
+        time.sleep(3)
+        return False
+
+    eventually(is_submitted, lambda: browser.text)
+    run, *_ = eventually(lambda: api.runs("openai/aqua_rat.sample"))
     assert api.ended(run)["state_name"] == "Published"
