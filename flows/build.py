@@ -2,9 +2,10 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, cast
 
-from prefect import State, flow, get_client, get_run_logger
+from prefect import State, flow, get_run_logger
+from prefect.client.orchestration import SyncPrefectClient
 from prefect.context import FlowRunContext
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Completed
@@ -69,8 +70,8 @@ def _this_run() -> FlowRun | None:
     deployment = None
     if run.deployment_id:
         try:
-            with get_client(sync_client=True) as client:
-                deployment = client.read_deployment(run.deployment_id).name
+            client = cast(SyncPrefectClient, context.client)
+            deployment = client.read_deployment(run.deployment_id).name
         except ObjectNotFound:  # Its recipe was removed after this run had begun.
             deployment = str(run.deployment_id)
     return FlowRun(id=str(run.id), name=run.name, deployment=deployment)
