@@ -17,6 +17,7 @@ from rlprep.schemas.values import anchored
 _MAX_BYTES = 1 << 20
 _MAX_DEPTH = 8
 _NOTHING = ("", "~", "null", "Null", "NULL")
+_INPUT_KEYS = {"from", "from_", "revision", "sample"}
 _WORDING = ("question", "system", "instruction", "answer_after", "answer_pattern")
 
 
@@ -60,11 +61,16 @@ def load_recipe(path: Path, overrides: Mapping[str, object] | None = None) -> Re
         # Editors and web pages put in no-break spaces, which YAML would take for part of a key.
         text = decoded(path.read_bytes())
         text = re.sub(r"(?m)^[ \xa0]+|(?<=[:-])\xa0|\xa0+$", lambda m: " " * len(m[0]), text)
-        recipe = Recipe.model_validate(_keys(text)).anchored(path.absolute().parent)
-        options = dict(overrides or {})
+        keys, options = _keys(text), dict(overrides or {})
         if options.get("from"):
             options["from"] = anchored(options["from"], Path.cwd())
-        return recipe.overridden(options)
+        if options.get("sample") is False and "sample" not in keys:
+            del options["sample"]  # It chooses no input, so the file's stays.
+        # A key may need an option, as `min_pass_rate` needs `rollouts`, so they are checked
+        # together. The options are then applied again, because their paths are not the file's.
+        chosen = _INPUT_KEYS if keys.keys() & _INPUT_KEYS else set()
+        keys |= {key: value for key, value in options.items() if key not in chosen}
+        return Recipe.model_validate(keys).anchored(path.absolute().parent).overridden(options)
     except OSError as error:
         raise UsageError(f"Can't read the recipe {path}: {error.strerror}.") from error
     except ValidationError as error:
