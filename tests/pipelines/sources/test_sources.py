@@ -200,6 +200,12 @@ def test_a_source_is_found_by_name_or_hub_id(dataset):
     assert find_source(dataset).name == AQUA
 
 
+@pytest.mark.parametrize("path", ["quiz.csv", "data/*.jsonl.gz", "s3://bucket/rows", "/"])
+def test_a_path_of_data_is_told_how_to_become_a_dataset(path):
+    with pytest.raises(UsageError, match=r"is the path of data.*`rlprep new dataset`"):
+        find_source(path)
+
+
 def test_an_unknown_source_gets_a_suggestion():
     with pytest.raises(UsageError) as caught:
         find_source("gsm8k")
