@@ -11,6 +11,7 @@ from prefect.settings import get_current_settings
 from prefect.states import Failed
 
 from rlprep.flows import webhook
+from rlprep.flows.remedies import for_this_run
 from rlprep.flows.terminal import say
 from rlprep.pipelines.errors import RlprepError, first_line, redacted
 
@@ -18,7 +19,7 @@ from rlprep.pipelines.errors import RlprepError, first_line, redacted
 def failed(error: Exception) -> State[Any]:
     """A failed state that shows only our message. The flow's caller still gets the error."""
     if isinstance(error, RlprepError):
-        message = details = str(error)
+        message = details = for_this_run(str(error))
     else:
         message = redacted(f"Unexpected {type(error).__name__}: {first_line(error)}.")
         details = redacted("".join(traceback.format_exception(error)))

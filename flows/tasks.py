@@ -1,5 +1,6 @@
 """A build's work as Prefect tasks."""
 
+import logging
 from collections.abc import Callable, Generator, Iterable
 from functools import partial
 from itertools import islice
@@ -11,6 +12,7 @@ from prefect.client.schemas.objects import State, TaskRun
 from prefect.futures import PrefectFuture, as_completed
 from prefect.task_runners import TaskRunner as PrefectTaskRunner
 
+from rlprep.flows.remedies import for_this_run
 from rlprep.pipelines.errors import RlprepError
 from rlprep.pipelines.runner import (
     RETRY_DELAYS,
@@ -28,6 +30,11 @@ def _should_retry(_: Task[..., Any], run: TaskRun, state: State[Any]) -> bool:
     return isinstance(state.data, BaseException) and worth_retrying(state.data, run.run_count)
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """A line for each task that completed would bury the run's own. Retries and failures stay."""
+    return record.msg != "Finished in state Completed()"
+
+
 @task(
     retries=len(RETRY_DELAYS),
     retry_delay_seconds=list(RETRY_DELAYS),
@@ -38,9 +45,11 @@ def _should_retry(_: Task[..., Any], run: TaskRun, state: State[Any]) -> bool:
 )
 def _task(work: Callable[[], Any]) -> Any:
     """Its one argument is a callable, so Prefect has no data to walk through or record."""
+    logging.getLogger("prefect.task_runs").addFilter(_is_news)  # This may be a Ray worker.
     try:
         return attempt(work)
     except RlprepError as error:
+        error.args = (for_this_run(str(error)),)
         # Prefect logs the chain of causes, and a library's own message may quote a secret.
         raise error from None
 
