@@ -8,9 +8,11 @@ import logging
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
+from uuid import UUID
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
+    from prefect.runner import Runner
 
 
 def server_app(*, ephemeral: bool) -> "FastAPI":
@@ -51,6 +53,11 @@ def flush_logs_and_events(timeout: float) -> None:
     logging.getLogger(EventsWorker.__name__).setLevel(logging.ERROR)
     APILogWorker.drain_all(timeout=timeout)
     EventsWorker.drain_all(timeout=timeout)
+
+
+def runs_held_by(runner: "Runner") -> set[UUID]:
+    """The runs that this runner is starting or running. The server doesn't know whose a run is."""
+    return set(runner._scheduled_run_poller._submitting_flow_run_ids)
 
 
 def check_cron_fires(cron: str) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 from uuid import UUID
@@ -10,7 +11,7 @@ from uuid import UUID
 from prefect import Flow
 from prefect.client.orchestration import PrefectClient
 from prefect.client.schemas.actions import DeploymentScheduleCreate, DeploymentUpdate
-from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
+from prefect.client.schemas.filters import DeploymentFilter
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.exceptions import ObjectNotFound
@@ -20,9 +21,10 @@ from prefect.types.entrypoint import EntrypointType
 
 from rlprep.flows import webhook
 from rlprep.flows.markdown import block, span
-from rlprep.flows.service import form, profiles
+from rlprep.flows.service import endings, form, profiles
 from rlprep.flows.service.builds import from_form, from_recipe
 from rlprep.flows.service.folder import BrokenRecipe, Entry, ValidRecipe
+from rlprep.flows.service.own_schedule import SLUG, VERSION, oldest_unnamed, own_schedule
 from rlprep.flows.service.settings import Settings
 from rlprep.flows.service.upkeep import upkeep
 from rlprep.flows.terminal import say, say_warnings
@@ -35,7 +37,6 @@ _ENTRYPOINTS = (
     "flows.service.profiles.from_form",
     "flows.service.upkeep.upkeep",
 )
-_UNFINISHED = ["PENDING", "RUNNING", "CANCELLING"]
 _INTERRUPTED = "`rlprep serve` ended without stopping this run."
 
 
@@ -47,6 +48,7 @@ class Deployments:
         self._applied: dict[str, Entry] = {}
         self._stores: list[str] = []
         self._ids: set[UUID] = set()
+        self._last_start: datetime | None = None
 
     async def take_over(self) -> None:
         """Mark an earlier service's unfinished runs as crashed, and register the forms."""
@@ -54,13 +56,12 @@ class Deployments:
         for deployment in earlier:
             # This drops the runs that fell due meanwhile, which would all build the same release.
             await self._client.pause_deployment(deployment.id)
-        unfinished = FlowRunFilter.model_validate(
-            {
-                "deployment_id": {"any_": [deployment.id for deployment in earlier]},
-                "state": {"type": {"any_": _UNFINISHED}},
-            }
-        )
-        for run in await self._client.read_flow_runs(flow_run_filter=unfinished) if earlier else ():
+        with suppress(ObjectNotFound):  # An older service scheduled upkeep last, as it started.
+            schedule = oldest_unnamed(await self._client.read_deployment_by_name("upkeep/stores"))
+            self._last_start = schedule.created if schedule else None
+        ids = [deployment.id for deployment in earlier]
+        await endings.settle_cancelling(self._client, ids)
+        for run in await endings.runs_in(self._client, ids, "PENDING", "RUNNING"):
             await self._client.set_flow_run_state(run.id, Crashed(message=_INTERRUPTED), force=True)
             await _notify(webhook.Notice("crashed", run.name, _INTERRUPTED))
 
@@ -93,6 +94,12 @@ class Deployments:
             with suppress(ObjectNotFound):
                 await self._client.pause_deployment(deployment_id)
 
+    async def settle_runs(self) -> None:
+        await endings.settle_cancelling(self._client, self._ids, endings.STOP_TIME)
+
+    async def settle_stopped_runs(self) -> None:
+        await endings.settle_cancelling(self._client, [each.id for each in await self._ours()])
+
     async def _add_form(self, flow: Flow[..., Any], name: str, schema: dict[str, Any]) -> None:
         update = DeploymentUpdate(parameter_openapi_schema=schema)
         await self._client.update_deployment(await self._add(flow, name), update)
@@ -103,14 +110,17 @@ class Deployments:
             name,
             entry.schedule,
             parameters={"path": str(entry.path)},
-            description=f"Builds {span(entry.release_name)} from {span(str(entry.path))}.",
+            description=(
+                f"Builds {span(entry.release_name)} from {span(str(entry.path))}. A schedule "
+                f"called `{SLUG}` is the recipe's, so change it there. Any that you add are kept."
+            ),
         )
         cron = entry.schedule
         when = f"at {cron.cron} ({cron.timezone})" if cron else "on request"
         say(f"  {name}: builds {entry.release_name} {when}", stderr=True)
 
     async def _add_broken(self, name: str, entry: BrokenRecipe) -> None:
-        """A broken recipe stays in the UI, with its error and no schedule."""
+        """A broken recipe stays in the UI, with its error and without its own schedule."""
         await self._add(
             from_recipe,
             name,
@@ -129,11 +139,27 @@ class Deployments:
         tags: tuple[str, ...] = (),
         **details: Any,
     ) -> UUID:
+        schedules = [DeploymentScheduleCreate(schedule=schedule, slug=SLUG)] if schedule else []
+        with suppress(ObjectNotFound):
+            present = await self._client.read_deployment_by_name(f"{flow.name}/{name}")
+            ours = own_schedule(present, schedule, self._last_start)
+            # An update replaces all schedules, unless each has a slug: then it removes none.
+            schedules += [
+                DeploymentScheduleCreate(
+                    **each.model_dump(include={"active", "parameters", "slug"}),
+                    schedule=each.schedule,
+                )
+                for each in present.schedules
+                if each is not ours and each.slug != SLUG
+            ]
+            if ours and not (schedule and ours.slug):
+                await self._client.delete_deployment_schedule(present.id, ours.id)
         # Given only an entrypoint, Prefect would look for it in the working directory first.
         deployment_id = await self._runner.aadd_flow(
             flow,
             name,
-            schedules=[DeploymentScheduleCreate(schedule=schedule)] if schedule else [],
+            schedules=schedules,
+            version=VERSION,
             paused=False,
             tags=[TAG, *tags],
             entrypoint_type=EntrypointType.MODULE_PATH,  # A wheel has no file under the cwd.

@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 
 from prefect import get_client
 from prefect.runner import Runner
@@ -10,6 +11,7 @@ from prefect.settings import get_current_settings
 
 from rlprep.flows.server.reachable import why_unusable
 from rlprep.flows.service.deployments import Deployments
+from rlprep.flows.service.endings import cancel_unfinished
 from rlprep.flows.service.folder import read_folder, snapshot
 from rlprep.flows.service.schedule import cron_schedule
 from rlprep.flows.service.settings import Settings
@@ -40,6 +42,8 @@ async def run(settings: Settings, announce: Callable[[], None], stop: threading.
         previous = seen
         while not (stop.is_set() or polling.done()):
             await asyncio.wait([polling], timeout=_WATCH_SECONDS)
+            with suppress(Exception):  # The next round tries again.
+                await deployments.settle_runs()
             present = snapshot(settings.recipes)
             # Wait until the folder stops changing, so that no file is read while it is being saved.
             if present == previous != seen:
@@ -55,5 +59,9 @@ async def run(settings: Settings, announce: Callable[[], None], stop: threading.
             if cause := await asyncio.to_thread(why_unusable):
                 raise ServiceError(f"it can't record that it stops: {cause}.")
             await deployments.pause()
+            await cancel_unfinished(client, runner)
             await runner.astop()
+            await cancel_unfinished(client, runner)  # It may have taken up another meanwhile.
+            await polling
+            await deployments.settle_stopped_runs()
         await polling

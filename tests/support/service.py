@@ -59,6 +59,22 @@ class Api:
         path = f"/deployments/{self.deployments()[deployment]['id']}/create_flow_run"
         return self.call("POST", path, {"parameters": parameters})
 
+    def cancel(self, run: dict) -> None:
+        """The UI's request, which is forced."""
+        body = {"state": {"type": "CANCELLING"}, "force": True}
+        self.call("POST", f"/flow_runs/{run['id']}/set_state", body)
+
+    def add_schedule(self, deployment: str, cron: str, **details: object) -> None:
+        path = f"/deployments/{self.deployments()[deployment]['id']}/schedules"
+        self.call("POST", path, [{"schedule": {"cron": cron, "timezone": "UTC"}, **details}])
+
+    def crons(self, deployment: str) -> dict[str, str | None]:
+        """The slug of each cron line. No line may stand twice."""
+        schedules = self.deployments()[deployment]["schedules"]
+        found = {each["schedule"]["cron"]: each["slug"] for each in schedules}
+        assert len(found) == len(schedules)
+        return found
+
     def ended(self, run: dict) -> dict:
         def read() -> dict:
             return self.call("GET", f"/flow_runs/{run['id']}")

@@ -29,6 +29,7 @@ def test_a_killed_service_leaves_nothing_running_and_the_next_keeps_its_history(
         with serving(tmp_path, env) as service:
             assert httpx.post(f"{service.api.url}/api/flows/filter").status_code == 401
             assert httpx.get(service.browse_url, timeout=PATIENCE).status_code == 401
+            service.api.add_schedule("kept", "0 5 29 2 *")
             proxy.fail_next("hang", "hang")
             cut_short = service.api.start("form", dataset=GSM8K, sample=True, store=minio.bucket())
             eventually(proxy.hanging.is_set, lambda: service.output)
@@ -50,6 +51,7 @@ def test_a_killed_service_leaves_nothing_running_and_the_next_keeps_its_history(
             api = service.api
             assert api.deployments().keys() == {"form", "profile-form", "kept", "stores"}
             assert not any(each["paused"] for each in api.deployments().values())
+            assert api.crons("kept") == {"0 3 29 2 *": "rlprep", "0 5 29 2 *": None}
             assert api.ended(cut_short)["state_type"] == "CANCELLED"
             assert api.ended(abandoned)["state_type"] == "CRASHED"
 
@@ -64,11 +66,15 @@ def test_a_killed_service_leaves_nothing_running_and_the_next_keeps_its_history(
             assert "The webhook was not told" in api.logs(run)
             assert PASSWORD not in f"{result} {api.logs(run)}"
 
+            # A run whose process is still loading dies of the runner's SIGTERM.
+            api.start("form", dataset=GSM8K, sample=True)
+            eventually(lambda: "spawn_main" in str(service.family()))
             family = service.family()
             service.process.send_signal(signal.SIGTERM)
             assert service.process.wait() == 0
             assert not family.keys() & process_table().keys()
             assert "Traceback" not in service.output
+            assert "[Crashed]" not in service.output
 
 
 def test_a_service_outlives_its_browser_but_not_its_server_and_says_so(tmp_path):

@@ -41,7 +41,9 @@ def published(site, api):
 
 @pytest.fixture(scope="module")
 def failed(site, api):
-    copy = gsm8k_repo(site.folder / "invalid", train=[gsm8k_row(HOSTILE, "")], test=TEST_ROWS)
+    copy = gsm8k_repo(
+        site.folder / "invalid", train=[gsm8k_row(HOSTILE, ""), *gsm8k_rows(1)], test=TEST_ROWS
+    )
     return api.ended(api.start("form", dataset=GSM8K, from_=str(copy), name="acme/invalid"))
 
 
@@ -96,9 +98,10 @@ def test_a_schedule_fires_then_is_unchanged_then_picks_up_an_edit(site, api, cli
         assert [each["splits"]["train"]["published"] for each in (before, after)] == [6, 9]
 
         deployment = api.deployments()["often"]
+        api.add_schedule("often", "0 5 29 2 *")
         recipe.write_text("dataset: [")
         eventually(lambda: "broken" in api.deployments()["often"]["tags"])
-        assert api.deployments()["often"]["schedules"] == []
+        assert api.crons("often") == {"0 5 29 2 *": None}
     finally:
         recipe.unlink()
     eventually(lambda: "often" not in api.deployments())
@@ -112,6 +115,7 @@ def test_a_schedule_fires_then_is_unchanged_then_picks_up_an_edit(site, api, cli
 
 def test_a_run_shows_its_counts_examples_and_verl_arguments(api, published):
     assert (published["name"], published["state_name"]) == ("acme/hostile", "Published")
+    assert "Finished in state Completed()" not in api.logs(published)
     artifacts = api.artifacts(published)
     assert "11 of 12 rows" in artifacts["acme-hostile-release"]["description"]
     assert artifacts["acme-hostile-counts"]["description"] == "Rejected: 1 duplicate."
@@ -140,12 +144,23 @@ def test_a_failure_says_why_and_reaches_the_webhook_whose_url_stays_secret(site,
     message = failed["state"]["message"]
     assert failed["state_type"] == "FAILED"
     assert message.startswith("Nothing was published")
+    assert "raise `max_invalid`" in message
+    assert "--max-invalid" not in api.logs(failed)
     assert "Error" not in message
+    assert HOSTILE[:60] in message
     (post,) = eventually(lambda: site.webhook.about(failed))
     assert (post["event"], post["name"], post["message"]) == ("failed", "acme/invalid", message)
     kinds = ("flow_runs", "deployments", "logs", "artifacts")
     records = f"{[api.find(kind) for kind in kinds]} {site.service.output} {site.service.family()}"
     assert [secret for secret in (WEBHOOK_SECRET, SECRET) if secret in records] == []
+
+
+def test_a_run_that_is_cancelled_after_its_end_keeps_its_ending(api, published, failed):
+    for run in (published, failed):
+        api.cancel(run)
+    for run in (published, failed):
+        state = api.ended(run)["state"]
+        assert (state["name"], state["message"]) == (run["state_name"], run["state"]["message"])
 
 
 def test_runs_of_one_name_queue_and_a_killed_one_notifies_and_frees_its_slot(
@@ -309,6 +324,13 @@ def test_the_ui_has_a_form_that_describes_every_option_and_starts_a_run(api, bro
         assert name.strip("_") in browser.text
     field = "//*[starts-with(text(), 'A built-in source')]/following::textarea"
     browser.find_element(By.XPATH, field).send_keys("recipes/rare.yaml")
+    field = "//*[starts-with(text(), 'Replace the instruction')]/following::textarea"
+    browser.find_element(By.XPATH, field).send_keys('""')
+    browser.find_element(By.CSS_SELECTOR, "[aria-label='Select promote']").click()
+    option = "//*[@role='option'][contains(., 'false')]"
+    eventually(lambda: browser.find_elements(By.XPATH, option))[0].click()
     browser.find_element(By.CSS_SELECTOR, "button[type=submit]").click()
     (run,) = eventually(lambda: api.runs("openai/aqua_rat.sample"), lambda: browser.text)
+    sent = {key: value for key, value in run["parameters"].items() if value not in (None, [], {})}
+    assert sent == {"dataset": "recipes/rare.yaml", "instruction": '""', "promote": False}
     assert api.ended(run)["state_name"] == "Published"

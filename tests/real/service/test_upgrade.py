@@ -14,11 +14,22 @@ OLD_ENTRYPOINTS = {
     "removed": "flows.service.builds.from_recipe",
     "stores": "flows.service.upkeep.upkeep",
 }
+USERS_CRON = "0 5 29 2 *"
 USERS_ENTRYPOINTS = {"etl": "flows.etl.nightly", "lookalike": "flows.service.builds.nightly"}
 
 
 def add_run(api, deployment, state):
     return api.call("POST", f"/deployments/{deployment['id']}/create_flow_run", {"state": state})
+
+
+def take_slugs_off(api, name):
+    """Make the deployment's schedules anew, as a service did that gave them no slug."""
+    deployment = api.deployments()[name]
+    path = f"/deployments/{deployment['id']}"
+    api.call("PATCH", path, {"version": "0123abcd"})
+    for each in deployment["schedules"]:
+        api.call("DELETE", f"{path}/schedules/{each['id']}")
+        api.add_schedule(name, each["schedule"]["cron"])
 
 
 def add_users_deployments(api, recipes):
@@ -35,6 +46,7 @@ def test_an_upgraded_service_adopts_its_old_deployments_and_no_others(tmp_path, 
     for name in ("kept", "removed"):
         text = f"dataset: {GSM8K}\nsample: true\nschedule: 0 {hour} * * *"
         (recipes / f"{name}.yaml").write_text(text)
+    (recipes / "unscheduled.yaml").write_text(f"dataset: {GSM8K}")
     flags = [f"--store={tmp_path / 'store'}"]
 
     with serving(tmp_path, {}, *flags) as service:
@@ -48,15 +60,24 @@ def test_an_upgraded_service_adopts_its_old_deployments_and_no_others(tmp_path, 
             path = f"/deployments/{api.deployments()[name]['id']}"
             api.call("PATCH", path, {"entrypoint": entrypoint})
         api.call("POST", f"/deployments/{api.deployments()['lookalike']['id']}/pause_deployment")
+        for name in ("kept", "unscheduled", "stores"):
+            take_slugs_off(api, name)
+        api.add_schedule("kept", USERS_CRON, active=False)
+        api.add_schedule("unscheduled", USERS_CRON)
+        api.add_schedule("form", USERS_CRON, slug="mine", parameters={"dataset": GSM8K})
         before = api.deployments()
+        late = add_run(api, before["kept"], {"type": "COMPLETED", "name": "Unchanged"})
         abandoned = add_run(api, before["kept"], {"type": "PENDING"})
         users_run = add_run(api, before["etl"], {"type": "PENDING"})
         due = {"scheduled_time": (datetime.now(UTC) + timedelta(seconds=20)).isoformat()}
         scheduled = add_run(api, before["kept"], {"type": "SCHEDULED", "state_details": due})
+        api.cancel(late)
         service.process.send_signal(signal.SIGTERM)
         assert service.process.wait() == 0
 
     (recipes / "removed.yaml").unlink()
+    text = f"dataset: {GSM8K}\nsample: true\nschedule: 1 {hour} * * *"
+    (recipes / "kept.yaml").write_text(text)
     with serving(tmp_path, {}, *flags) as service:
         api = service.api
         after = api.deployments()
@@ -69,6 +90,15 @@ def test_an_upgraded_service_adopts_its_old_deployments_and_no_others(tmp_path, 
         assert all(after[name] == before[name] for name in USERS_ENTRYPOINTS)
         assert api.call("GET", f"/flow_runs/{users_run['id']}")["state_type"] == "PENDING"
 
+        assert api.crons("kept") == {f"1 {hour} * * *": "rlprep", USERS_CRON: None}
+        assert [each["active"] for each in after["kept"]["schedules"] if not each["slug"]] == [
+            False
+        ]
+        assert api.crons("unscheduled") == {USERS_CRON: None}
+        assert api.crons("stores") == {"30 4 * * 0": "rlprep"}
+        assert [each["parameters"] for each in after["form"]["schedules"]] == [{"dataset": GSM8K}]
+
+        assert api.ended(late)["state_name"] == "Unchanged"
         assert api.ended(abandoned)["state_type"] == "CRASHED"
         assert api.ended(scheduled)["state_type"] == "COMPLETED"
         eventually(lambda: NAME in service.output.partition("Serving on")[2])  # It ran here.
