@@ -15,6 +15,7 @@ from rlprep.api.release import stored
 from rlprep.flows.artifacts import headline, record_release
 from rlprep.flows.hooks import failed, log_ending, notify
 from rlprep.flows.locks import build_lock
+from rlprep.flows.remedies import for_this_run
 from rlprep.flows.tasks import TaskRunner
 from rlprep.pipelines.releases.summary import Summary
 from rlprep.pipelines.runner import Cluster, Progress, no_progress, worker_count
@@ -49,7 +50,8 @@ def run_build(recipe: Recipe, ray: str | None) -> State[Summary]:
     name_run(name)
     with build_lock(name), _cluster(ray) as cluster:
         release = publish(recipe, TaskRunner(progress.get(), worker_count()), cluster, _this_run())
-    summary = release.summary
+    warnings = tuple(map(for_this_run, release.warnings))
+    summary = release.summary.model_copy(update={"warnings": warnings})
     logger = get_run_logger()
     for warning in summary.warnings:
         logger.warning("%s", warning)

@@ -1,7 +1,6 @@
 """Reports how a run ended: in its state, in the service's output, and to the webhook."""
 
 import traceback
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -12,14 +11,15 @@ from prefect.settings import get_current_settings
 from prefect.states import Failed
 
 from rlprep.flows import webhook
+from rlprep.flows.remedies import for_this_run
 from rlprep.flows.terminal import say
 from rlprep.pipelines.errors import RlprepError, first_line, redacted
 
 
-def failed(error: Exception, reword: Callable[[str], str] = str) -> State[Any]:
+def failed(error: Exception) -> State[Any]:
     """A failed state that shows only our message. The flow's caller still gets the error."""
     if isinstance(error, RlprepError):
-        message = details = reword(str(error))
+        message = details = for_this_run(str(error))
     else:
         message = redacted(f"Unexpected {type(error).__name__}: {first_line(error)}.")
         details = redacted("".join(traceback.format_exception(error)))

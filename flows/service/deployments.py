@@ -1,17 +1,17 @@
 """The service's deployments on the server: the forms, each recipe, and upkeep."""
 
 import asyncio
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 from uuid import UUID
 
-from prefect import Flow, State
+from prefect import Flow
 from prefect.client.orchestration import PrefectClient
 from prefect.client.schemas.actions import DeploymentScheduleCreate, DeploymentUpdate
-from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
-from prefect.client.schemas.objects import FlowRun
+from prefect.client.schemas.filters import DeploymentFilter
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.exceptions import ObjectNotFound
@@ -21,9 +21,10 @@ from prefect.types.entrypoint import EntrypointType
 
 from rlprep.flows import webhook
 from rlprep.flows.markdown import block, span
-from rlprep.flows.service import form, profiles
+from rlprep.flows.service import endings, form, profiles
 from rlprep.flows.service.builds import from_form, from_recipe
 from rlprep.flows.service.folder import BrokenRecipe, Entry, ValidRecipe
+from rlprep.flows.service.own_schedule import SLUG, VERSION, oldest_unnamed, own_schedule
 from rlprep.flows.service.settings import Settings
 from rlprep.flows.service.upkeep import upkeep
 from rlprep.flows.terminal import say, say_warnings
@@ -36,9 +37,6 @@ _ENTRYPOINTS = (
     "flows.service.profiles.from_form",
     "flows.service.upkeep.upkeep",
 )
-_UNFINISHED = ["PENDING", "RUNNING", "CANCELLING"]
-_SLUG = "rlprep"
-"""Marks the schedule that the service gave a deployment. Any other is a user's, and stays."""
 _INTERRUPTED = "`rlprep serve` ended without stopping this run."
 
 
@@ -50,6 +48,7 @@ class Deployments:
         self._applied: dict[str, Entry] = {}
         self._stores: list[str] = []
         self._ids: set[UUID] = set()
+        self._last_start: datetime | None = None
 
     async def take_over(self) -> None:
         """Mark an earlier service's unfinished runs as crashed, and register the forms."""
@@ -57,9 +56,12 @@ class Deployments:
         for deployment in earlier:
             # This drops the runs that fell due meanwhile, which would all build the same release.
             await self._client.pause_deployment(deployment.id)
-        ids = {deployment.id for deployment in earlier}
-        await self.restore_endings(ids)
-        for run in await self._runs(ids, _UNFINISHED):
+        with suppress(ObjectNotFound):  # An older service scheduled upkeep last, as it started.
+            schedule = oldest_unnamed(await self._client.read_deployment_by_name("upkeep/stores"))
+            self._last_start = schedule.created if schedule else None
+        ids = [deployment.id for deployment in earlier]
+        await endings.settle_cancelling(self._client, ids)
+        for run in await endings.runs_in(self._client, ids, "PENDING", "RUNNING"):
             await self._client.set_flow_run_state(run.id, Crashed(message=_INTERRUPTED), force=True)
             await _notify(webhook.Notice("crashed", run.name, _INTERRUPTED))
 
@@ -86,25 +88,17 @@ class Deployments:
             await self._add(upkeep, "stores", self._upkeep, parameters={"stores": stores})
             self._stores = stores
 
-    async def restore_endings(self, ids: Collection[UUID] | None = None) -> None:
-        """Give its real ending back to each run that was cancelled after it had ended."""
-        for run in await self._runs(self._ids if ids is None else ids, ["CANCELLING"]):
-            states = await self._client.read_flow_run_states(run.id)
-            *earlier, _ = sorted(states, key=lambda state: state.timestamp)
-            if earlier and (last := earlier[-1]).is_final():
-                ending: State[Any] = State(type=last.type, name=last.name, message=last.message)
-                await self._client.set_flow_run_state(run.id, ending, force=True)
-
-    async def _runs(self, ids: Collection[UUID], types: list[str]) -> list[FlowRun]:
-        wanted = {"deployment_id": {"any_": list(ids)}, "state": {"type": {"any_": types}}}
-        chosen = FlowRunFilter.model_validate(wanted)
-        return await self._client.read_flow_runs(flow_run_filter=chosen) if ids else []
-
     async def pause(self) -> None:
         """Pause the schedules, so that no runs pile up while the service is down."""
         for deployment_id in self._ids:
             with suppress(ObjectNotFound):
                 await self._client.pause_deployment(deployment_id)
+
+    async def settle_runs(self) -> None:
+        await endings.settle_cancelling(self._client, self._ids, endings.STOP_TIME)
+
+    async def settle_stopped_runs(self) -> None:
+        await endings.settle_cancelling(self._client, [each.id for each in await self._ours()])
 
     async def _add_form(self, flow: Flow[..., Any], name: str, schema: dict[str, Any]) -> None:
         update = DeploymentUpdate(parameter_openapi_schema=schema)
@@ -116,14 +110,17 @@ class Deployments:
             name,
             entry.schedule,
             parameters={"path": str(entry.path)},
-            description=f"Builds {span(entry.release_name)} from {span(str(entry.path))}.",
+            description=(
+                f"Builds {span(entry.release_name)} from {span(str(entry.path))}. A schedule "
+                f"called `{SLUG}` is the recipe's, so change it there. Any that you add are kept."
+            ),
         )
         cron = entry.schedule
         when = f"at {cron.cron} ({cron.timezone})" if cron else "on request"
         say(f"  {name}: builds {entry.release_name} {when}", stderr=True)
 
     async def _add_broken(self, name: str, entry: BrokenRecipe) -> None:
-        """A broken recipe stays in the UI, with its error and no schedule."""
+        """A broken recipe stays in the UI, with its error and without its own schedule."""
         await self._add(
             from_recipe,
             name,
@@ -142,38 +139,34 @@ class Deployments:
         tags: tuple[str, ...] = (),
         **details: Any,
     ) -> UUID:
-        wanted = await self._users_schedules(f"{flow.name}/{name}")
-        wanted += [DeploymentScheduleCreate(schedule=schedule, slug=_SLUG)] if schedule else []
+        schedules = [DeploymentScheduleCreate(schedule=schedule, slug=SLUG)] if schedule else []
+        with suppress(ObjectNotFound):
+            present = await self._client.read_deployment_by_name(f"{flow.name}/{name}")
+            ours = own_schedule(present, schedule, self._last_start)
+            # An update replaces all schedules, unless each has a slug: then it removes none.
+            schedules += [
+                DeploymentScheduleCreate(
+                    **each.model_dump(include={"active", "parameters", "slug"}),
+                    schedule=each.schedule,
+                )
+                for each in present.schedules
+                if each is not ours and each.slug != SLUG
+            ]
+            if ours and not (schedule and ours.slug):
+                await self._client.delete_deployment_schedule(present.id, ours.id)
         # Given only an entrypoint, Prefect would look for it in the working directory first.
         deployment_id = await self._runner.aadd_flow(
             flow,
             name,
-            schedules=[],
+            schedules=schedules,
+            version=VERSION,
             paused=False,
             tags=[TAG, *tags],
             entrypoint_type=EntrypointType.MODULE_PATH,  # A wheel has no file under the cwd.
             **details,
         )
-        for left in await self._client.read_deployment_schedules(deployment_id):
-            await self._client.delete_deployment_schedule(deployment_id, left.id)
-        if wanted:
-            await self._client.create_deployment_schedules(deployment_id, wanted)
         self._ids.add(deployment_id)
         return deployment_id
-
-    async def _users_schedules(self, name: str) -> list[DeploymentScheduleCreate]:
-        try:
-            deployment = await self._client.read_deployment_by_name(name)
-        except ObjectNotFound:
-            return []
-        if deployment.entrypoint in _ENTRYPOINTS:  # The release that made it marked no schedule.
-            return []
-        fields = {"schedule", "active", "parameters", "slug"}
-        return [
-            DeploymentScheduleCreate(**{field: getattr(each, field) for field in fields})
-            for each in deployment.schedules
-            if each.slug != _SLUG
-        ]
 
     async def _ours(self) -> list[DeploymentResponse]:
         """The deployments that rlprep made. On a shared server, only this folder's count."""

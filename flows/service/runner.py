@@ -4,7 +4,6 @@ import asyncio
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import count
 
 from prefect import get_client
 from prefect.runner import Runner
@@ -12,6 +11,7 @@ from prefect.settings import get_current_settings
 
 from rlprep.flows.server.reachable import why_unusable
 from rlprep.flows.service.deployments import Deployments
+from rlprep.flows.service.endings import cancel_unfinished
 from rlprep.flows.service.folder import read_folder, snapshot
 from rlprep.flows.service.schedule import cron_schedule
 from rlprep.flows.service.settings import Settings
@@ -19,7 +19,6 @@ from rlprep.flows.terminal import say_warnings
 from rlprep.pipelines.errors import ServiceError, first_line, redacted
 
 _WATCH_SECONDS = 1
-_ROUNDS_BETWEEN_CHECKS = 3
 
 
 async def run(settings: Settings, announce: Callable[[], None], stop: threading.Event) -> None:
@@ -40,9 +39,11 @@ async def run(settings: Settings, announce: Callable[[], None], stop: threading.
             await asyncio.sleep(0.01)
         announce()
 
-        previous, rounds = seen, count(1)
+        previous = seen
         while not (stop.is_set() or polling.done()):
             await asyncio.wait([polling], timeout=_WATCH_SECONDS)
+            with suppress(Exception):  # The next round tries again.
+                await deployments.settle_runs()
             present = snapshot(settings.recipes)
             # Wait until the folder stops changing, so that no file is read while it is being saved.
             if present == previous != seen:
@@ -53,13 +54,14 @@ async def run(settings: Settings, announce: Callable[[], None], stop: threading.
                     warning = redacted(f"The recipes are not applied yet: {first_line(error)}.")
                     say_warnings([warning])
             previous = present
-            if next(rounds) % _ROUNDS_BETWEEN_CHECKS == 0:
-                with suppress(Exception):  # The runner's own polling reports a server that is down.
-                    await deployments.restore_endings()
 
         if not polling.done():
             if cause := await asyncio.to_thread(why_unusable):
                 raise ServiceError(f"it can't record that it stops: {cause}.")
             await deployments.pause()
+            await cancel_unfinished(client, runner)
             await runner.astop()
+            await cancel_unfinished(client, runner)  # It may have taken up another meanwhile.
+            await polling
+            await deployments.settle_stopped_runs()
         await polling
