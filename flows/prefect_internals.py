@@ -7,12 +7,11 @@ load and only a server's process needs `prefect.server`.
 import logging
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
-    from prefect.runner import Runner
 
 
 def server_app(*, ephemeral: bool) -> "FastAPI":
@@ -55,8 +54,8 @@ def flush_logs_and_events(timeout: float) -> None:
     EventsWorker.drain_all(timeout=timeout)
 
 
-def runs_held_by(runner: "Runner") -> set[UUID]:
-    """The runs that this runner is starting or running. The server doesn't know whose a run is."""
+def runs_held_by(runner: Any) -> set[UUID]:
+    """The runs that a `Runner` is starting or running. The server doesn't know whose a run is."""
     return set(runner._scheduled_run_poller._submitting_flow_run_ids)
 
 

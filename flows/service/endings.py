@@ -3,8 +3,10 @@
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from typing import Any
 from uuid import UUID
 
+from prefect import State
 from prefect.client.orchestration import PrefectClient
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import FlowRun
@@ -51,5 +53,5 @@ async def settle_cancelling(
         if before and before[-1].is_final():
             await client.set_flow_run_state(run.id, before[-1], force=True)
         elif not patience or datetime.now(UTC) - states[-1].timestamp > patience:
-            cancelled = Cancelled(message="The run was cancelled.")
+            cancelled: State[Any] = Cancelled(message="The run was cancelled.")
             await client.set_flow_run_state(run.id, cancelled, force=True)
