@@ -23,7 +23,7 @@ def test_a_reader_finds_tries_and_marks_rows_and_builds_with_the_table(rlprep, b
     browser.execute_cdp_cmd("Browser.setDownloadBehavior", downloads)
 
     def press(selector, *keys, then):
-        browser.find_element(By.CSS_SELECTOR, selector).send_keys(*keys, Keys.ENTER)
+        browser.type(By.CSS_SELECTOR, selector, *keys, Keys.ENTER)
         browser.wait_for_text(then)
 
     browser.get(url)
@@ -38,16 +38,16 @@ def test_a_reader_finds_tries_and_marks_rows_and_builds_with_the_table(rlprep, b
     press("[value=ban]", then="Banned")
     press("[name=q]", "is 7 plus", then="1\u20131 of 1")
     press(".row h2 a", then="Try a response")
-    browser.find_element(By.NAME, "response").send_keys("Add them.\n#### 8")
+    browser.type(By.NAME, "response", "Add them.\n#### 8")
     press("#try button", then="Answer read")
     assert browser.find_element(By.ID, "score").text == "1"
     press(".mark summary", then="Right answer")
-    browser.find_element(By.NAME, "note").send_keys("=1+1")
+    browser.type(By.NAME, "note", "=1+1")
     press("[name=answer]", "-5", then="Answer fixed to -5")
     press(".tabs [href$=review]", then="Your marks")
     browser.wait_for_text("train 25")
     press("#marks li:nth-child(2) button", then="Review 2")
-    browser.find_element(By.ID, "download").click()
+    browser.click(By.ID, "download")
     WebDriverWait(browser, 60, 0.1).until(lambda _: table.exists() and table.stat().st_size)
 
     assert browser.errors() == []

@@ -3,16 +3,27 @@
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pytest
+from selenium.common import (
+    ElementClickInterceptedException,
+    ElementNotInteractableException,
+    StaleElementReferenceException,
+)
 from selenium.webdriver import Chrome, ChromeOptions, ChromeService
+from selenium.webdriver.remote.webelement import WebElement
 from selenium.webdriver.support.wait import WebDriverWait
 
 from tests.support.ports import LOOPBACK
 
 _WAIT_SECONDS = 60
+_REDRAWN = (
+    StaleElementReferenceException,
+    ElementClickInterceptedException,
+    ElementNotInteractableException,
+)
 _FLAGS = (
     "--headless",
     "--disable-background-networking",
@@ -41,6 +52,20 @@ class Browser(Chrome):
         WebDriverWait(self, _WAIT_SECONDS, 0.1).until(
             lambda _: text in self.text, f"{text!r} never appeared"
         )
+
+    def on(self, by: str, selector: str, action: Callable[[WebElement], object]):
+        """Act on an element once it is there, and find it anew if the page redraws it meanwhile."""
+        wait = WebDriverWait(self, _WAIT_SECONDS, 0.1, _REDRAWN)
+        return wait.until(lambda _: [action(self.find_element(by, selector))], selector)[0]
+
+    def link(self, by: str, selector: str) -> str:
+        return self.on(by, selector, lambda found: found.get_attribute("href"))
+
+    def click(self, by: str, selector: str) -> None:
+        self.on(by, selector, WebElement.click)
+
+    def type(self, by: str, selector: str, *keys: str) -> None:
+        self.on(by, selector, lambda found: found.send_keys(*keys))
 
     def requests(self) -> list[str]:
         """The URLs that pages have asked for since the last call, answered or not."""

@@ -292,10 +292,9 @@ def test_the_ui_shows_a_run_with_its_stages_and_artifacts(api, published, browse
 def test_a_runs_page_links_to_its_release_in_the_browser(site, api, published, browser):
     browser.get(f"{api.url}/v2/runs/flow-run/{published['id']}?tab=Artifacts")
     browser.wait_for_text("acme-hostile-report")
-    card = browser.find_element(By.XPATH, "//a[contains(., 'acme-hostile-report')]")
-    browser.get(card.get_attribute("href"))
+    browser.get(browser.link(By.XPATH, "//a[contains(., 'acme-hostile-report')]"))
     browser.wait_for_text(site.service.browse_url)
-    link = browser.find_element(By.PARTIAL_LINK_TEXT, site.service.browse_url).get_attribute("href")
+    link = browser.link(By.PARTIAL_LINK_TEXT, site.service.browse_url)
     assert link in api.logs(published)
     assert httpx.get(link, timeout=PATIENCE).status_code == 200
     browser.get(link)
@@ -324,12 +323,11 @@ def test_the_ui_has_a_form_that_describes_every_option_and_starts_a_run(api, bro
     for name in BuildOptions.model_fields:
         assert name.strip("_") in browser.text
     field = "//*[starts-with(text(), 'A built-in source')]/following::textarea"
-    browser.find_element(By.XPATH, field).send_keys("recipes/rare.yaml")
+    browser.type(By.XPATH, field, "recipes/rare.yaml")
     field = "//*[starts-with(text(), 'Replace the instruction')]/following::textarea"
-    browser.find_element(By.XPATH, field).send_keys('""')
-    browser.find_element(By.CSS_SELECTOR, "[aria-label='Select promote']").click()
-    option = "//*[@role='option'][contains(., 'false')]"
-    eventually(lambda: browser.find_elements(By.XPATH, option))[0].click()
+    browser.type(By.XPATH, field, '""')
+    browser.click(By.CSS_SELECTOR, "[aria-label='Select promote']")
+    browser.click(By.XPATH, "//*[@role='option'][contains(., 'false')]")
     form = {"deployment_id": {"any_": [api.deployments()["form"]["id"]]}}
     before = len(api.find("flow_runs", flow_runs=form))
 
@@ -338,8 +336,7 @@ def test_the_ui_has_a_form_that_describes_every_option_and_starts_a_run(api, bro
         time.sleep(3)
         if len(api.find("flow_runs", flow_runs=form)) > before:
             return True
-        for button in browser.find_elements(By.CSS_SELECTOR, "button[type=submit]:enabled"):
-            button.click()
+        browser.execute_script("document.querySelector('button[type=submit]:enabled')?.click()")
         return False
 
     eventually(is_submitted, lambda: browser.text)
