@@ -5,6 +5,7 @@ import re
 from rlprep_verl.choices import words
 from rlprep_verl.choices.letters import Label, Options, past_separator
 from rlprep_verl.choices.mentions import Mention, Stance, mentions, sentence_end
+from rlprep_verl.notation.vocabulary import INTERJECTION
 
 _OPTION_CHARS = 2_000
 _BECAUSE = re.compile(words.BECAUSE)
@@ -16,7 +17,7 @@ _OWN_CLAUSE = re.compile(r" ?(?:(?:is|was|would|does|gives|has|ist|est?)\b|[ф╕нч
 _QUANTITY = re.compile(r"\d ?$")
 _NO_OPTION = re.compile(words.NO_OPTION)
 _THAT_IS_WRONG = re.compile(
-    r"[\W_]{0,8}(?i:(?:but|wait|no|actually|however|hmm)\W{1,3}){0,3}"
+    rf"[\W_]{{0,8}}(?:{INTERJECTION}\W{{1,3}}){{0,3}}"
     r"(?i:(?:that|this|it)(?: answer)?(?: is| was|['\u2019]s)"
     r" (?:wrong|incorrect|not (?:right|corr)))"
 )
@@ -44,7 +45,7 @@ def lets_stand(text: str, label: Label, options: Options) -> bool:
     reason = _BECAUSE.search(text, label.end, end)
     end = reason.start() if reason else end
     others = [mention for mention in later if mention.label.letters != label.letters]
-    if any(_is_rival(text, label, mention, end, options) for mention in others):
+    if any(_is_offered(text, label, mention, end, options) for mention in others):
         return False
     return _verdicts_agree(options.members(letter), later, options)
 
@@ -54,7 +55,7 @@ def _is_item(text: str, label: Label) -> bool:
     return label.is_plain and text[label.start - 1 : label.start] in ("", "\n")
 
 
-def _is_rival(text: str, chosen: Label, mention: Mention, end: int, options: Options) -> bool:
+def _is_offered(text: str, chosen: Label, mention: Mention, end: int, options: Options) -> bool:
     """Whether another letter is put forward too. Before `end`, merely naming one is enough."""
     label, stance = mention
     if stance is Stance.OFFERED:

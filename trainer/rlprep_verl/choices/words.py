@@ -2,48 +2,39 @@
 
 # ruff: noqa: RUF001
 
-
-def _any_of(spaced: str, attached: str = "") -> str:
-    """Whole words in either case, or words of scripts that put no space around them."""
-    words = rf"\b(?i:{spaced})(?!\w)"
-    return f"(?:{words}|{attached})" if attached else words
-
+from rlprep_verl.notation import vocabulary
+from rlprep_verl.notation.vocabulary import COULD_BE, any_of
 
 OPTION = (
     r"(?:(?i:(?:answer |l['’])?(?:option|choice)|letter|opci[oó]n|opzione|opção|alternativa"
     r"|letra|lettera|lettre|buchstabe|pilihan|opsi|chaguo|вариант)|选项|選択肢|الخيار"
     r"|विकल्प|বিকল্প)"
 )
-OR = _any_of(
-    "or|vs|versus|oder|o|ou|oppure|atau|au|t[aà]b[ií]|или|либо|أو|او",
-    "或者?|还是|または|もしくは|あるいは|또는|혹은|अथवा|या |অথবা|বা ",
-)
-AND = _any_of("and|as well as|und|y|et|e|dan|na|[aà]ti|и|و", "[和与及と와과]|और|এবং")
-BECAUSE = _any_of(
+# Beside a value these may be a variable, a unit or the end of a word, so they count only here.
+_OR_A_LETTER = any_of("vs|versus|o|au", "या |বা ")
+OR = f"(?:{vocabulary.OR}|{_OR_A_LETTER})"
+AND = any_of("and|as well as|und|y|et|e|dan|na|[aà]ti|и|و", "[和与及と와과]|और|এবং")
+BECAUSE = any_of(
     "because|since|(?<!well )as(?! well as)|weil|denn|da|porque|pues|pois|ya que|car"
     "|parce|perché|poiché|karena|kwa sababu|nítorí|потому|так как|لأن",
     "因为|由于|解析|なぜなら|왜냐하면|क्योंकि|কারণ",
 )
-THEREFORE = _any_of(
+THEREFORE = any_of(
     "so|thus|hence|therefore|also|daher|donc|quindi|portanto|tanto|jadi", "所以|因此|故|综上"
 )
-NOT = _any_of(
+NOT = any_of(
     r"not|never|neither|nor|cannot|\w{2,6}n['’]t|except|unlike|than|instead of|eliminat\w{1,3}"
     r"|exclud\w{1,3}|reject\w{0,3}|rul\w{1,3} out|wrong|incorrect|(?<!at )least|nicht|no es|pas"
     r"|non|não|bukan|tidak|si|не|ليست?",
     "不是|不能?选|不应|而非|并非|排除",
 )
-SUPPOSING = _any_of(
+SUPPOSING = any_of(
     r"if|whether|unless|suppos\w{1,3}|assum\w{1,3}|for example|such as|format|wenn|falls"
     r"|angenommen|ob|tempt\w{2,3}|(?:might|may) think|si|se|jika|kalau|ikiwa|если|إذا|لو",
     r"\be\.g\.|如果|假设|假如|若|是否|例如|もし|만약|यदि|अगर|যদি",
 )
-MAYBE = _any_of(
-    "maybe|perhaps|possibly|alternatively|another|(?:could|might|may|can)(?: also| well)? be"
-    "|vielleicht|quizás?|tal vez|peut-être|forse|talvez|mungkin",
-    "可能|也许|或许",
-)
-ON_REFLECTION = _any_of("actually|wait|no|rather|mean|reflection|correction", "不对|其实|更正")
+MAYBE = f"(?:{vocabulary.MAYBE}|{COULD_BE}|{any_of('another|can(?: also| well)? be', '可能')})"
+ON_REFLECTION = any_of("actually|wait|no|rather|mean|reflection|correction", "不对|其实|更正")
 
 IS_RIGHT = (
     r"(?:(?:is|are|would be|must be|seems)(?: also| clearly| therefore| indeed)?"
@@ -70,7 +61,7 @@ IS_POSSIBLE = (
 )
 # Japanese, Korean and Chinese ask and suppose with an ending.
 IS_IN_DOUBT = r"(?:ですか|でしょうか|なら|だとす|かも|か[A-Z]|이?라면|인가|일까|입니까|吗|的话)"
-NO_OPTION = _any_of(
+NO_OPTION = any_of(
     r"none of (?:these|them|the (?:above|(?:given |listed )?(?:options|choices|answers)))"
     r"|no (?:correct|right|valid) (?:answer|option|choice)|is no answer|no option is"
     r"|not (?:among|one of|in) the (?:options|choices)|keine der|ninguna de|aucune de"

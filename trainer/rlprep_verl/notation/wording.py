@@ -7,6 +7,8 @@ classes of a language.
 import re
 import unicodedata
 
+from rlprep_verl.notation.vocabulary import BOUND, MAYBE, OR
+
 _SCALES = {
     "dozen": 12,
     "hundred": 10**2,
@@ -51,12 +53,11 @@ _OPERATOR = (
     r"|to the (?:power|\w+th|second|third)|times (?:(?!a \w)[a-z]\b|pi\b|itself|the)"
     r"|over [0-9a-z]\b|choose|mod(?:ulo)?|out of [0-9]|[ap]\.?m\.?|b\.?c\.?e?"
 )
-_HEDGE = r"or|maybe|perhaps|possibly|probably|alternatively|sorry|(?:could|might|may)(?: \w+)? be"
+_HEDGE = rf"{OR}|{MAYBE}|probably|sorry|(?:could|might|may)(?: \w+)? be"
 # These words count anywhere in the rest of the clause, as in `5 apples or more`.
 _TAKEN_BACK = (
     rf"\b(?:{_HEDGE})\b(?:[^.0-9]{{0,20}}[0-9]| {CARDINAL})"
-    r"|\b(?:or|and) (?:more|less|fewer|above|below|over|under"
-    r"|up|so|greater|higher|lower|larger|smaller|not|a (?:half|third|quarter))\b"
+    rf"|\b(?:or|and) (?:{BOUND}|not|a (?:half|third|quarter))\b"
     r"|\b(?:below zero|at (?:least|most)(?! \w))|\b(?:is|was) ?(?:wrong|incorrect|not|n't|too)\b"
     r"|\b(?:and|to) -?\$?[0-9]|或|以[上下]|左右|不对|错"
 )

@@ -94,7 +94,7 @@ def marked_answer(text: str, asked: str) -> Answer | None:
 def stated_answer(text: str) -> Answer | None:
     """What follows the last `the answer is`."""
     start = text.rfind("answer is ", -_WINDOWS[0])
-    if (plain := _PLAIN_STATEMENT.match(text, start)) and not hedges.has_cue(text, start):
+    if (plain := _PLAIN_STATEMENT.match(text, start)) and not hedges.may_be_hedged(text, start):
         return Answer(plain[1], "statement", start + len("answer is"))
     for match in from_the_end(STATEMENT, text):
         if _NEGATION.search(match[0]) or hedges.is_denied(text, match.start()):
@@ -181,7 +181,7 @@ def _in_context(text: str, start: int, end: int, answer: Answer) -> Answer:
         if hedges.is_withdrawn(text, end):
             return answer._replace(text="")
         after = hedges.alternative_after(text, end, answer.text)
-    if hedges.follows_hedge(text, start):
+    if hedges.follows_or(text, start):
         before = _offered_before(text[max(start - hedges.NEAR, 0) : start])
     if not (before or after) or not answer.text:
         return answer
@@ -191,7 +191,7 @@ def _in_context(text: str, start: int, end: int, answer: Answer) -> Answer:
 
 def _offered_before(text: str) -> str | None:
     """The answer at the end of this text, without the `or` that follows it."""
-    text = hedges.without_hedge(text)
+    text = hedges.without_or(text)
     answer = marked_answer(text, "statement") or stated_answer(text)
     return answer.text.rstrip(".,") if answer else None
 

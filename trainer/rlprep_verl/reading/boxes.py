@@ -146,7 +146,7 @@ def _stands_alone(text: str, start: int) -> bool:
             and "\\" not in before
             and not _WORD_BEFORE.search(text, start - 20, start)
         )
-    ) and not (hedges.has_cue(text, start) or text.find("box", 0, start) >= 0)
+    ) and not (hedges.may_be_hedged(text, start) or text.find("box", 0, start) >= 0)
 
 
 def _is_an_operand(text: str, start: int, end: int) -> bool:

@@ -7,10 +7,20 @@ import re
 
 from rlprep_verl.notation.latex import tidied
 from rlprep_verl.notation.numerals import read_number
+from rlprep_verl.notation.vocabulary import (
+    BOUND,
+    COULD_BE,
+    HEDGE_CUE,
+    INTERJECTION,
+    MAYBE,
+    OR,
+    any_of,
+)
 from rlprep_verl.notation.wording import CARDINAL
 
 NEAR = 200
 """How many characters beside an answer can bear on it."""
+_LEAD_CHARS = 40  # A hedge or a denial stands at most this far before its answer.
 
 CORRECTION = re.compile(
     r"(?i:\b(?:wait|wrong|incorrect|mistake|error|oops|sorry|actually|instead|correction"
@@ -18,11 +28,10 @@ CORRECTION = re.compile(
 )
 """The words with which a response changes its mind."""
 
-_OR = r"(?:\b(?:[Oo]r|OR|oder|ou|oppure|atau|или)\b|或者?|还是|または|또는)"
-_MAYBE = (
-    r"(?:(?i:\b(?:maybe|perhaps|possibly|alternatively|otherwise|another possib\w+"
-    r"|(?:could|might|may)(?: also| well)? be|also possible)\b)|也可能|也许)"
-)
+_OTHERWISE = any_of(r"otherwise|another possib\w+|also possible")
+_MAYBE = f"(?:{MAYBE}|{COULD_BE}|{_OTHERWISE})"
+_HEDGE = re.compile(f"{OR}|{_MAYBE}")
+_HEDGE_CUE = re.compile(f"{HEDGE_CUE}|could|might|may|otherwise|another|also")
 # Spacing, Markdown's bold, and the marks that open or close a formula or text in one.
 _FILLER = r"(?:[\s$*~]|\\[][() ,;!]|\\q?quad|\\text\{|\}|</answer>){0,20}"
 _VALUE = (
@@ -32,7 +41,7 @@ _VALUE = (
 )
 _ALTERNATIVE_AFTER = re.compile(
     rf"{_FILLER}(?:[a-z]{{1,12}}\b)?[.,;]?{_FILLER}\(?(?:(?:but|though|although) )?"
-    rf"(?:it |that |the answer )?(?:{_OR}|{_MAYBE})(?P<words>(?:[ ,:]{{1,3}}[A-Za-z']+\b){{0,5}}?)"
+    rf"(?:it |that |the answer )?(?:{OR}|{_MAYBE})(?P<words>(?:[ ,:]{{1,3}}[A-Za-z']+\b){{0,5}}?)"
     rf"[,:]?{_FILLER}(?:####\s?|<answer>|\\boxed\{{|[a-z] ?= ?)?{_VALUE}"
 )
 _LIST_AFTER = re.compile(
@@ -41,34 +50,29 @@ _LIST_AFTER = re.compile(
 )
 # `No, 13.` and `Actually it is 13.` end with the value, where `Wait, 13 - 1 = 12` only checks.
 _CORRECTION_AFTER = re.compile(
-    rf"{_FILLER}[.,;!]?\s{{0,4}}(?i:(?:(?:but|wait|no(?!\.)|actually|oops|sorry)\W{{1,3}}){{1,4}}"
+    rf"{_FILLER}[.,;!]?\s{{0,4}}(?i:(?:(?!no\.){INTERJECTION}\W{{1,3}}){{1,4}}"
     rf"(?:it is |it's |I mean |make that )?){_FILLER}(?P<value>-?\d(?:[\d/]|[.,]\d){{0,60}})"
     rf"{_FILLER}(?:[.!]?$|[.!]\s)"
 )
-_OPEN_ENDED = re.compile(rf"{_FILLER}or (?:more|less|fewer|greater|higher|lower|not|{CARDINAL})\b")
+_OPEN_ENDED = re.compile(rf"{_FILLER}or (?:{BOUND}|not|{CARDINAL})\b")
 _ALTERNATIVE_BEFORE = re.compile(
     r"(?:(?P<name>(?<![-+*/^\w\\])[a-z] ?= ?)?(?<![\w^{/.])(?P<plain>-?\d[\d./]{0,30}|\(?[A-Z]\)?)"
     r"|\$(?P<formula>[^$=\n]{1,60})\$)"
-    rf"{_FILLER}(?P<comma>,)?{_FILLER}(?:{_OR}|{_MAYBE})(?:,? {_MAYBE}| else| even)?,?"
+    rf"{_FILLER}(?P<comma>,)?{_FILLER}(?:{OR}|{_MAYBE})(?:,? {_MAYBE}| else| even)?,?"
     rf"{_FILLER}(?(name)(?:(?P=name))?) ?\Z"
 )
 # With `either` or `maybe`, whatever stands before `or` is an alternative.
 _PLAIN_DOUBT_BEFORE = re.compile(
     rf"(?:\b[Ee]ither ([^\n]{{1,60}}?) or|(\S{{1,30}}) or {_MAYBE}){_FILLER}\Z"
 )
-# Every hedge and every denial contains one of these fragments. Searching for them is quick, so
-# the full patterns run only where one is found.
-_HEDGE_CUE = re.compile(
-    r"or\b(?<!\wor)|Or\b|OR|oder\b|ou\b(?<!\wou)|oppure|atau|или|或|还是|または|또는|可能|也许"
-    r"|aybe|erhaps|ossibly|nother poss|also poss|lternatively|therwise|could|might|may\b"
-)
+# Every denial contains one of these fragments, which are quicker to search for than the whole.
 _DENIAL_CUE = re.compile(
     r"not|NOT|never|n't|rong|ncorrect|rather|instead|If the|if the|uppose|anything|\\ne|≠|!=|不"
 )
-_HEDGE_BEFORE = re.compile(rf"(?:{_OR}|{_MAYBE})(?:[ ,]{{1,3}}[A-Za-z']+\b){{0,4}}[\s*,:]{{0,9}}\Z")
-_OR_BEFORE = re.compile(rf"{_OR}(?:[ ,]{{1,3}}[A-Za-z']+\b){{0,4}}[\W]{{0,9}}\Z")
+_HEDGE_BEFORE = re.compile(rf"(?:{OR}|{_MAYBE})(?:[ ,]{{1,3}}[A-Za-z']+\b){{0,4}}[\s*,:]{{0,9}}\Z")
+_OR_BEFORE = re.compile(rf"{OR}(?:[ ,]{{1,3}}[A-Za-z']+\b){{0,4}}[\W]{{0,9}}\Z")
 _ANOTHER_MARKER = re.compile(r" or (?:\w{1,12} ){0,3}(?:[Aa]nswer(?: is|:)|####|<answer>)")
-_OR_AFTER = re.compile(rf"[\s.,(]{{0,4}}{_OR}")
+_OR_AFTER = re.compile(rf"[\s.,(]{{0,4}}{OR}")
 _DENIAL_BEFORE = re.compile(
     r"(?:(?:\b(?:not|NOT|never|cannot)|n't)(?: be| equal(?: to)?"
     r"| (?:think|believe|sure|true)(?: that)?(?: it is| it's| the(?: answer is)?)?)?"
@@ -77,7 +81,7 @@ _DENIAL_BEFORE = re.compile(
     rf"|\banything but|\\neq?|≠| !=|不是|不等于){_FILLER}\Z"
 )
 _RETRACTION = re.compile(
-    rf"{_FILLER}[.,;!(\s]{{0,6}}(?:(?:but|wait|no|actually|hmm|oops|however|sorry)\W{{1,4}}){{0,4}}"
+    rf"{_FILLER}[.,;!(\s]{{0,6}}(?:{INTERJECTION}\W{{1,4}}){{0,4}}"
     r"(?:(?:that|this|it|which)(?: answer)? ?)?"
     r"(?:(?:is|was|'s|would be|must be) (?:\w+ly )?(?:wrong|incorrect|false|a mistake)"
     r"|(?:(?:is|was|'s) not|isn't|can't be|cannot be) (?:right|correct|the (?:\w+ )?answer))\b",
@@ -128,7 +132,7 @@ def alternative_after(text: str, end: int, answer: str) -> str | None:
 
 def alternative_before(text: str, start: int, answer: str) -> str | None:
     """Another value that is offered before the answer, as in `either 4 or 5`."""
-    if not _HEDGE_CUE.search(text, start - 40, start):
+    if not _follows_hedge(text, start):
         return None
     if not (found := _ALTERNATIVE_BEFORE.search(text, start - 100, start)):
         found = _PLAIN_DOUBT_BEFORE.search(text, start - 100, start)
@@ -140,17 +144,14 @@ def alternative_before(text: str, start: int, answer: str) -> str | None:
     return None if _is_same(value, answer) else value
 
 
-def has_cue(text: str, start: int) -> bool:
+def may_be_hedged(text: str, start: int) -> bool:
     """Whether a hedge or a denial may stand before this place. As a rule, none does."""
-    return bool(
-        _HEDGE_CUE.search(text, start - 40, start) or _DENIAL_CUE.search(text, start - 40, start)
-    )
+    return _follows_hedge(text, start) or bool(_DENIAL_CUE.search(text, start - _LEAD_CHARS, start))
 
 
-def follows_hedge(text: str, start: int) -> bool:
+def follows_or(text: str, start: int) -> bool:
     """Whether `or`, and at most a few words, stand before this place."""
-    near = text, start - 40, start
-    return bool(_HEDGE_CUE.search(*near) and _OR_BEFORE.search(*near))
+    return _follows_hedge(text, start) and bool(_OR_BEFORE.search(text, start - _LEAD_CHARS, start))
 
 
 def offers_another(line: str) -> bool:
@@ -158,9 +159,9 @@ def offers_another(line: str) -> bool:
     return bool(_ANOTHER_MARKER.search(line))
 
 
-def without_hedge(text: str) -> str:
+def without_or(text: str) -> str:
     """The text up to the `or` at its end."""
-    found = _OR_BEFORE.search(text, max(len(text) - 40, 0))
+    found = _OR_BEFORE.search(text, max(len(text) - _LEAD_CHARS, 0))
     return text[: found.start()] if found else text
 
 
@@ -171,13 +172,19 @@ def goes_on_with_or(text: str, end: int) -> bool:
 
 def is_denied(text: str, start: int) -> bool:
     """Whether the words before this place say that what follows is not the answer."""
-    near = text, start - 40, start
+    near = text, start - _LEAD_CHARS, start
     return bool(_DENIAL_CUE.search(*near) and _DENIAL_BEFORE.search(*near))
 
 
 def is_withdrawn(text: str, end: int) -> bool:
     """Whether the words after an answer call it wrong, or make it only a bound."""
     return bool(_RETRACTION.match(text, end, end + NEAR) or _OPEN_ENDED.match(text, end))
+
+
+def _follows_hedge(text: str, start: int) -> bool:
+    """This runs for nearly every response, so the slow pattern is tried only at a cue."""
+    lead = text[max(start - _LEAD_CHARS, 0) : start].lower()
+    return any(_HEDGE.match(lead, cue.start()) for cue in _HEDGE_CUE.finditer(lead))
 
 
 def _is_same(one: str, other: str) -> bool:

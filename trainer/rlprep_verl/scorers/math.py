@@ -5,8 +5,10 @@ import re
 from rlprep_verl.grade import Grade, ScorerError, Task
 from rlprep_verl.notation.latex import squeezed, tidied
 from rlprep_verl.notation.numerals import read_number, same_digits
+from rlprep_verl.notation.vocabulary import MAYBE, OR
 from rlprep_verl.notation.wording import changes_the_value, leading_unit, words_of
 from rlprep_verl.reading.answers import Answer, final_answer
+from rlprep_verl.reading.hedges import is_withdrawn
 from rlprep_verl.scorers import number
 from rlprep_verl.workers.pool import Timeout, pool
 
@@ -17,7 +19,7 @@ _FORMULA = re.compile(r"\$\$?([^$]+)\$\$?|\\\((.{1,2000}?)\\\)")
 _WORD = re.compile(r"(?<![\\a-zA-Z{])(?!sin|cos|tan|log|sqrt|and\b)[a-z]{3,}(?: |$)")
 _SENTENCE_END = re.compile(r"\.\s+(?=[A-Z])")
 # Between two formulas, this makes them items of one list.
-_JOINT = re.compile(r"[ ,]*|.{0,30}\b(?:or|and|maybe|perhaps|possibly)\b.{0,12}")
+_JOINT = re.compile(rf"[ ,]*|.{{0,30}}\b(?:and|{OR}|{MAYBE})\b.{{0,12}}")
 _STARTS_WITH_VALUE = re.compile(r"[-*]*[0-9$\\]")
 # `(B) 12`, as answers to contest problems are written.
 _LABELLED = re.compile(r"\(([A-E])\) ?(?!.*\([A-E]\))([^-+*/^,=].*|-.+)")
@@ -51,7 +53,7 @@ def _is_right(answer: Answer, reference: str, task: Task) -> bool:
             text = text[option.start(2) :]
     if not answer.is_delimited:
         sentence = answer.text if answer.format is None else _SENTENCE_END.split(answer.text)[0]
-        if len(sentence) > _MAX_SYMBOLIC_CHARS:
+        if len(sentence) > _MAX_SYMBOLIC_CHARS or is_withdrawn(answer.text, len(sentence)):
             return False
         if _WORD.search(_FORMULA.sub("", sentence)):
             is_first = answer.format is not None and _STARTS_WITH_VALUE.match(sentence)

@@ -19,6 +19,7 @@ from rlprep_verl.notation.numerals import (
 )
 from rlprep_verl.notation.wording import changes_the_value, leading_unit, scaled_by, words_of
 from rlprep_verl.reading.answers import Answer, final_answer
+from rlprep_verl.reading.hedges import is_withdrawn
 from rlprep_verl.workers.pool import pool
 
 _CONVERSIONS = "rlprep_verl.maths.units:conversions"
@@ -118,7 +119,8 @@ def _read(answer: Answer, question: str, *, is_reference: bool = False) -> _Read
         text = _SPELLED_SIGN.sub("-", text) if not text.startswith("- ") else text
         numeral = next(reversed(list(NUMERAL.finditer(text))), None)
     else:
-        text = text if answer.is_delimited else _SENTENCE_END.split(text, maxsplit=1)[0]
+        if not answer.is_delimited and (end := _SENTENCE_END.search(text)):
+            text = "" if is_withdrawn(text, end.start()) else text[: end.start()]
         working = _WORKING.match(text) if "=" in text else None
         text = _SPELLED_SIGN.sub("-", text[working.end() :] if working else text)
         numeral = NUMERAL.search(text)
