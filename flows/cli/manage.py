@@ -10,6 +10,7 @@ from rlprep.flows.terminal import say, say_json, say_table, say_warnings
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.releases.gc import collect
 from rlprep.pipelines.releases.listing import Name, list_moves, list_name
+from rlprep.pipelines.releases.verify import ref_records
 from rlprep.pipelines.releases.verify import verify as verify_versions
 from rlprep.pipelines.runner import ThreadRunner
 from rlprep.pipelines.store import refs
@@ -37,21 +38,29 @@ def list_(
         _print_moves(histories, json=json)
         return
     names = list(map(list_name, histories))
+    say_warnings(error for each in names for error in each.errors)
     say_warnings(version.error for each in names for version in each.versions if version.error)
     if name:
         say_json(names[0].model_dump(mode="json")) if json else _print_versions(names[0])
         return
-    names = [each for each in names if each.versions]
+    names = [each for each in names if each.versions or each.errors]
     if json:
         say_json({"releases": [each.model_dump(mode="json") for each in names]})
     elif names:
-        rows = ((each.name, each.latest or "-", len(each.versions)) for each in names)
+        rows = ((each.name, _latest(each), len(each.versions)) for each in names)
         say_table(("name", "latest", "versions"), rows)
     else:
         say(f"The store {store_location(store)} holds no release.")
 
 
+def _latest(listed: Name) -> str:
+    has_fault = bool(listed.errors) or any(version.error for version in listed.versions)
+    return (listed.latest or "-") + " (see the warning)" * has_fault
+
+
 def _print_moves(histories: list[ReleaseHistory], *, json: bool) -> None:
+    entries = (entry for each in histories for entry in ref_records(each))
+    say_warnings(str(entry) for entry in entries if isinstance(entry, DataError))
     moves = [(each.name, move) for each in histories for move in list_moves(each)]
     if json:
         say_json({"moves": [{"name": name} | move.model_dump(mode="json") for name, move in moves]})
@@ -129,9 +138,14 @@ def verify(
     ] = None,
     /,
     *,
+    set_aside: Annotated[
+        Flag, Parameter(help="Record the damage as known, so that a build can replace it.")
+    ] = False,
     store: StoreOption = None,
     json: JsonOption = False,
 ) -> None:
+    from rlprep.api.auditing import AuditResult  # Slow to import, and only this command needs it.
+
     version = None
     if release and "@" in release:
         opened = open_release(store, release)
@@ -140,17 +154,23 @@ def verify(
         histories = open_histories(store, release)
     with shown_progress() as report:
         result = verify_versions(
-            [(history, version) for history in histories], ThreadRunner(report)
+            [(history, version) for history in histories],
+            ThreadRunner(report),
+            AuditResult,
+            set_aside=set_aside,
         )
+    say_warnings(result.notes)
     if result.faults:
         raise DataError("\n".join(dict.fromkeys(result.faults)))
-    if not result.versions:
+    if not (result.versions or result.notes):
         raise DataError(f"The store {store_location(store)} holds no release. Check --store.")
     if json:
         say_json(result.model_dump(exclude={"faults"}))
     else:
         counts = f"{result.files:,} files ({result.bytes / 1e6:,.1f} MB)"
-        say(("verified ", "bold green"), f"{counts} of {', '.join(result.versions)}")
+        say(
+            ("verified ", "bold green"), f"{counts} of {', '.join(result.versions) or 'no version'}"
+        )
 
 
 def gc(

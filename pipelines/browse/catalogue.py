@@ -48,12 +48,12 @@ def list_datasets(store: str | None) -> list[Dataset]:
 
 def _dataset(history: ReleaseHistory) -> Dataset | None:
     try:
-        listed, latest = list_name(history), history.ref(LATEST)
-        shown = next((v for v in listed.versions if listed.latest in (None, v.version)), None)
-        if shown is None and latest:
-            raise history.lost(latest.version)
+        listed, latest = list_name(history), history.readable_ref(LATEST)
     except RlprepError as error:
         return Dataset(name=history.name, error=str(error))
+    if listed.errors:
+        return Dataset(name=history.name, error=" ".join(listed.errors))
+    shown = next((v for v in listed.versions if listed.latest in (None, v.version)), None)
     if shown is None:
         return None
     return Dataset(

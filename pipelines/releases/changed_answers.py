@@ -10,10 +10,12 @@ import polars as pl
 
 from rlprep.pipelines.errors import excerpt
 from rlprep.pipelines.kinds import scorer_names
-from rlprep.pipelines.releases.diff import pair_rows, row_groups
+from rlprep.pipelines.releases.diff import pair_rows
 from rlprep.pipelines.rows.identity import identify_without_options, without_whitespace
+from rlprep.pipelines.store.frames import row_groups
 from rlprep.pipelines.store.release import Release
 from rlprep.schemas.choice import option_under
+from rlprep.schemas.row import row_schema
 
 _EXAMPLES = 3
 _TRUTH = "reward_model.ground_truth"
@@ -87,13 +89,14 @@ def _rows(
     release: Release, columns: Sequence[str], wanted: pl.Series | None = None
 ) -> Iterator[pl.DataFrame]:
     """The rows of all splits, numbered as `index`. `wanted` chooses among those numbers."""
-    start = 0
+    start, schema = 0, row_schema(release.manifest.features)
+    columns = [column for column in columns if column.partition(".")[0] in schema.names]
     for shard in (shard for split in release.manifest.splits.values() for shard in split.shards):
         at, start = start, start + shard.rows
         if wanted is not None and not wanted.is_between(at, start - 1).any():
             continue
-        for group in row_groups(release, shard, list(columns)):
-            rows = group.with_row_index("index", at)
+        for group in row_groups(release, [shard], schema, columns):
+            rows = group.unnest("extra_info", "reward_model").with_row_index("index", at)
             if wanted is not None:
                 rows = rows[wanted.filter(wanted.is_between(at, at + rows.height - 1)) - at]
             at += group.height

@@ -1,17 +1,17 @@
 """How two versions differ: in their rows, and in the inputs and settings behind them."""
 
-import io
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
-import pyarrow.parquet as pq
 from pydantic import BaseModel, JsonValue
 
 from rlprep.pipelines.columnar.digest import measure
 from rlprep.pipelines.rows.identity import without_whitespace
+from rlprep.pipelines.store.frames import row_groups
 from rlprep.pipelines.store.release import Release
-from rlprep.schemas.manifest import DataFile, Manifest
+from rlprep.schemas.manifest import Manifest
+from rlprep.schemas.row import row_schema
 
 # These fields say where a row stands. They shift when another row goes, so they aren't compared.
 _PLACE = ("split", "index", "origin", "dataset_version", "row_id")
@@ -98,18 +98,9 @@ def _leaves(prefix: str, values: Mapping[str, JsonValue]) -> Iterator[tuple[str,
 def _keys(release: Release, split: str) -> pl.DataFrame:
     manifest = release.manifest
     frames = [pl.DataFrame(schema=_KEY_COLUMNS)]
-    for shard in manifest.splits[split].shards if split in manifest.splits else ():
-        frames += map(_keys_of, row_groups(release, shard))
+    shards = manifest.splits[split].shards if split in manifest.splits else ()
+    frames += map(_keys_of, row_groups(release, shards, row_schema(manifest.features)))
     return pl.concat(frames).with_row_index("position")
-
-
-def row_groups(
-    release: Release, shard: DataFile, columns: list[str] | None = None
-) -> Iterator[pl.DataFrame]:
-    """A shard's rows, with the fields of `extra_info` and `reward_model` as columns."""
-    file = pq.ParquetFile(io.BytesIO(release.history.read_file(release.manifest.version, shard)))
-    for group in range(file.num_row_groups):
-        yield pl.DataFrame(file.read_row_group(group, columns)).unnest("extra_info", "reward_model")
 
 
 _KEY_COLUMNS = {
@@ -121,6 +112,7 @@ _KEY_COLUMNS = {
 
 
 def _keys_of(rows: pl.DataFrame) -> pl.DataFrame:
+    rows = rows.unnest("extra_info", "reward_model")
     rows = rows.with_columns(pl.selectors.matches("^tools_kwargs$").ext.storage())
     # These hashes are never stored, so polars' own will do.
     options = pl.col("meta").str.json_path_match("$.options")

@@ -7,8 +7,10 @@ from datetime import UTC, datetime
 from pydantic import BaseModel
 
 from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.releases.verify import records
 from rlprep.pipelines.store.ages import COLLECTABLE
-from rlprep.pipelines.store.history import MANIFEST, SCRATCH, ReleaseHistory
+from rlprep.pipelines.store.damage import DamageError
+from rlprep.pipelines.store.history import MANIFEST, MANIFESTS, SCRATCH, ReleaseHistory
 from rlprep.pipelines.store.objects import Objects
 from rlprep.pipelines.store.stored import Stored
 from rlprep.schemas.names import VERSION
@@ -56,11 +58,12 @@ def _clear(objects: Objects, key: str, cutoff: datetime) -> bool:
 
 def _unnamed(history: ReleaseHistory) -> tuple[list[Stored], list[str]]:
     """The files that no manifest names, and why any folder was left alone."""
-    try:
-        # Refs are read before manifests, or a version committed meanwhile would look lost.
-        committed = history.ever_named()
-    except DataError as error:
-        return [], [f"{error} All of {history.name} was left alone."]
+    # Records are read before manifests, or a version committed meanwhile would look lost.
+    found = list(records(history))
+    committed = {each.version for each in found if not isinstance(each, DataError)}
+    unreadable = [each for each in found if isinstance(each, DataError)]
+    if newer := [error for error in unreadable if not isinstance(error, DamageError)]:
+        return [], [f"{newer[0]} All of {history.name} was left alone."]
     unnamed: list[Stored] = []
     by_version: dict[str, dict[str, Stored]] = defaultdict(dict)
     for file in history.objects.walk(history.name):
@@ -71,13 +74,19 @@ def _unnamed(history: ReleaseHistory) -> tuple[list[Stored], list[str]]:
             unnamed.append(file)
     warnings = []
     for version, files in sorted(by_version.items()):
+        if any(name != MANIFEST and MANIFESTS.fullmatch(name) for name in files):
+            continue  # It was restored, and a job may be reading what its first manifest named.
         try:
             manifest = history.manifest(version)
-            if manifest is None and version in committed:
+            if manifest is None and (version in committed or MANIFEST in files):
                 raise history.lost(version)
+            if manifest is None and unreadable:
+                raise DataError(f"{version} has no manifest, but a damaged record may name it.")
         except DataError as error:
             warnings.append(f"{error} Its folder was left alone.")
             continue
         named = {MANIFEST, *(file.name for file in manifest.all_files)} if manifest else {MANIFEST}
+        if manifest and not named <= files.keys():
+            continue  # A name in the manifest may be what is damaged.
         unnamed += [file for name, file in files.items() if name not in named]
     return sorted(unnamed, key=lambda file: file.key), warnings

@@ -26,6 +26,8 @@ class Name(BaseModel):
     latest: str | None
     versions: list[Version]
     """The newest version comes first."""
+    errors: list[str] = []
+    """Why refs lead nowhere."""
 
 
 class Move(RefEntry):
@@ -33,13 +35,19 @@ class Move(RefEntry):
 
 
 def list_moves(history: ReleaseHistory) -> list[Move]:
-    """Every move of every ref, with `latest` first and each ref's newest move first."""
+    """Every readable move of every ref, with `latest` first and each ref's newest move first."""
     refs = sorted(history.refs(), key=lambda ref: ref != LATEST)
     return [Move(ref=ref, **dict(entry)) for ref in refs for entry in history.ref_entries(ref)]
 
 
 def list_name(history: ReleaseHistory) -> Name:
-    refs = {ref: entry for ref in history.refs() if (entry := history.ref(ref))}
+    refs, errors = {}, []
+    for ref in history.refs():
+        try:
+            if entry := history.ref(ref):
+                refs[ref] = entry
+        except DataError as error:
+            errors.append(str(error))
     latest = refs.get(LATEST)
     versions = []
     for version in history.version_folders():
@@ -57,4 +65,15 @@ def list_name(history: ReleaseHistory) -> Name:
             listed.error = str(error)
         versions.append(listed)
     versions.sort(key=lambda v: -v.resolved_at.timestamp() if v.resolved_at else 0)
-    return Name(name=history.name, latest=latest.version if latest else None, versions=versions)
+    listable = {each.version for each in versions}
+    errors += [
+        str(history.dangling(ref, entry.version))
+        for ref, entry in refs.items()
+        if entry.version not in listable
+    ]
+    return Name(
+        name=history.name,
+        latest=latest.version if latest else None,
+        versions=versions,
+        errors=errors,
+    )

@@ -12,6 +12,7 @@ from rlprep.pipelines.stages.resolve import Plan
 from rlprep.pipelines.stages.select import Selection
 from rlprep.pipelines.stages.write import FileJob
 from rlprep.pipelines.store.ages import LONGEST_BUILD
+from rlprep.pipelines.store.build_records import record_build
 from rlprep.pipelines.store.refs import promote
 from rlprep.pipelines.store.release import Outcome, Release
 from rlprep.schemas.manifest import (
@@ -95,14 +96,14 @@ def commit(plan: Plan, manifest: Manifest, findings: Findings, actor: Actor) -> 
             findings=findings,
             resolved_at=plan.resolved_at,
         )
-        history.record_build(plan.fingerprint, record)
+        record_build(history, plan.fingerprint, record)
 
     warnings = [*plan.warnings, *findings.warnings]
     if plan.recipe.promote:
         latest, promotion_warnings = _promote(plan, manifest, actor)
         warnings += promotion_warnings
     else:
-        latest = history.ref(LATEST)
+        latest = history.readable_ref(LATEST)
     if manifest.recipe.get("shard_bytes") != plan.recipe.shard_bytes:
         warnings.append(
             "This version keeps the shards of its first build, which had another limit."

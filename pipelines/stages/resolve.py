@@ -19,6 +19,7 @@ from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.kinds import is_installed
 from rlprep.pipelines.source import Source
 from rlprep.pipelines.stages.fingerprint import fingerprint
+from rlprep.pipelines.store.build_records import built
 from rlprep.pipelines.store.history import ReleaseHistory
 from rlprep.pipelines.store.objects import open_objects
 from rlprep.schemas.dataset_ref import RecipeFile, StoredRelease
@@ -118,7 +119,7 @@ def resolve(recipe: Recipe, scratch: Path) -> Plan:
     )
     # A user's code may depend on anything, so only its rows can show that nothing changed.
     runs_own_code = any(member.runs_own_code for member in members)
-    built_before = None if runs_own_code else history.built(digest)
+    built_before = None if runs_own_code else built(history, digest)
     if not built_before:
         history.objects.check_writable(history.name)
     return Plan(recipe, members, steps, history, resolved_at, digest, built_before)

@@ -72,7 +72,9 @@ def row_groups(
         nulls = lacking(schema, parquet.schema_arrow.names)
         for group in range(parquet.num_row_groups):
             rows = pl.DataFrame(parquet.read_row_group(group, None if nulls else columns))
-            yield rows.with_columns(nulls).select(columns or schema.names)
+            # A column such as `extra_info.row_id` gives `extra_info` with only that field.
+            names = dict.fromkeys(name.partition(".")[0] for name in columns or schema.names)
+            yield rows.with_columns(nulls).select(*names)
 
 
 def lacking(schema: pa.Schema, present: Container[str]) -> list[pl.Expr]:

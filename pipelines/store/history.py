@@ -4,35 +4,30 @@
 <name>/builds/<fingerprint>.json
 <name>/refs/<ref>/<sequence>.json
 <name>/audits/<version>/<time>.json
+<name>/set-aside/<key>, an empty file for each object that is known to be damaged
 <name>/scratch/<build>-<file>, while a build runs on a cluster
 """
 
 import hashlib
-import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import count
-from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from rlprep.pipelines.errors import DataError, first_line
+from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.store.ages import REUSABLE
+from rlprep.pipelines.store.damage import DamageError, Model, command, damage, load
 from rlprep.pipelines.store.objects import Objects, create, folders
-from rlprep.schemas.manifest import (
-    FORMAT,
-    BuildRecord,
-    DataFile,
-    Findings,
-    Manifest,
-    RefEntry,
-)
-
-Model = TypeVar("Model", bound=BaseModel)
+from rlprep.pipelines.store.ref_log import RefLog
+from rlprep.schemas.manifest import BuildRecord, DataFile, Manifest, RefEntry
 
 MANIFEST = "manifest.json"
+MANIFESTS = re.compile(r"manifest(?:-r([1-9][0-9]*))?\.json")
+"""A build that restores a damaged version adds a manifest. The one with the last number counts."""
 SCRATCH = "scratch"
 
 
@@ -45,40 +40,73 @@ class ReleaseHistory:
         return self.objects.url(self._key(version, file))
 
     def manifest(self, version: str) -> Manifest | None:
-        manifest = self._load(Manifest, self._key(version, MANIFEST))
-        if manifest and manifest.version != version:
-            raise DataError(
-                f"{self.url(version, MANIFEST)} is damaged: it describes {manifest.version}."
-            )
+        """None if there is none, or if it is damaged and was set aside."""
+        return self._manifest(version, self._revision(version))
+
+    def manifest_key(self, version: str) -> str:
+        return self._manifest_key(version, self._revision(version))
+
+    def _revision(self, version: str) -> int:
+        found = filter(None, map(MANIFESTS.fullmatch, self._sizes(version)))
+        return max((int(name[1] or 0) for name in found), default=0)
+
+    def _manifest_key(self, version: str, revision: int) -> str:
+        return self._key(version, f"manifest-r{revision}.json" if revision else MANIFEST)
+
+    def _manifest(self, version: str, revision: int) -> Manifest | None:
+        key = self._manifest_key(version, revision)
+        try:
+            manifest = load(self.objects, Manifest, key)
+            if manifest and manifest.version != version:
+                fault = f"{self.objects.url(key)} is damaged: it describes {manifest.version}."
+                raise damage(self.objects, key, fault)
+        except DamageError:
+            if key not in self.aside():
+                raise
+            return None
         return manifest
 
     def commit(self, manifest: Manifest) -> bool:
-        """Make a version visible. False if another build was first."""
-        return create(self.objects, self._key(manifest.version, MANIFEST), manifest.to_bytes())
+        """Make a version visible, or restore one. False if another build was first."""
+        version, aside = manifest.version, self.aside()
+        revision = self._revision(version)
+        if aside and aside & self._keys(version, revision):
+            revision += 1
+        return create(self.objects, self._manifest_key(version, revision), manifest.to_bytes())
+
+    def _keys(self, version: str, revision: int) -> set[str]:
+        files = manifest.all_files if (manifest := self._manifest(version, revision)) else ()
+        return {self._manifest_key(version, revision), *(self._key(version, f.name) for f in files)}
+
+    def set_aside(self, key: str) -> None:
+        """Record that an object is damaged. It stays as it is, and no build uses its key again."""
+        mark = key.removeprefix(f"{self.name}/").replace("/", "~")
+        self.objects.put_if_absent(f"{self.name}/set-aside/{mark}", b"")
+
+    def aside(self) -> set[str]:
+        marks = self.objects.list(f"{self.name}/set-aside")
+        return {f"{self.name}/{mark.replace('~', '/')}" for mark in marks}
 
     def add_file(
         self, version: str, stem: str, data: bytes, rows: int, suffix: str = ".parquet"
     ) -> DataFile:
         """Write a file, or reuse a recent one with this content. `gc` may delete an older one."""
         sha256 = hashlib.sha256(data).hexdigest()
-        committed = self.manifest(version)
+        committed, aside = self.manifest(version), self.aside()
         for file in committed.all_files if committed else ():
             # A lost file must come back under the name that the manifest has for it.
-            if file.sha256 == sha256 and file.name.startswith(stem):
-                if not create(self.objects, self._key(version, file.name), data):
+            key = self._key(version, file.name)
+            if file.sha256 == sha256 and file.name.startswith(stem) and key not in aside:
+                if not create(self.objects, key, data):
                     raise self.damaged(version, file)
-                return file
+                return file.model_copy(update={"rows": rows, "bytes": len(data)})
         for attempt in count():
             name = f"{stem}{f'-r{attempt}' * bool(attempt)}-{sha256[:16]}{suffix}"
-            if self.objects.put_if_absent(self._key(version, name), data):
+            if (key := self._key(version, name)) not in aside and (
+                self.objects.put_if_absent(key, data)
+                or (self._is_fresh(version, name) and self.objects.read(key) == data)
+            ):
                 break
-            if self._is_fresh(version, name):
-                if self.objects.read(self._key(version, name)) == data:
-                    break
-                raise DataError(
-                    f"{self.url(version, name)} is damaged: its content doesn't match the "
-                    "checksum in its name. Delete it and build again."
-                )
         return DataFile(name=name, rows=rows, bytes=len(data), sha256=sha256)
 
     def _is_fresh(self, version: str, name: str) -> bool:
@@ -104,56 +132,51 @@ class ReleaseHistory:
             if sizes.get(file.name) != file.bytes:
                 raise self.damaged(manifest.version, file)
 
-    def built(self, fingerprint: str) -> tuple[Manifest, Findings] | None:
-        """The manifest and findings of an earlier build with this fingerprint, if there was one."""
-        record = self.build_record(fingerprint)
-        manifest = self.whole(record.version) if record else None
-        return (manifest, record.findings) if record and manifest else None
-
     def whole(self, version: str) -> Manifest | None:
-        """The manifest, unless a file is gone. A build then writes the files again."""
+        """The manifest, unless a file is gone or set aside. A build then writes the files again."""
         manifest = self.manifest(version)
         if manifest and {file.name for file in manifest.all_files} <= self._sizes(version).keys():
-            return manifest
+            aside = self.aside()
+            if not (aside and aside & self._keys(version, self._revision(version))):
+                return manifest
         return None
 
-    def build_record(self, fingerprint: str) -> BuildRecord | None:
-        return self._load(BuildRecord, f"{self.name}/builds/{fingerprint}.json")
+    def build_key(self, stem: str) -> str:
+        return f"{self.name}/builds/{stem}.json"
 
-    def fingerprints(self) -> list[str]:
-        """The fingerprints of all builds that are on record."""
-        names = self.objects.list(f"{self.name}/builds")
-        return sorted(name[:-5] for name in names if re.fullmatch(r"\w+\.json", name))
-
-    def record_build(self, fingerprint: str, record: BuildRecord) -> None:
-        self.objects.put_if_absent(f"{self.name}/builds/{fingerprint}.json", record.to_bytes())
+    def build_record(self, stem: str) -> BuildRecord | None:
+        return load(self.objects, BuildRecord, self.build_key(stem))
 
     def record_audit(self, version: str, audit: BaseModel) -> None:
         key = f"{self.name}/audits/{version}/{datetime.now(UTC):%Y%m%dT%H%M%S%f}.json"
         self.objects.put_if_absent(key, audit.model_dump_json().encode())
 
-    def newest_audit(self, version: str, model: type[Model]) -> Model | None:
+    def audit_keys(self, version: str) -> list[str]:
         folder = f"{self.name}/audits/{version}"
-        names = [name for name in self.objects.list(folder) if re.fullmatch(r"\w+\.json", name)]
-        return self._load(model, f"{folder}/{max(names)}") if names else None
+        names = sorted(self.objects.list(folder))
+        return [f"{folder}/{name}" for name in names if re.fullmatch(r"[0-9T]+\.json", name)]
+
+    def newest_audit(self, version: str, model: type[Model]) -> Model | None:
+        return load(self.objects, model, keys[-1]) if (keys := self.audit_keys(version)) else None
+
+    def log(self, ref: str) -> RefLog:
+        return RefLog(self.objects, f"{self.name}/refs/{ref}")
 
     def ref(self, ref: str) -> RefEntry | None:
-        return self._entry(ref, self._last_sequence(ref))
+        return self._present(ref, max(self.log(ref).sequences(), default=0))
+
+    def readable_ref(self, ref: str) -> RefEntry | None:
+        """The present entry, or None if it can't be read. This is for those who can do without."""
+        with suppress(DataError):
+            return self.ref(ref)
+        return None
 
     def refs(self) -> list[str]:
         return folders(self.objects, f"{self.name}/refs")
 
     def ref_entries(self, ref: str) -> Iterator[RefEntry]:
-        """A ref's entries, the newest first."""
-        sequences = range(self._last_sequence(ref), 0, -1)
-        return filter(None, (self._entry(ref, sequence) for sequence in sequences))
-
-    def ever_named(self) -> set[str]:
-        """The versions that a ref has ever pointed to. Each was committed, so each must exist."""
-        return {entry.version for ref in self.refs() for entry in self.ref_entries(ref)}
-
-    def lost(self, version: str) -> DataError:
-        return DataError(f"{self.url(version, MANIFEST)} is gone, but a ref has named it.")
+        """A ref's readable entries, the newest first."""
+        return (entry for entry in self.log(ref).newest_first() if isinstance(entry, RefEntry))
 
     def move_ref(
         self, ref: str, decide: Callable[[RefEntry | None], RefEntry | None]
@@ -162,13 +185,43 @@ class ReleaseHistory:
 
         Whoever loses the race for a number reads again and decides again.
         """
-        sequence = self._last_sequence(ref)
-        while entry := decide(present := self._entry(ref, sequence)):
+        log = self.log(ref)
+        sequence = max(log.sequences(), default=0)
+        while entry := decide(present := self._present(ref, sequence)):
             sequence += 1
-            if create(self.objects, self._entry_key(ref, sequence), entry.to_bytes()):
+            if log.add(sequence, entry):
                 return entry
-            sequence = max(sequence, self._last_sequence(ref))
+            sequence = max([sequence, *log.sequences()])
         return present
+
+    def _present(self, ref: str, sequence: int) -> RefEntry | None:
+        entry = self.log(ref).read(sequence) if sequence else None
+        if isinstance(entry, DamageError):
+            raise self._with_tag(ref, entry.fault)
+        if isinstance(entry, DataError):
+            raise entry
+        return entry
+
+    def _with_tag(self, ref: str, fault: str) -> DamageError:
+        """The error for a ref that leads nowhere. It offers a version, and the user decides."""
+        error = DamageError(f"{fault} Build {self.name} again: it has no whole version to name.")
+        named = [entry.version for entry in self.ref_entries(ref)]
+        for version in dict.fromkeys([*named, *self.version_folders()]):
+            with suppress(DataError):
+                if self.whole(version):
+                    what = "the last that it is known to have had" if version in named else version
+                    error = DamageError(
+                        f"{fault} Say which version `{ref}` is to be. For {what}, run "
+                        f"{command(self.objects, 'tag', f'{self.name}@{version}', ref)}."
+                    )
+                    break
+        error.fault = fault
+        return error
+
+    def dangling(self, ref: str, version: str) -> DamageError:
+        """If nothing is left of the version, the ref may be what is damaged."""
+        lost = self.lost(version)
+        return lost if self._sizes(version) else self._with_tag(ref, lost.fault)
 
     def version_folders(self) -> list[str]:
         """The folders under `versions`. Only one with a manifest is a version."""
@@ -177,39 +230,16 @@ class ReleaseHistory:
     def _sizes(self, version: str) -> dict[str, int | None]:
         return self.objects.list(f"{self.name}/versions/{version}")
 
-    def _last_sequence(self, ref: str) -> int:
-        names = self.objects.list(f"{self.name}/refs/{ref}")
-        return max(
-            (int(name[:8]) for name in names if re.fullmatch(r"\d{8}\.json", name)), default=0
-        )
-
-    def _entry(self, ref: str, sequence: int) -> RefEntry | None:
-        return self._load(RefEntry, self._entry_key(ref, sequence)) if sequence else None
-
-    def _entry_key(self, ref: str, sequence: int) -> str:
-        return f"{self.name}/refs/{ref}/{sequence:08}.json"
-
     def _key(self, version: str, file: str) -> str:
         return f"{self.name}/versions/{version}/{file}"
 
-    def _load(self, model: type[Model], key: str) -> Model | None:
-        if (data := self.objects.read(key)) is None:
-            return None
-        url = self.objects.url(key)
-        try:
-            match document := json.loads(data):
-                case {"format": int(newer)} if newer > FORMAT:
-                    raise DataError(
-                        f"{url} has format {newer}, and this rlprep reads up to format {FORMAT}. "
-                        "Upgrade rlprep."
-                    )
-            return model.model_validate(document)
-        except ValueError as error:
-            cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else None
-            raise DataError(f"{url} is damaged: {cause or first_line(error)}.") from error
+    def lost(self, version: str) -> DamageError:
+        key = self.manifest_key(version)
+        state = "gone" if self.objects.modified(key) is None else "damaged"
+        fault = f"{self.objects.url(key)} is {state}, but a ref has named it, or a build has."
+        return damage(self.objects, key, fault, is_aside=key in self.aside())
 
-    def damaged(self, version: str, file: DataFile) -> DataError:
-        return DataError(
-            f"{self.name}@{version} is damaged: {self.url(version, file.name)} is missing or was "
-            "changed. Restore that file, or delete it and repeat the build that wrote it."
-        )
+    def damaged(self, version: str, file: DataFile) -> DamageError:
+        url, key = self.url(version, file.name), self._key(version, file.name)
+        fault = f"{self.name}@{version} is damaged: {url} is missing or was changed."
+        return damage(self.objects, key, fault, is_aside=key in self.aside())

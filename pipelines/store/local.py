@@ -23,7 +23,10 @@ class LocalObjects:
 
     def read(self, key: str) -> bytes | None:
         with self._explained("read"), suppress(FileNotFoundError):
-            return (self.root / key).read_bytes()
+            try:
+                return (self.root / key).read_bytes()
+            except IsADirectoryError:  # The name is taken, by something that holds no data.
+                return b""
         return None
 
     def read_range(self, key: str, start: int, stop: int) -> bytes | None:
@@ -36,7 +39,7 @@ class LocalObjects:
     def list(self, folder: str) -> dict[str, int | None]:
         sizes = {}
         with self._explained("read"):
-            if not (self.root / folder).exists():
+            if not (self.root / folder).exists() or (folder and (self.root / folder).is_file()):
                 return {}
             for path in (self.root / folder).iterdir():
                 with suppress(FileNotFoundError):  # `gc` may be clearing it.

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from rlprep.pipelines.errors import DataError, UsageError
 from rlprep.pipelines.store.actor import this_actor
+from rlprep.pipelines.store.damage import DamageError, command
 from rlprep.pipelines.store.history import ReleaseHistory
 from rlprep.pipelines.store.release import complete_release, parse_release
 from rlprep.schemas.manifest import Manifest, Reason, RefEntry
@@ -36,7 +37,11 @@ def promote(
             # Record newer inputs even for the same version, so that an older build yields to them.
             is_other = present.fingerprint != ours.fingerprint
             return ours if is_other and present.resolved_at <= ours.resolved_at else None
-        before = history.manifest(present.version)
+        try:
+            before = history.manifest(present.version)
+        except DamageError as error:  # A sound version may replace a damaged one.
+            before = None
+            warnings.append(f"This version could not be compared with `latest`. {error}")
         reason = _why_not_moved(present, ours)
         if before and not reason:
             # Both are told, so that nobody promotes a wanted subset without knowing of its answers.
@@ -55,7 +60,16 @@ def promote(
             )
         return ours
 
-    return history.move_ref(LATEST, decide), warnings
+    try:
+        return history.move_ref(LATEST, decide), warnings
+    except DamageError as error:
+        if error.key:
+            raise
+        remedy = command(history.objects, "tag", f"{history.name}@{move.version}", LATEST)
+        return None, [
+            f"Not promoted: {error.fault} It may have been a rollback of this version. "
+            f"To promote it anyway, which mends `latest`, run {remedy}."
+        ]
 
 
 def _why_not_moved(present: RefEntry, ours: RefEntry) -> str | None:
@@ -86,7 +100,10 @@ def _left_out(manifest: Manifest, role: str | None) -> int:
 
 
 def tag(history: ReleaseHistory, ref: str, version: str) -> None:
-    """Point a ref at a version. For `latest`, this also undoes the version's rollback."""
+    """Point a ref at a version. For `latest`, this also undoes the version's rollback.
+
+    Since the user names the version, this is the one move that may follow a damaged entry.
+    """
     try:
         ref_name(ref)
     except ValueError as error:
@@ -95,9 +112,7 @@ def tag(history: ReleaseHistory, ref: str, version: str) -> None:
         raise UsageError(f"{ref!r} would be taken for a version. Choose another tag.")
     now = datetime.now(UTC)
 
-    def decide(present: RefEntry | None) -> RefEntry | None:
-        if present and present.version == version:
-            return None
+    def entry_after(present: RefEntry | None) -> RefEntry:
         barred = (
             tuple(other for other in present.rolled_back if other != version) if present else ()
         )
@@ -110,15 +125,45 @@ def tag(history: ReleaseHistory, ref: str, version: str) -> None:
             made_by=this_actor(),
         )
 
-    history.move_ref(ref, decide)
+    log = history.log(ref)
+    while True:
+        sequence = max(log.sequences(), default=0)
+        present, damaged = _last_readable(history, ref)
+        if present and present.version == version and not damaged:
+            return
+        for error in damaged:
+            history.set_aside(str(error.key))
+        if present and present.version not in history.version_folders():
+            history.set_aside(history.manifest_key(present.version))
+        # If an entry was added after the listing, this number is taken, and we read again.
+        if log.add(sequence + 1, entry_after(present)):
+            return
+
+
+def _last_readable(history: ReleaseHistory, ref: str) -> tuple[RefEntry | None, list[DamageError]]:
+    """The newest entry that can be read, and the damage that came after it."""
+    damaged: list[DamageError] = []
+    for entry in history.log(ref).newest_first():
+        if isinstance(entry, RefEntry):
+            return entry, damaged
+        if not isinstance(entry, DamageError):
+            raise entry
+        damaged.append(entry)
+    return None, damaged
 
 
 def previous_version(history: ReleaseHistory, *, sound: bool) -> str:
     """What `latest` was before. `sound` passes over versions that were rolled back."""
-    entries = history.ref_entries(LATEST)
-    if present := next(entries, None):
+    if present := history.ref(LATEST):
         unwanted = {present.version, *(present.rolled_back if sound else ())}
-        for entry in entries:
+        for entry in history.log(LATEST).newest_first():
+            if isinstance(entry, DamageError):
+                raise DataError(
+                    f"{entry.fault} So what `latest` was before is unknown. Name one of the "
+                    f"versions that {command(history.objects, 'list', history.name)} shows."
+                )
+            if isinstance(entry, DataError):
+                raise entry
             if entry.version not in unwanted:
                 return entry.version
     raise DataError(

@@ -6,7 +6,7 @@ from typing import Literal, cast
 
 from rlprep.pipelines.errors import DataError, UsageError, suggestion
 from rlprep.pipelines.store.build_records import newest_findings
-from rlprep.pipelines.store.history import MANIFEST, ReleaseHistory
+from rlprep.pipelines.store.history import ReleaseHistory
 from rlprep.pipelines.store.objects import Objects, folders, open_objects
 from rlprep.schemas.manifest import Findings, Input, Manifest, RefEntry, Split
 from rlprep.schemas.names import LATEST, split_release
@@ -32,9 +32,9 @@ class Release:
     def label(self) -> str:
         return f"{self.history.name}@{self.manifest.version}"
 
-    @property
+    @cached_property
     def manifest_url(self) -> str:
-        return self.history.url(self.manifest.version, MANIFEST)
+        return self.history.objects.url(self.history.manifest_key(self.manifest.version))
 
     @property
     def report_url(self) -> str | None:
@@ -96,18 +96,14 @@ def complete_release(history: ReleaseHistory, pin: str) -> Release:
 
 
 def _release_at(history: ReleaseHistory, pin: str) -> Release:
-    name, latest = history.name, history.ref(LATEST)
     manifest, entry = history.manifest(pin), None
-    if manifest is None and (entry := latest if pin == LATEST else history.ref(pin)):
+    if manifest is None and (entry := history.ref(pin)):
         manifest = history.manifest(entry.version)
         if manifest is None:
-            raise DataError(
-                f"{name}@{pin} points to {entry.version}, but "
-                f"{history.url(entry.version, MANIFEST)} is gone. "
-                "Restore that file, or repeat the build that wrote it."
-            )
+            raise history.dangling(pin, entry.version)
     if manifest is None:
         raise _not_found(history, pin)
+    latest = entry if pin == LATEST else history.readable_ref(LATEST)
     is_latest = latest is not None and latest.version == manifest.version
     fingerprint = entry.fingerprint if entry else None
     return Release(history, manifest, is_latest, fingerprint, latest if is_latest else None)
@@ -121,7 +117,7 @@ def open_histories(store: str | None, name: str | None) -> list[ReleaseHistory]:
     if "@" in name:
         raise UsageError(f"Give a name without a version or ref, not {name!r}.")
     history = ReleaseHistory(open_objects(store), parse_release(name)[0])
-    if not history.version_folders():
+    if not (history.version_folders() or history.refs()):
         raise _not_found(history, LATEST)
     return [history]
 
@@ -138,7 +134,14 @@ def parse_release(release: str) -> tuple[str, str]:
 
 
 def _not_found(history: ReleaseHistory, pin: str) -> DataError:
-    if versions := [version for version in history.version_folders() if history.manifest(version)]:
+    if history.manifest_key(pin) in history.aside():
+        return DataError(f"{history.name}@{pin} was set aside. Repeat the build that wrote it.")
+    if any(entry.version == pin for ref in history.refs() for entry in history.ref_entries(ref)):
+        return history.lost(pin)
+    committed = (
+        v for v in history.version_folders() if history.objects.modified(history.manifest_key(v))
+    )
+    if versions := list(committed):
         return DataError(
             f"{history.name} has no version or ref {pin!r}. Name one of its versions as "
             f"{history.name}@VERSION: {', '.join(versions[:10])}."

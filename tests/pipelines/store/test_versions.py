@@ -112,10 +112,9 @@ def test_a_damaged_leftover_is_never_committed(gsm8k_copy, store):
     assert killed_build(gsm8k_copy, store, step=1, mentioning="os.link")
     (leftover,) = store.rglob("*.parquet")
     leftover.write_bytes(b"Q" + leftover.read_bytes()[1:])
-    with pytest.raises(DataError, match=f"{leftover} is damaged.* Delete it and build again"):
-        publish(gsm8k_copy, store)
-    leftover.unlink()
-    assert publish(gsm8k_copy, store).status == "published"
+    assert str(leftover) not in publish(gsm8k_copy, store).release.files("train")
+    assert len(whole_versions(store)) == 1
+    assert leftover.read_bytes().startswith(b"Q")
 
 
 @pytest.mark.parametrize(
