@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from rlprep_verl.reading.answers import MAX_ANSWER_CHARS, TEMPLATES, final_answer
+from rlprep_verl.reading.answers import TEMPLATES, final_answer
+from rlprep_verl.reading.boxes import MAX_ANSWER_CHARS
 from tests.trainer.scoring import boxed, score
 
 

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from typing import Any, NamedTuple
 
 from rlprep_verl.grade import Grade, ScorerError, Task
@@ -91,23 +90,3 @@ def path_in_row(scorer: str) -> str:
         f"the row's scorer {scorer[:200]!r} is a path, and a path in a row is never run. "
         "If you trust the file, name it with `scorer` in a recipe, or with --scorer, and build"
     )
-
-
-@cache
-def plugin(name: str) -> str:
-    """The `module:function` that a user has registered under this name."""
-    from importlib.metadata import entry_points  # Slow to import, and seldom needed.
-
-    if is_path(name):
-        raise ScorerError(f"Refused: {path_in_row(name)}.")
-    installed = entry_points(group=ENTRY_POINTS)
-    targets = {f"{entry.module}:{entry.attr}" for entry in installed if entry.name == name}
-    if len(targets) > 1:
-        raise ScorerError(f"Several scorers are called {name!r}: {', '.join(sorted(targets))}.")
-    if not targets:
-        raise ScorerError(
-            f"No scorer is called {name!r}. There are: {', '.join([*BUILT_IN, *installed.names])}. "
-            "If it is from a file, give the run the overrides that `rlprep verl-args` prints. "
-            f"Or install the package that registers it under {ENTRY_POINTS} on every node."
-        )
-    return targets.pop()

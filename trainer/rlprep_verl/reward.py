@@ -7,12 +7,12 @@ from rlprep_verl.grade import Grade, ScorerError, Task
 from rlprep_verl.own.scorer import find_own
 from rlprep_verl.reading.response import answering_part, spoken_part
 from rlprep_verl.registry import BUILT_IN, MODEL, STOCK, answer_format, read_meta, scorer_for
+from rlprep_verl.settings import is_on
 from rlprep_verl.stock import stock_grade
 from rlprep_verl.workers.pool import Timeout
 
 _SHOWN_CHARS = 200
 _MAX_SECONDS = 86_400
-_SWITCHES = {"true": True, "1": True, "false": False, "0": False, "none": False}
 
 
 def compute_score(
@@ -45,8 +45,7 @@ def compute_score(
     """
     if not (0 < timeout <= _MAX_SECONDS and 0 < stock_timeout <= _MAX_SECONDS):
         raise ScorerError(f"timeout and stock_timeout must be above 0, and at most {_MAX_SECONDS}.")
-    if not (isinstance(strict, bool) and isinstance(opens_think, bool)):
-        strict, opens_think = _is_on("strict", strict), _is_on("opens_think", opens_think)
+    strict, opens_think = is_on("strict", strict), is_on("opens_think", opens_think)
     source, response, info = str(data_source), str(solution_str or ""), extra_info or {}
     scorer = info.get("scorer") or scorer_for(source)
     never_closes = opens_think and "</think>" not in response
@@ -74,7 +73,7 @@ def compute_score(
     except Timeout:
         grade, timed_out = Grade(lowest, False), True
     counts = not never_closes and (grade.format_ok or not strict)
-    if is_right is None:
+    if is_right is None:  # A user's range may begin at 1.
         is_right = grade.score == 1 and grade.score > lowest
     return {
         "score": grade.score if counts else lowest,
@@ -100,10 +99,3 @@ def _task(
     meta = read_meta(info.get("meta"))
     question = question if isinstance(question := info.get("question"), str) else ""
     return Task(reference, answer_format(source, scorer, meta), meta, timeout, question, settings)
-
-
-def _is_on(name: str, value: object) -> bool:
-    """Hydra hands a quoted `"false"` over as text, which Python would take for true."""
-    if (is_on := _SWITCHES.get(str(value).lower())) is None:
-        raise ScorerError(f"{name} must be true or false, not {value!r}.")
-    return is_on

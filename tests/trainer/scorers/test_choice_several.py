@@ -38,11 +38,16 @@ def test_a_list_earns_for_its_own_set_and_no_other(response):
         *("The answer is A, and C is a trap.", "The answer is A, C and", "The answer is A, C,"),
         *("A) cat\nB) oak\nC) dog\nD) elm", "A) cat B) oak C) dog D) elm", "Answer: A, C, E"),
         *("The answers are A and C or B and D.", "The wrong answers are A and C."),
-        pytest.param("Answer: " + "A, C, " * 3000 + "B or D", id="endless"),
     ],
 )
 def test_a_hedge_or_an_echo_earns_for_no_set(response):
     assert not any(score(response, reference) for reference in SETS[4:])
+
+
+def test_a_hedge_at_the_end_of_an_endless_list_is_no_choice():
+    info = {"scorer": "choice", "meta": {"options": OPTIONS}}
+    result = compute_score("quiz", "Answer: " + "A, C, " * 3000 + "B or D", "AC", info)
+    assert (result["score"], result["pred"]) == (0, "")
 
 
 def test_a_set_needs_no_options_at_hand():

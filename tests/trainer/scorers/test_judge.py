@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from rlprep_verl import ScorerError
-from rlprep_verl.calls import endpoint, verdict
+from rlprep_verl.judging import endpoint, verdict
 from tests.support.ports import LOOPBACK, closed_url
 from tests.trainer.scoring import score
 
@@ -49,7 +49,7 @@ def judge(monkeypatch):
         monkeypatch.setenv("RLPREP_JUDGE_MODEL", "small")
         monkeypatch.setenv("RLPREP_JUDGE_API_KEY", KEY)
         monkeypatch.setattr(endpoint, "sleep", lambda seconds: None)
-        monkeypatch.setattr(verdict, "_unconstrained", set())
+        monkeypatch.setattr(verdict, "_without_response_format", set())
         yield server
         server.shutdown()
 

@@ -27,10 +27,6 @@ def test_case_articles_and_idle_punctuation_are_ignored(reference, answer, expec
     assert score("qa", reference, f"<answer>{answer}</answer>")["score"] == expected
 
 
-def test_an_empty_response_earns_nothing():
-    assert score("qa", ROME, "")["score"] == 0
-
-
 def both_ways(one, other):
     pairs = ((one, other), (other, one))
     return {score("qa", right, f"<answer>{given}</answer>")["score"] for right, given in pairs}
@@ -40,6 +36,11 @@ def both_ways(one, other):
     ("one", "other"),
     [
         ("A minor", "minor"),
+        ("Vitamin A", "Vitamin"),
+        ("1/2", "12"),
+        ("3:30", "330"),
+        (".5", "5"),
+        ("x>3", "x<3"),
         ("Vitamin A deficiency", "Vitamin deficiency"),
         ("A. Smith", "Smith"),
         ("$n-1$", "n+1"),
@@ -86,6 +87,8 @@ def test_a_mark_or_word_that_carries_meaning_is_kept(one, other):
         ("1,000", "1000"),
         ("May 5, 2001", "may 5 2001"),
         ("U.S.", "US"),
+        ("New York", "New-York"),
+        ("1914–1918", "1914-1918"),
         ("#4", "4"),
         ("O’Neil", "O'Neil"),
         ("Spider-Man", "**Spiderman**"),

@@ -71,7 +71,7 @@ class Options:
         place = PLACES[letter]
         return " ".join(folded(self.texts[place]).split()) if place < len(self.texts) else ""
 
-    def saying(self, text: str) -> str | None:
+    def letter_of(self, text: str) -> str | None:
         """The option whose text this is. Case counts only where it tells two options apart."""
         if not (said := _bare(text)):
             return None

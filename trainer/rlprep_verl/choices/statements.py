@@ -8,6 +8,7 @@ import re
 from typing import NamedTuple
 
 from rlprep_verl.choices import words
+from rlprep_verl.choices.afterthoughts import lets_stand
 from rlprep_verl.choices.letters import LABEL, LINE_CHARS, Label, Options, folded, past_separator
 from rlprep_verl.choices.mentions import (
     Mention,
@@ -18,7 +19,6 @@ from rlprep_verl.choices.mentions import (
     sentence_before,
     sentence_end,
 )
-from rlprep_verl.choices.sequel import lets_stand
 from rlprep_verl.reading.answers import from_the_end
 from rlprep_verl.reading.markers import ANNOUNCEMENT
 
@@ -90,9 +90,8 @@ def _usual_ending(text: str, options: Options) -> Choice | None:
         return None
     before = text[max(start - LINE_CHARS, 0) : start]
     is_apart = not ("nswer" in before or "\\boxed" in before or "答案" in before)
-    is_new_sentence = before.rstrip()[-1:] in ("", ".", ">", "$", "。") and not before.endswith(
-        "e.g."
-    )
+    has_stop = before.rstrip()[-1:] in ("", ".", ">", "$", "。")
+    is_new_sentence = has_stop and not before.endswith("e.g.")
     return Choice(letter, True) if is_apart and is_new_sentence else None
 
 
@@ -129,7 +128,7 @@ def _option_at(text: str, start: int, options: Options) -> tuple[Label | None, b
         return label, True
     line = text[start : start + LINE_CHARS].partition("\n")[0]
     for end in (start + len(line), sentence_end(text, start)):
-        if letter := options.saying(text[start:end]):
+        if letter := options.letter_of(text[start:end]):
             return Label((letter,), start, start + len(text[start:end].rstrip(".")), False), False
     return label, True
 
@@ -201,8 +200,8 @@ def _opening(text: str, options: Options) -> Choice | None:
 def _quoted(text: str, options: Options) -> Choice | None:
     """A last line that is an option's text, and no part of a list of them."""
     lines = text.rsplit("\n", 2)
-    letter = options.saying(lines[-1])
-    is_listed = len(lines) > 1 and options.saying(lines[-2])
+    letter = options.letter_of(lines[-1])
+    is_listed = len(lines) > 1 and options.letter_of(lines[-2])
     return Choice(letter, False) if letter and not is_listed else None
 
 

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from rlprep_verl.grade import ScorerError
+from rlprep_verl.own.entry_points import registered
 from rlprep_verl.workers.pool import pool
 
 ENTRY_POINTS = "rlprep_verl.constraints"
@@ -14,13 +15,7 @@ ENTRY_POINTS = "rlprep_verl.constraints"
 
 @cache
 def installed() -> dict[str, set[str]]:
-    """For each kind, every `module:function` that is registered under its name."""
-    from importlib.metadata import entry_points  # Slow to import, and seldom needed.
-
-    targets: dict[str, set[str]] = {}
-    for entry in entry_points(group=ENTRY_POINTS):
-        targets.setdefault(entry.name, set()).add(f"{entry.module}:{entry.attr}")
-    return targets
+    return registered(ENTRY_POINTS)
 
 
 def function_of(kind: str) -> Any:

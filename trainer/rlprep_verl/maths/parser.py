@@ -199,9 +199,7 @@ class _Parser:
         value = call(name, *arguments)
         if name in ("log", "ln", "lg"):
             value = call("log", *arguments, base)
-        elif (
-            name == "tanh"
-        ):  # As a quotient, so that `\tanh 400` gets the precision to differ from 1.
+        elif name == "tanh":  # As a quotient, `\tanh 400` gets the precision to differ from 1.
             value = call("/", call("sinh", *arguments), call("cosh", *arguments))
         return value if power is None else call("^", value, power)
 

@@ -12,8 +12,8 @@ from rlprep_verl.maths.formula import Call, Formula, operators, parts, variables
 
 _MAX_CONSTANT_BITS = 1 << 14
 _SIZES = [fmpq(1, 1000), fmpq(1, 8), fmpq(1, 2), fmpq(1), fmpq(2), fmpq(5), fmpq(17), fmpq(300)]
-_COUNTERS = set("jklmn")
-_STEPS = {"floor", "ceil", "mod", "gcd", "lcm", "sum", "prod"}
+_INTEGER_NAMES = set("jklmn")
+_STEP_FUNCTIONS = {"floor", "ceil", "mod", "gcd", "lcm", "sum", "prod"}
 
 
 class Point(NamedTuple):
@@ -41,7 +41,7 @@ def sample_points(reference: Formula, answer: Formula) -> Iterator[Point]:
         ordinary += [size + share(), size - share(), size * 2 * share(), (1 + share()) / size]
     special = [*constants, *map(fmpq, range(10)), *(fmpq(size.ceil()) for size in ordinary)]
     names = sorted(variables(reference))
-    kinds = [True] if _counts_things(reference) else [False, True]
+    kinds = [True] if _has_integer_variables(reference) else [False, True]
     for is_special in kinds:
         sizes = sorted(set(special if is_special else ordinary))
         if len(kinds) == 1:
@@ -67,10 +67,11 @@ def _constants(formula: Formula) -> set[Value]:
     return sizes - {fmpq(0)}
 
 
-def _counts_things(reference: Formula) -> bool:
+def _has_integer_variables(reference: Formula) -> bool:
     r"""In `\lfloor n/2 \rfloor` or `(-1)^k`, the letters stand for whole numbers."""
     alternates = any(
         isinstance(part, Call) and part.name == "^" and part.arguments[0] == -1
         for part in parts(reference)
     )
-    return variables(reference) <= _COUNTERS and (alternates or bool(operators(reference) & _STEPS))
+    has_steps = bool(operators(reference) & _STEP_FUNCTIONS)
+    return variables(reference) <= _INTEGER_NAMES and (alternates or has_steps)

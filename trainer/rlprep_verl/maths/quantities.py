@@ -8,7 +8,7 @@ from flint import acb, fmpq
 
 from rlprep_verl.maths.formula import Call, Formula, call
 from rlprep_verl.maths.parser import FUNCTION, parse
-from rlprep_verl.maths.units import conversions, sign_of_size
+from rlprep_verl.maths.units import conversions, dimensionless_unit
 from rlprep_verl.maths.values import number, same_value
 from rlprep_verl.notation.brackets import split
 from rlprep_verl.notation.numerals import SURE_DIGITS, has_endless_decimals, rounding_range
@@ -16,7 +16,7 @@ from rlprep_verl.notation.wording import scaled_by, words_of
 
 # Problem setters round their answers to fewer digits than we ask of a response.
 _REFERENCE_DIGITS = 3
-_WORTH: dict[str | None, Formula] = {
+_FACTORS: dict[str | None, Formula] = {
     "degree": call("/", Call("pi"), Fraction(180)),
     "percent": Fraction(1, 100),
 }
@@ -71,10 +71,10 @@ def same_quantity(reference: str, answer: str, question: str) -> bool:
         return is_alike and all(map(same_value, *ratios))
     factors: list[Formula] = [*conversions(expected.unit, given.unit, question)]
     # A degree or percent sign that only one side has may also have been converted.
-    signs = sign_of_size(expected.unit), sign_of_size(given.unit)
+    signs = dimensionless_unit(expected.unit), dimensionless_unit(given.unit)
     for sign, other, unit, power in (*signs, given.unit, -1), (*signs[::-1], expected.unit, 1):
-        if sign in _WORTH and (not unit or (sign, other) == ("degree", "radian")):
-            factors.append(call("^", _WORTH[sign], Fraction(power)))
+        if sign in _FACTORS and (not unit or (sign, other) == ("degree", "radian")):
+            factors.append(call("^", _FACTORS[sign], Fraction(power)))
     scale = Fraction(given.scale, expected.scale)
     return any(
         _same_number(expected.value, given.value, call("*", factor, scale)) for factor in factors

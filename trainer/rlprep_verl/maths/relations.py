@@ -51,7 +51,7 @@ def same_statement(reference: str, answer: str) -> bool:
 
 
 def _is_chain(text: str) -> bool:
-    is_joined = len(split(_with_signs(text), _OR, _AND, ",", r"\in")) > 1
+    is_joined = len(split(_with_set_operators(text), _OR, _AND, ",", r"\in")) > 1
     return len(split(text, *RELATIONS)) > 1 and not is_joined
 
 
@@ -59,7 +59,7 @@ def _is_solved(text: str) -> bool:
     return any(isinstance(parse(side), str) for side in split(text, *RELATIONS))
 
 
-def _with_signs(text: str) -> str:
+def _with_set_operators(text: str) -> str:
     for words, operator in _WORDS:
         text = words.sub(operator.replace("\\", r"\\") + " ", text)
     return text
@@ -113,14 +113,13 @@ class _NumberLine:
         return list(itertools.product((-1, 0, 1), repeat=count))
 
     def read(self, text: str) -> _Test:
-        text = _with_signs(text).strip()
+        text = _with_set_operators(text).strip()
         if len(items := split(text, _OR)) > 1:
-            tests = list(map(self.read, items))
-            return lambda sides: any(test(sides) for test in tests)
+            return _union(list(map(self.read, items)))
         if len(items := split(text, _AND)) > 1:
-            return self._all(list(map(self.read, items)))
+            return _intersection(list(map(self.read, items)))
         if len(items := split(text, r"\in")) == 2:
-            self._name(parse(items[0]))
+            self._set_variable(parse(items[0]))
             return self.read(items[1])
         if len(items := split(text, r"\setminus")) == 2:
             whole, part = map(self.read, items)
@@ -135,13 +134,9 @@ class _NumberLine:
         if inside is None:
             return self._condition(text)
         if text.startswith(r"\{"):
-            points = [self._beside(parse(item), {0}) for item in split(inside, ",")]
-            return lambda sides: any(test(sides) for test in points)
-        return (
-            self._interval(text, ends)
-            if len(ends := split(inside, ",")) == 2
-            else self.read(inside)
-        )
+            return _union([self._compared_to(parse(item), {0}) for item in split(inside, ",")])
+        ends = split(inside, ",")
+        return self._interval(text, ends) if len(ends) == 2 else self.read(inside)
 
     def _interval(self, text: str, ends: list[str]) -> _Test:
         low, high = map(parse, ends)
@@ -149,28 +144,28 @@ class _NumberLine:
         # `(2, 1)` is a pair, and no spelling of the empty set.
         if text[0] not in "([" or text[-1] not in ")]" or (has_number and _order(low, high) > 0):
             raise UnreadableError(text)
-        above = self._beside(low, {0, 1} if text[0] == "[" else {1})
-        return self._all([above, self._beside(high, {-1, 0} if text[-1] == "]" else {-1})])
+        above = self._compared_to(low, {0, 1} if text[0] == "[" else {1})
+        return _intersection([above, self._compared_to(high, {-1, 0} if text[-1] == "]" else {-1})])
 
     def _condition(self, text: str) -> _Test:
         chain = _chain(text)
         first, _, second = chain[0]
         is_second = len(chain) > 1 or not isinstance(first, str) or second == self.variable
-        self._name(second if is_second else first)
+        self._set_variable(second if is_second else first)
         tests = []
         for left, signs, right in chain:
             if self.variable not in (left, right):
                 raise UnreadableError(text)
-            is_left = left == self.variable
-            tests.append(self._beside(*(right, signs) if is_left else (left, _mirrored(signs))))
-        return self._all(tests)
+            bound, sides = (right, signs) if left == self.variable else (left, _mirrored(signs))
+            tests.append(self._compared_to(bound, sides))
+        return _intersection(tests)
 
-    def _name(self, variable: Formula) -> None:
+    def _set_variable(self, variable: Formula) -> None:
         if not isinstance(variable, str) or self.variable not in (None, variable):
             raise UnreadableError("not one variable, standing alone")
         self.variable = variable
 
-    def _beside(self, bound: Formula, signs: set[int]) -> _Test:
+    def _compared_to(self, bound: Formula, signs: set[int]) -> _Test:
         if bound in _INFINITIES:
             if 0 in signs:  # No real number is infinite, so `[0, \infty]` is another set.
                 raise UnreadableError("a set that holds infinity")
@@ -182,9 +177,13 @@ class _NumberLine:
             self.bounds.append(bound)
         return lambda sides: sides[place] in signs
 
-    @staticmethod
-    def _all(tests: list[_Test]) -> _Test:
-        return lambda sides: all(test(sides) for test in tests)
+
+def _intersection(tests: list[_Test]) -> _Test:
+    return lambda sides: all(test(sides) for test in tests)
+
+
+def _union(tests: list[_Test]) -> _Test:
+    return lambda sides: any(test(sides) for test in tests)
 
 
 def _order(left: Formula, right: Formula) -> int:

@@ -17,7 +17,8 @@ from rlprep_verl.notation.numerals import NUMERAL
 from rlprep_verl.notation.wording import words_of
 
 _INEQUALITIES = RELATIONS.keys() - {"="}
-_OF_SETS = {r"\cup", r"\cap", r"\setminus", r"\mid", r"\emptyset", r"\mathbb", r"\{"}
+_SET_SYMBOLS = {r"\cup", r"\cap", r"\setminus", r"\mid", r"\emptyset", r"\mathbb", r"\{"}
+_SET_TOKENS = _INEQUALITIES | _SET_SYMBOLS
 _JOINT = re.compile(r",? ?(?:\\text\{ ?,? ?(?:or|and|OR|[或和]) ?\}|\b(?:or|and)\b|[或和]) ?")
 _CASES = re.compile(r"\\begin\{cases\}([^&]*)\\end\{cases\}")
 # `1,000`, unless it opens a tuple or is part of a longer list.
@@ -25,7 +26,7 @@ _THOUSANDS = re.compile(r"(?<![0-9.,(\[])(?<!\\\{)[1-9][0-9]{0,2}(?:,[0-9]{3})+(
 _MATRIX = re.compile(r"([^&]*?)\\begin\{[pb]matrix\}(.*?)(?:\\\\ ?)?\\end\{[pb]matrix\}")
 _HAS_A_COEFFICIENT = re.compile(r"-|(?!\\?(?:sin|cos|tan|cot|sec|csc)).*[0-9]")
 _YES_OR_NO = re.compile(r"(yes|no|true|false)(?:$|[,.;:!] (.*))")
-_SECOND_THOUGHT = r"or|but|unless|maybe|however|actually|wait|if|yes|no(?! [a-z])|true|false"
+_QUALIFIER = r"or|but|unless|maybe|however|actually|wait|if|yes|no(?! [a-z])|true|false"
 _ASKS_FOR_ORDER = re.compile(
     r"(?:creasing|scending|alphabetical|in that) order|in order,|从[大小]到[大小]"
     r"|from (?:the )?(?:least|smallest|lowest|greatest|largest|highest) to"
@@ -59,7 +60,7 @@ class _Comparison:
             said = _YES_OR_NO.fullmatch(words_of(answer).strip().lower())
             if said and not verdict[2]:
                 return said[1] == verdict[1] and not re.search(
-                    rf"\b(?:{_SECOND_THOUGHT})\b", said[2] or ""
+                    rf"\b(?:{_QUALIFIER})\b", said[2] or ""
                 )
         reference, answer = without_remarks(reference, answer)
         # The reference settles whether `2,500` is one number or two.
@@ -74,7 +75,7 @@ class _Comparison:
             return False
         if squeezed(reference) == squeezed(answer):
             return True
-        if {*tokens(reference), *tokens(answer)} & (_INEQUALITIES | _OF_SETS) or "real" in answer:
+        if {*tokens(reference), *tokens(answer)} & _SET_TOKENS or "real" in answer:
             with suppress(UnreadableError):
                 if same_statement(reference, answer):
                     return True
@@ -108,8 +109,8 @@ class _Comparison:
             return self.in_order(expected, given)
         left = list(given)
         for item in expected:
-            twins = [other for other in left if squeezed(other) == squeezed(item)]
-            match = next((other for other in twins or left if self.same(item, other)), None)
+            identical = [other for other in left if squeezed(other) == squeezed(item)]
+            match = next((other for other in identical or left if self.same(item, other)), None)
             if match is None:
                 return False
             left.remove(match)

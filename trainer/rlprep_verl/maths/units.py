@@ -52,8 +52,8 @@ _SPELLINGS = [
 _UNIT_TEXT = re.compile(r"(?:[^\W\d_]+(?: ?\^-?[1-9])?[ /]*)+")
 _PLURAL = re.compile(r"[a-z]{2,}[^s]s|people|children|(?:wo)?men|fish|sheep|teeth|mice|geese")
 _ORDINAL = re.compile(r"\^?(?:st|nd|rd|th)\b")
-_LINKS = "a as at in"  # pint would take these words for units.
-_SIGNS_OF_SIZE = ("percent", "degree", "radian")
+_NOT_UNITS = "a as at in"  # pint would take these words for units.
+_DIMENSIONLESS = ("percent", "degree", "radian")
 
 
 def conversions(expected: str, given: str, question: str) -> list[Fraction]:
@@ -76,7 +76,7 @@ def conversions(expected: str, given: str, question: str) -> list[Fraction]:
         shorter, longer = sorted((expected, given), key=lambda words: len(_stems(words)))
         # `5 m tall` only describes `5 m`, but an added unit makes it another quantity.
         added = [
-            word for word in longer.split() if not _stems(word) <= _stems(f"{shorter} {_LINKS}")
+            word for word in longer.split() if not _stems(word) <= _stems(f"{shorter} {_NOT_UNITS}")
         ]
         adds_a_unit = _unit(shorter) is not None and any(_unit(word) is not None for word in added)
         return [Fraction(1)] if _stems(shorter) <= _stems(longer) and not adds_a_unit else []
@@ -89,10 +89,10 @@ def conversions(expected: str, given: str, question: str) -> list[Fraction]:
     return [] if zero else [Fraction(one)]
 
 
-def sign_of_size(words: str) -> str | None:
+def dimensionless_unit(words: str) -> str | None:
     """`degree`, `radian` or `percent`, if the words are that."""
     unit = _unit(_spelled(words)) if words else None
-    return next((name for name in _SIGNS_OF_SIZE if unit is not None and unit == _unit(name)), None)
+    return next((name for name in _DIMENSIONLESS if unit is not None and unit == _unit(name)), None)
 
 
 def _spelled(words: str) -> str:
@@ -117,10 +117,9 @@ def _is_counted(words: str, question: str) -> bool:
     if re.search(r"[0-9\\]|^\w$", words.encode("ascii", "ignore").decode()):
         return False
     head = re.split(r" (?:of|per|in|for|on|left|total|each)\b", words.lower())[0].split()[-1]
-    is_measure_word = re.fullmatch("[\u4e00-\u9fff]{1,2}", words)
-    return bool(_PLURAL.fullmatch(head) or is_measure_word) or set() < _stems(head) <= _stems(
-        question
-    )
+    if _PLURAL.fullmatch(head) or re.fullmatch("[\u4e00-\u9fff]{1,2}", words):
+        return True
+    return set() < _stems(head) <= _stems(question)
 
 
 def _stems(text: str) -> set[str]:

@@ -15,7 +15,7 @@ from rlprep_verl.maths.points import generator, sample_points
 # smallest number met on the way. So neither `1 + e^{-400}` nor `\cos 10^{-50}` passes for 1.
 _SURE_BITS = 128
 _MAX_BITS, _MAX_BITS_AT_A_POINT = 1 << 17, 1 << 11
-_LEAST_AGREEMENTS = 6
+_MIN_AGREEMENTS = 6
 _TRIES_FOR_A_POINT = 20
 # Given for a number, `\gcd(1001, 2431)` or `2^{100} \bmod 7` leaves the problem to the scorer.
 _PROCEDURES = {"gcd", "lcm", "mod", "floor", "ceil", "max", "min"}
@@ -101,7 +101,7 @@ def _same_function(reference: Formula, answer: Formula) -> bool:
         ):
             return False
         agreements += verdict is _Verdict.SAME
-    return agreements >= _LEAST_AGREEMENTS
+    return agreements >= _MIN_AGREEMENTS
 
 
 def _compare(

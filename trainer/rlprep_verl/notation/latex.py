@@ -43,7 +43,7 @@ _SYMBOLS = str.maketrans(
 # What an unescaped `\frac`, `\text`, `\begin` or `\right` becomes in JSON.
 _LOST_BACKSLASH = re.compile(r"\f(?=rac)|\t(?=ext|imes|frac|heta)|\x08(?=egin|inom)|\r(?=ight)")
 _SUPERSCRIPT = re.compile("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
-_VULGAR_FRACTION = re.compile("[¼-¾⅐-⅞]")
+VULGAR_FRACTION = re.compile("[¼-¾⅐-⅞]")
 # Words and numbers, with nothing to rewrite.
 _PLAIN = re.compile(r"[-0-9A-Za-z.,/]*(?: [-0-9A-Za-z.,/]+)*")
 
@@ -86,8 +86,7 @@ _REWRITES = [
         (r"\\varnothing", r"\\emptyset"),
         (r"\\(?:text(?:bf|it|rm|normal)?|mbox|mathrm) ?\{", r"\\text{"),
         (r"\\(?:mathbf|boldsymbol|mathit) ?\{([^{}]{0,200})\}", r"\1"),
-        # A reference's own box around one value. Rows with a boxed list have always been rejected
-        # as unscorable, and reading them would change the versions of published datasets.
+        # A box around one value is only typesetting. A box around a list stays, and is unreadable.
         (r"\\boxed ?(?=\{(?:[^{},]|\{[^{}]{0,200}\}){0,500}\})", ""),
         # Numbers, letters and functions that were set as text.
         (r"\\text\{ ?(\$?[-0-9.,/]+|\(?[A-Z]\)?|[ei]) ?\}", r"\1"),
@@ -120,7 +119,7 @@ def tidied(text: str) -> str:
     if not _PLAIN.fullmatch(text):
         text = _LOST_BACKSLASH.sub(lambda lost: "\\" + "btfr"["\b\t\f\r".index(lost[0])], text)
         if not text.isascii():
-            text = _SUPERSCRIPT.sub(r"^{\g<0>}", _VULGAR_FRACTION.sub(r" \g<0>", text))
+            text = _SUPERSCRIPT.sub(r"^{\g<0>}", VULGAR_FRACTION.sub(r" \g<0>", text))
             text = plain_forms(text).translate(_SYMBOLS)
         for pattern, replacement in _REWRITES:
             text = pattern.sub(replacement, text)

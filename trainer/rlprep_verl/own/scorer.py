@@ -7,10 +7,12 @@ import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from rlprep_verl.grade import Grade, ScorerError
-from rlprep_verl.registry import plugin
+from rlprep_verl.own.entry_points import registered
+from rlprep_verl.registry import BUILT_IN, ENTRY_POINTS, is_path, path_in_row
 from rlprep_verl.workers.pool import Crash, Pool, pool
 
 _LOADER = "rlprep_verl.own.loading:load"
@@ -18,7 +20,7 @@ _KEYS = {"name", "file", "function", "sha256", "score_range"}
 
 
 @dataclass(frozen=True)
-class Own:
+class OwnScorer:
     name: str
     workers: Pool
     lowest: float
@@ -43,7 +45,7 @@ class Own:
         return Grade(score, verdict.format_ok, verdict.answer), is_right and score > self.lowest
 
 
-def find_own(name: str, own_scorers: Sequence[Mapping[str, Any]] | None) -> Own:
+def find_own(name: str, own_scorers: Sequence[Mapping[str, Any]] | None) -> OwnScorer:
     """The scorer that the run's settings give for this name, or else the installed one."""
     entries = own_scorers or ()
     if not all(isinstance(e, Mapping) and "name" in e and set(e) <= _KEYS for e in entries):
@@ -59,8 +61,25 @@ def find_own(name: str, own_scorers: Sequence[Mapping[str, Any]] | None) -> Own:
         setup = function, str(file), str(entry.get("sha256") or "")
         workers = pool(_LOADER, *setup, label=f"{file}:{function}")
     else:
-        workers = pool(_LOADER, plugin(name), label=plugin(name))
-    return Own(name, workers, *_range(name, entry.get("score_range")))
+        workers = pool(_LOADER, _installed(name), label=_installed(name))
+    return OwnScorer(name, workers, *_range(name, entry.get("score_range")))
+
+
+@cache
+def _installed(name: str) -> str:
+    """The `module:function` that a package has registered under this name."""
+    if is_path(name):
+        raise ScorerError(f"Refused: {path_in_row(name)}.")
+    scorers = registered(ENTRY_POINTS)
+    if name not in scorers:
+        raise ScorerError(
+            f"No scorer is called {name!r}. There are: {', '.join([*BUILT_IN, *scorers])}. "
+            "If it is from a file, give the run the overrides that `rlprep verl-args` prints. "
+            f"Or install the package that registers it under {ENTRY_POINTS} on every node."
+        )
+    if len(targets := sorted(scorers[name])) > 1:
+        raise ScorerError(f"Several scorers are called {name!r}: {', '.join(targets)}.")
+    return targets[0]
 
 
 def _range(name: str, declared: Any) -> tuple[float, float]:
@@ -74,7 +93,7 @@ def _range(name: str, declared: Any) -> tuple[float, float]:
 
 
 def _sendable(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that are plain data. verl may add a tokenizer, which is too heavy for every call."""
+    """The options that are plain data. verl may add a tokenizer, too heavy to send."""
     kept = {}
     for name, value in options.items():
         with suppress(TypeError):

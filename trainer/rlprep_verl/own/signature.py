@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from inspect import Parameter
 from typing import Any
 
-_VERLS = ("data_source", "solution_str", "ground_truth", "extra_info")
-_OURS = _VERLS[1:]
+_VERL_ARGUMENTS = ("data_source", "solution_str", "ground_truth", "extra_info")
+_OUR_ARGUMENTS = _VERL_ARGUMENTS[1:]
 _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 _NAMED = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
 
@@ -23,8 +23,8 @@ def caller(function: Callable[..., Any]) -> Callable[[Values, Values], Any]:
     positional = [parameter for parameter in parameters if parameter.kind in _POSITIONAL]
     uses_verls_names = {"solution_str", "ground_truth"} <= {p.name for p in parameters}
     roles = _by_name(positional) if uses_verls_names else _by_place(positional)
-    if Parameter.VAR_POSITIONAL in kinds and roles == _OURS[: len(positional)]:
-        roles = _OURS
+    if Parameter.VAR_POSITIONAL in kinds and roles == _OUR_ARGUMENTS[: len(positional)]:
+        roles = _OUR_ARGUMENTS
     filled = {*roles, *(parameter.name for parameter in positional[: len(roles)])}
     named = {parameter.name for parameter in parameters if parameter.kind in _NAMED}
     takes_any = Parameter.VAR_KEYWORD in kinds
@@ -34,7 +34,7 @@ def caller(function: Callable[..., Any]) -> Callable[[Values, Values], Any]:
             "(data_source, solution_str, ground_truth, extra_info=None, **kwargs)."
         )
     # A function with our signature may hand its **kwargs on, and so gets none that it didn't name.
-    takes_any = takes_any and roles != _OURS
+    takes_any = takes_any and roles != _OUR_ARGUMENTS
 
     def call(row: Values, options: Values) -> Any:
         keywords = {
@@ -51,28 +51,29 @@ def _by_name(positional: Sequence[Parameter]) -> tuple[str, ...]:
     """What the leading parameters stand for, where they have verl's names in any order."""
     roles: list[str] = []
     for parameter in positional:
-        if parameter.name in _VERLS:
+        if parameter.name in _VERL_ARGUMENTS:
             roles.append(parameter.name)
-            continue
-        if not roles and parameter.default is Parameter.empty:
+        elif not roles and parameter.default is Parameter.empty:
             roles.append("data_source")
-            continue
-        is_named_later = any(other.name == "extra_info" for other in positional)
-        if {"solution_str", "ground_truth"} <= {*roles} and not is_named_later:
-            roles += [] if _is_setting(parameter) else ["extra_info"]
-        break
+        else:
+            has_row = {"solution_str", "ground_truth"} <= {*roles}
+            names_info = any(other.name == "extra_info" for other in positional)
+            if has_row and not names_info and not _is_setting(parameter):
+                roles.append("extra_info")
+            break
     return tuple(roles)
 
 
 def _by_place(positional: Sequence[Parameter]) -> tuple[str, ...]:
     """What the leading parameters stand for, where the author chose their names."""
     names = [parameter.name for parameter in positional]
+    required = sum(parameter.default is Parameter.empty for parameter in positional)
     is_verls = (
-        sum(parameter.default is Parameter.empty for parameter in positional) >= len(_VERLS)
+        required >= len(_VERL_ARGUMENTS)
         or names[3:4] == ["extra_info"]
         or names[0:3:2] == ["data_source", "ground_truth"]
     )
-    roles = (_VERLS if is_verls else _OURS)[: len(positional)]
+    roles = (_VERL_ARGUMENTS if is_verls else _OUR_ARGUMENTS)[: len(positional)]
     if roles[-1:] == ("extra_info",) and _is_setting(positional[len(roles) - 1]):
         return roles[:-1]
     return roles

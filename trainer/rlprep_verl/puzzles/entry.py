@@ -8,6 +8,8 @@ from rlprep_verl.grade import ScorerError
 from rlprep_verl.puzzles.guards import PACKAGE, REFUSED, RUN_FROM_ROW, VERSION, Entry
 
 VERSION_KEY = "reasoning_gym_version"
+# These entries hold no answer, since the check plays the moves on the board.
+_WITHOUT_ANSWER = {"rush_hour"}
 
 
 @cache
@@ -62,6 +64,6 @@ def fault_of(entry: Entry, is_paid: Callable[[str], bool]) -> str | None:
         return "rewards an answer that solves nothing"
     if (known := known_answer(entry)) and not is_paid(known.strip()):
         return f"gives the entry's own answer 0: {known[:100]!r}"
-    if not known and entry["metadata"]["source_dataset"] != "rush_hour":
+    if not known and entry["metadata"]["source_dataset"] not in _WITHOUT_ANSWER:
         return "needs the `answer` of this puzzle's entry"
     return None

@@ -20,7 +20,7 @@ REFUSED = {
     "propositional_logic": "its check pays a premise that is repeated, and tautologies",
 }
 
-_DETOUR = 4
+_MAX_MOVES_PER_NEEDED = 4
 _NUMBER = r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
 _FUNCTIONS = "a?(?:sin|cos|tan)h?|sec|csc|cot|exp|log|ln|sqrt|Abs|pi"
 # With no quote, comma, attribute or other name, sympy's parser can only build a formula.
@@ -104,9 +104,9 @@ GUARDS: dict[str, Callable[[str, Entry], bool]] = {
     "word_sorting": _has_same_letters,
     # These pass over illegal moves, so a long enough walk at random could arrive.
     "rush_hour": lambda answer, entry: (
-        len(re.findall("[-+]", answer)) <= _DETOUR * entry["metadata"]["min_moves"]
+        len(re.findall("[-+]", answer)) <= _MAX_MOVES_PER_NEEDED * entry["metadata"]["min_moves"]
     ),
     "sokoban": lambda answer, entry: (
-        len(re.findall("[LRUD]", answer)) <= _DETOUR * len(entry["answer"])
+        len(re.findall("[LRUD]", answer)) <= _MAX_MOVES_PER_NEEDED * len(entry["answer"])
     ),
 }

@@ -12,24 +12,12 @@ from typing import NamedTuple
 from rlprep_verl.notation.latex import tidied
 from rlprep_verl.notation.wording import leading_unit, words_of
 from rlprep_verl.reading import hedges
-from rlprep_verl.reading.boxes import MAX_ANSWER_CHARS, boxed_answer, closing_brace
+from rlprep_verl.reading.boxes import MAX_ANSWER_CHARS, boxed_answer
 from rlprep_verl.reading.markers import ANNOUNCEMENT
-
-__all__ = [
-    "MAX_ANSWER_CHARS",
-    "STATEMENT",
-    "TEMPLATES",
-    "Answer",
-    "closing_brace",
-    "final_answer",
-    "from_the_end",
-    "marked_answer",
-    "stated_answer",
-]
 
 _WINDOWS = (48, 200, 2_000, 20_000)
 _MAX_HEADINGS = 64
-_MAX_ALTERNATIVES = 8
+_MAX_TAGS = 8
 
 TEMPLATES = {
     "hashes": "#### {}",
@@ -85,9 +73,9 @@ class Answer(NamedTuple):
 
 def marked_answer(text: str, asked: str) -> Answer | None:
     """The last answer in the format that was asked for, or else the last in any other."""
-    if asked in _MARKERS and (answer := _MARKERS[asked](text)):
+    if asked in _FINDERS and (answer := _FINDERS[asked](text)):
         return answer
-    found = [answer for name, find in _MARKERS.items() if name != asked and (answer := find(text))]
+    found = [answer for name, find in _FINDERS.items() if name != asked and (answer := find(text))]
     return max(found, key=lambda answer: answer.position) if found else None
 
 
@@ -101,6 +89,11 @@ def stated_answer(text: str) -> Answer | None:
             return Answer("", "statement", match.end())
         return _line_answer(text, match.start(), match.end(), "statement")
     return None
+
+
+def explicit_answer(text: str) -> Answer | None:
+    """The last marked answer in any format, or else a stated one."""
+    return marked_answer(text, "statement") or stated_answer(text)
 
 
 def final_answer(text: str, asked: str) -> Answer:
@@ -138,7 +131,7 @@ def _corrected(text: str, answer: Answer) -> Answer | None:
     if not (correction := hedges.CORRECTION.search(rest)):
         return None
     rest = rest[correction.end() :]
-    later = marked_answer(rest, "statement") or stated_answer(rest)
+    later = explicit_answer(rest)
     if not later or not (later.is_delimited or _STARTS_WITH_VALUE.match(later.text)):
         return None
     if later.text.strip("$*. ") == answer.text:
@@ -192,7 +185,7 @@ def _in_context(text: str, start: int, end: int, answer: Answer) -> Answer:
 def _offered_before(text: str) -> str | None:
     """The answer at the end of this text, without the `or` that follows it."""
     text = hedges.without_or(text)
-    answer = marked_answer(text, "statement") or stated_answer(text)
+    answer = explicit_answer(text)
     return answer.text.rstrip(".,") if answer else None
 
 
@@ -247,7 +240,7 @@ def _answer_tags(text: str) -> Answer | None:
             break
         if (start := text.rfind("<answer>", 0, end)) < 0:
             break
-        if end - start > MAX_ANSWER_CHARS or len(contents) == _MAX_ALTERNATIVES:
+        if end - start > MAX_ANSWER_CHARS or len(contents) == _MAX_TAGS:
             return Answer("", "answer_tags", start)
         if not contents:
             position, last_end = start, end + len("</answer>")
@@ -260,7 +253,7 @@ def _answer_tags(text: str) -> Answer | None:
     return answer._replace(text="") if hedges.goes_on_with_or(text, last_end) else answer
 
 
-_MARKERS: dict[str, Callable[[str], Answer | None]] = {
+_FINDERS: dict[str, Callable[[str], Answer | None]] = {
     "hashes": _hashes,
     "boxed": _boxed,
     "answer_line": _answer_line,

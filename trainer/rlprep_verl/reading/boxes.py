@@ -54,7 +54,7 @@ class Box(NamedTuple):
     """None if the box is never closed."""
 
 
-def closing_brace(text: str, start: int) -> int | None:
+def _closing_brace(text: str, start: int) -> int | None:
     """Where the group closes whose content begins at `start`."""
     depth = 1
     for brace in _BRACE.finditer(text, start, start + MAX_ANSWER_CHARS):
@@ -74,7 +74,7 @@ def last_box(text: str, before: int) -> Box | None:
         return Box("", start, None if is_too_long else start + len("\\fbox"))
     if box["open"] is None:
         return Box((box["flat"] or box["bare"] or "").strip(), start, box.end())
-    if (end := closing_brace(text, box.end())) is None:
+    if (end := _closing_brace(text, box.end())) is None:
         return Box("", start, None)
     content = text[box.end() : end].strip()
     number = _NUMBER_IN_BRACES.fullmatch(content)

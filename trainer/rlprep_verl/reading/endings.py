@@ -2,7 +2,7 @@
 
 import re
 
-from rlprep_verl.reading.answers import STATEMENT, marked_answer, stated_answer
+from rlprep_verl.reading.answers import STATEMENT, explicit_answer
 from rlprep_verl.reading.boxes import last_box
 
 _SENTENCE_CHARS = 1_000
@@ -32,7 +32,7 @@ _CHOSEN_OPTION = re.compile(r"[*(]{0,3}[A-Z][.):]")
 # A letter after Chinese words, as in `故选B`.
 _ENDS_IN_LETTER = re.compile(r"[\u4e00-\u9fff][ :\uff1a]?[A-Z]\Z")
 # Words that no sentence ends with: articles, prepositions, conjunctions, pronouns and auxiliaries.
-_LEADING_WORDS = (
+_FUNCTION_WORDS = (
     "the an of to for from with by at into than as and or but so because since if when while "
     "that which then is are was were be has have had will would can could should must we he she "
     "they my our his her their its let let's plus minus equals gives get gets not per "
@@ -41,8 +41,8 @@ _LEADING_WORDS = (
     "para por pero porque entonces il che di uma com dan atau yang adalah dengan untuk na ya ni "
     "и или но что это в на для равно و أو في من إلى هو और या का की के এবং 그리고"
 )
-_DANGLING = re.compile(
-    rf"(?:\s(?:{'|'.join(_LEADING_WORDS.split())}|let me)"
+_BREAKS_OFF = re.compile(
+    rf"(?:\s(?:{'|'.join(_FUNCTION_WORDS.split())}|let me)"
     r"|(?<![\\\w])[^\W\d]{2,9} (?:a|in|on|y|e)|[a-z]{2} \d{1,9} [yeà]"
     r"|[\s\d)][-+*/\u00d7÷^](?<!\d[-+*])|[=,:;(\[{\\\uff0c\uff1a、\uff08]|\.\.\.|…"
     r"|\\(?:times|cdot|div|[dt]?frac|sqrt|boxed|left|approx)|(?:^|\n)#{4}"
@@ -81,7 +81,7 @@ def finished_part(text: str) -> str:
                 return text
             text = text[: -len(sentence)]
             # What leads up to a question is no answer, unless it says that it is.
-            if not (marked_answer(text, "statement") or stated_answer(text)):
+            if not explicit_answer(text):
                 return ""
         else:
             return "" if _is_unfinished(text, line, sentence) else text
@@ -124,8 +124,8 @@ def _is_unfinished(text: str, line: str, sentence: str) -> bool:
         # After a letter and a full stop may come the option's text, which needs no stop.
         if len(sentence) >= len(said) or _CHOSEN_OPTION.match(said) or not _WORDS.search(sentence):
             is_one_word = said.isascii() and " " not in said
-            return not is_one_word and bool(_dangles(said) or _SECOND_THOUGHT.search(said))
-    if _dangles(sentence) or _is_in_formula(line):
+            return not is_one_word and bool(_breaks_off(said) or _SECOND_THOUGHT.search(said))
+    if _breaks_off(sentence) or _is_in_formula(line):
         return True
     if (
         _CHOSEN_OPTION.match(line)
@@ -134,7 +134,7 @@ def _is_unfinished(text: str, line: str, sentence: str) -> bool:
     ):
         return False
     before = text[: -len(sentence)]
-    if answer := marked_answer(before, "statement") or stated_answer(before):
+    if answer := explicit_answer(before):
         if _SECOND_THOUGHT.search(sentence):
             return True
         is_closed = not sentence[-1].isalnum()
@@ -150,8 +150,8 @@ def _is_unfinished(text: str, line: str, sentence: str) -> bool:
     return bool(_WORDS_AFTER_NUMBER.search(sentence))
 
 
-def _dangles(sentence: str) -> bool:
-    return bool(_DANGLING.search(sentence, max(len(sentence) - 16, 0)))
+def _breaks_off(sentence: str) -> bool:
+    return bool(_BREAKS_OFF.search(sentence, max(len(sentence) - 16, 0)))
 
 
 def _is_in_formula(line: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from rlprep_verl.reading.answers import marked_answer, stated_answer
+from rlprep_verl.reading.answers import explicit_answer, marked_answer, stated_answer
 from rlprep_verl.reading.endings import finished_part
 from rlprep_verl.reading.restatement import without_echo
 
@@ -55,11 +55,11 @@ def answering_part(response: str, question: str) -> str:
     text = _after_thinking(_first_problem(_first_turn(response.lstrip()), question))
     # An answer that follows a tool's reply replaces any that came before it.
     _, replied, last = text.rpartition("</tool_response>")
-    if replied and (marked_answer(last, "statement") or stated_answer(last)):
+    if replied and explicit_answer(last):
         text = last
     if _ends_as_usual(text, question):
         return text
-    return finished_part(without_echo(text, question) if question else text)
+    return finished_part(without_echo(text, question))
 
 
 def spoken_part(response: str) -> str:
@@ -111,7 +111,7 @@ def _first_problem(text: str, question: str) -> str:
         if not said.strip():
             asks_itself = asks_itself or not (before.strip() or _restates(asked, question))
             continue
-        said = without_echo(said, question) if question else said
+        said = without_echo(said, question)
         if heading["speaker"] and _WORD.search(said):
             return before
         is_a_part = any(map(str.isdigit, heading[0])) and heading[0].strip("\n #*") in question

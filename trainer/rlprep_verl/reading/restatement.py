@@ -1,4 +1,4 @@
-"""Taking the question out of a response that repeats it."""
+"""Finding the question in a response that repeats it, and taking it out."""
 
 import re
 from collections.abc import Iterator
@@ -20,6 +20,7 @@ _OPTIONS = re.compile(
     r"\(?a[.):][^\n]{0,300}?\s{1,3}\(?b[.):][^\n]{0,300}(?:\n{1,2} ?\(?[c-j][.):][^\n]{0,300}){0,8}"
 )
 _VERDICT = re.compile(r"answer(?! choices)|correct|boxed|####")
+_WORD = re.compile(r"\w+")
 _MIN_PIECE_BYTES = 8
 _MAX_PIECES = 200
 _MAX_CHARS = 100_000
@@ -27,7 +28,7 @@ _MAX_CHARS = 100_000
 
 def without_echo(text: str, question: str) -> str:
     """The text without its copies of the question, or of whole sentences of the question."""
-    if not _may_echo(text, question):
+    if not question or not _may_echo(text, question):
         return text
     # An answer further back than this could be a copy that went unseen.
     text = text[-_MAX_CHARS:]
@@ -49,6 +50,17 @@ def without_echo(text: str, question: str) -> str:
             end = options.end() if options and not _VERDICT.search(options[0]) else stop
     rest = "".join(kept) + text[end:]
     return rest.lstrip(" ?\n") if _KEPT.search(rest) else ""
+
+
+def only_echoes(response: str, question: str) -> bool:
+    """Whether the response has no words but a passage of the question, or copies of it."""
+    said, asked = word_run(response), word_run(question)
+    return (said.replace(asked, "") if asked else said) in asked
+
+
+def word_run(text: str) -> str:
+    """The words in lower case, each with a space on both sides."""
+    return "".join(f" {word} " for word in _WORD.findall(text.lower()))
 
 
 def _may_echo(text: str, question: str) -> bool:

@@ -25,7 +25,7 @@ _PACKAGES = ("numpy", "scipy", "sympy", "mpmath", "sortedcontainers")
 # Each machine's audit number, and its numbers for the system calls that reach another process or
 # hold memory beyond the limits: ptrace, process_vm_readv, process_vm_writev, mount, unshare,
 # memfd_create, shmget, msgget, semget, add_key and keyctl.
-_REFUSED = {
+_REFUSED_CALLS = {
     "x86_64": (0xC000003E, (101, 310, 311, 165, 272, 319, 29, 68, 64, 248, 250)),
     "aarch64": (0xC00000B7, (117, 270, 271, 40, 97, 279, 194, 186, 190, 217, 219)),
 }
@@ -36,7 +36,7 @@ def run(job: Job) -> Outcome:
     name = os.environ.get("RLPREP_BWRAP") or "bwrap"
     if not (bwrap := shutil.which(name)):
         raise SandboxError(f"{name} was not found")
-    if sys.platform != "linux" or platform.machine() not in _REFUSED:
+    if sys.platform != "linux" or platform.machine() not in _REFUSED_CALLS:
         raise SandboxError("it needs Linux on x86-64 or ARM64")
     _probe(bwrap)
     return _run(bwrap, job)
@@ -51,7 +51,7 @@ def _probe(bwrap: str) -> None:
 
 def _run(bwrap: str, job: Job) -> Outcome:
     with ExitStack() as stack:
-        texts = (job.stdin.encode(errors="replace"), job.script(True).encode(), _filter())
+        texts = (job.stdin.encode(errors="replace"), job.script(True).encode(), _seccomp_filter())
         stdin, script, rules = files = [stack.enter_context(TemporaryFile()) for _ in texts]
         for file, text in zip(files, texts, strict=True):
             file.write(text)
@@ -66,7 +66,7 @@ def _run(bwrap: str, job: Job) -> Outcome:
             passed += [info_end, block_end]
             flags += ["--info-fd", str(info_end.fileno()), "--userns-block-fd"]
             flags += [str(block_end.fileno()), "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
-        python, view = _view()
+        python, view = _interpreter_and_flags()
         process = subprocess.Popen(
             [bwrap, *view, *flags, python, "-SsB", "/main.py"],
             stdin=stdin,
@@ -77,7 +77,7 @@ def _run(bwrap: str, job: Job) -> Outcome:
             start_new_session=True,
         )
         stack.enter_context(process)
-        stack.callback(_end, process)
+        stack.callback(_kill, process)
         if is_root:
             info_end.close()
             if started := info.read():
@@ -108,14 +108,14 @@ def _watch(process: "subprocess.Popen[bytes]", job: Job) -> Outcome:
     return outcome_of(-signal.SIGKILL, output.decode(errors="replace"))
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
+def _kill(process: "subprocess.Popen[bytes]") -> None:
     if process.returncode is None:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
 
 
 @cache
-def _view() -> tuple[str, list[str]]:
+def _interpreter_and_flags() -> tuple[str, list[str]]:
     """The interpreter behind any venv, and the flags that show it and little else."""
     home = Path(sys.base_prefix).resolve()
     python = home / "bin" / f"python{sys.version_info.major}.{sys.version_info.minor}"
@@ -144,9 +144,9 @@ def _view() -> tuple[str, list[str]]:
     return str(python), flags + [word for pair in settings.items() for word in ("--setenv", *pair)]
 
 
-def _filter() -> bytes:
+def _seccomp_filter() -> bytes:
     """A seccomp program that refuses those calls, and every call of another architecture."""
-    machine, calls = _REFUSED[platform.machine()]
+    machine, calls = _REFUSED_CALLS[platform.machine()]
     load, if_equal, if_at_least, finish = 0x20, 0x15, 0x35, 0x06
     refuse, allow = (finish, 0, 0, 0x00050001), (finish, 0, 0, 0x7FFF0000)
     steps = [(load, 0, 0, 4), (if_equal, 1, 0, machine), refuse]

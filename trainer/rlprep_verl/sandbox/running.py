@@ -14,6 +14,7 @@ from rlprep_verl.grade import BrokenTestError, ScorerError
 from rlprep_verl.sandbox import bubblewrap
 from rlprep_verl.sandbox.cases import Case
 from rlprep_verl.sandbox.job import Job, Outcome, SandboxError
+from rlprep_verl.settings import number_setting
 from rlprep_verl.workers.pool import Timeout
 
 _PAUSES = (0.5, 2.0)
@@ -24,8 +25,8 @@ _SLOTS = threading.BoundedSemaphore(2 * (os.cpu_count() or 1))
 
 def passes(code: str, prefix: str, cases: Sequence[Case], settings: Mapping[str, Any]) -> bool:
     """Whether every test passes. Raises `Timeout` for a program that runs out of time."""
-    seconds = _setting(settings, "test_timeout", 10, 1, 3600)
-    memory = _setting(settings, "memory_limit_mb", 1024, 64, 1 << 20)
+    seconds = math.ceil(number_setting(settings, "test_timeout", 10, most=3600))
+    memory = math.ceil(number_setting(settings, "memory_limit_mb", 1024, above=63, most=1 << 20))
     url = str(settings.get("sandbox_fusion_url") or "")
     if url and not url.startswith(("http://", "https://")):
         raise ScorerError("sandbox_fusion_url must start with http:// or https://.")
@@ -35,8 +36,8 @@ def passes(code: str, prefix: str, cases: Sequence[Case], settings: Mapping[str,
     with nullcontext() if url else _SLOTS:
         started = time.monotonic()
         for done, case in enumerate(cases):
-            room = _SPARE_OUTPUT_BYTES + 4 * sum(map(len, case.accepted))
-            job = Job(case.kind, sources, case.function, case.given, seconds, memory, room)
+            output_bytes = _SPARE_OUTPUT_BYTES + 4 * sum(map(len, case.accepted))
+            job = Job(case.kind, sources, case.function, case.given, seconds, memory, output_bytes)
             # A program may not use up the generous wall clock on test after test.
             if not url and time.monotonic() - started > 3 * job.wall_seconds + 2 * seconds * done:
                 raise Timeout
@@ -86,14 +87,3 @@ def _run(job: Job, url: str) -> Outcome:
         f"Code never runs without a sandbox, and bubblewrap failed: {cause}. Install bubblewrap "
         "on PATH or name it in RLPREP_BWRAP, and allow user namespaces; or set sandbox_fusion_url."
     )
-
-
-def _setting(settings: Mapping[str, Any], name: str, usual: int, least: int, most: int) -> int:
-    if (value := settings.get(name)) is None:
-        return usual
-    try:
-        if least <= (number := math.ceil(float(value))) <= most:
-            return number
-    except (TypeError, ValueError, OverflowError):
-        pass
-    raise ScorerError(f"{name} must be a number from {least} to {most}, not {value!r}.")

@@ -5,7 +5,8 @@ from rlprep_verl.choices.several import SeveralOptions, in_singular, is_set
 from rlprep_verl.choices.statements import Choice, final_choice
 from rlprep_verl.grade import Grade, ScorerError, Task
 from rlprep_verl.labels import PLACES
-from rlprep_verl.reading.answers import MAX_ANSWER_CHARS, marked_answer
+from rlprep_verl.reading.answers import marked_answer
+from rlprep_verl.reading.boxes import MAX_ANSWER_CHARS
 
 _DELIMITED = {"\\boxed": "boxed", "\\fbox": "boxed", "<answer>": "answer_tags"}
 
@@ -33,10 +34,9 @@ def grade(response: str, task: Task) -> Grade:
         if marked and marked.letter != choice.letter:
             return Grade(0.0, False)
         format_ok = bool(marked and marked.is_stated)
-    is_right = choice.letter == reference or _meant(choice.letter, options) == _meant(
-        reference, options
-    )
-    return Grade(float(is_right), format_ok, choice.letter)
+    letter = choice.letter
+    is_right = letter == reference or _texts(letter, options) == _texts(reference, options)
+    return Grade(float(is_right), format_ok, letter)
 
 
 def _is_whole(text: str, choice: Choice, options: Options) -> bool:
@@ -54,7 +54,7 @@ def _marked_choice(text: str, answer_format: str, options: Options) -> Choice | 
     return final_choice(f"Answer: {marked.text}", options)
 
 
-def _meant(letter: str, options: Options) -> list[tuple[str, str]]:
+def _texts(letter: str, options: Options) -> list[tuple[str, str]]:
     """Two options with no text may be two pictures, so they don't count as the same."""
     texts = {each: options.text(each) for each in options.members(letter)}
     return sorted((text, "" if text else each) for each, text in texts.items())

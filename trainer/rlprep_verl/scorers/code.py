@@ -5,8 +5,6 @@ import re
 from rlprep_verl.grade import Grade, ScorerError, Task
 from rlprep_verl.sandbox.cases import check_python, tests_of
 
-__all__ = ["grade", "last_block", "tests_of"]
-
 _PYTHON = ("python", "python3", "py", "py3")
 _OPENING = re.compile(r"(?<!`)(`{3,9}) ?([\w+#-]{0,20})$")
 _DEFINES = re.compile(r"^(?:def|async def|class) |^\w+ ?= ?lambda\b|\A[ \t]", re.MULTILINE)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from rlprep_verl.grade import Grade, ScorerError, Task
-from rlprep_verl.notation.latex import plain_forms
+from rlprep_verl.notation.latex import VULGAR_FRACTION, plain_forms
 from rlprep_verl.reading.answers import final_answer
 
 # Normalising is slow, and an answer far longer than every accepted one is wrong anyway.
@@ -24,7 +24,6 @@ _SPELLINGS = str.maketrans(
 )
 # Compatibility forms would make 23 of 2³, and 11/2 of 1½.
 _RAISED = re.compile("[⁺⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
-_FRACTION = re.compile("[¼-¾⅐-⅞]")
 _LATIN_ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]+")
 _TYPESETTING = re.compile(r"\$([^$]+)\$(?!\d)|\\\((.{1,200}?)\\\)|\\text\{([^{}]+)\}")
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})([^*]+)\1(?![\w*])")
@@ -67,8 +66,8 @@ def targets(reference: object) -> list[str]:
             reference = json.loads(reference)["target"]
     if isinstance(reference, Mapping):
         reference = reference.get("target")
-    is_several = isinstance(reference, Iterable) and not isinstance(reference, str)
-    answers = reference if isinstance(reference, Iterable) and is_several else [reference]
+    is_one = isinstance(reference, str)
+    answers = reference if isinstance(reference, Iterable) and not is_one else [reference]
     return [text for answer in answers if answer is not None and (text := str(answer).strip())]
 
 
@@ -82,12 +81,12 @@ def _normalised(text: str) -> str:
     kept = {place for mark in _MEANINGFUL.finditer(words) for place in range(*mark.span())}
     signs = _SIGNS + "()[]-*/!" if _FORMULA.search(words) else _SIGNS
 
-    def unless_idle(mark: re.Match[str]) -> str:
+    def space_for_punctuation(mark: re.Match[str]) -> str:
         is_punctuation = unicodedata.category(mark[0]).startswith(("P", "Cf"))
-        is_idle = is_punctuation and mark[0] not in signs and mark.start() not in kept
-        return " " if is_idle else mark[0]
+        is_dropped = is_punctuation and mark[0] not in signs and mark.start() not in kept
+        return " " if is_dropped else mark[0]
 
-    bare = " ".join(_MARK.sub(unless_idle, words).split())
+    bare = " ".join(_MARK.sub(space_for_punctuation, words).split())
     # The `A` of `A. Smith` or `A-ha` is no article, and only the text as written shows it.
     has_initial = words[:1] == "a" and words[1:2] in (".", "-")
     return _SPACE.sub("", bare if has_initial else _ARTICLE.sub("", bare)).strip() or text.strip()
@@ -98,7 +97,7 @@ def _respelled(text: str) -> str:
     text = _EMPHASIS.sub(r"\2", text)
     if text.isascii():
         return text.lower().replace("`", "'")
-    text = plain_forms(_RAISED.sub(r"^\g<0>", _FRACTION.sub(r" \g<0>", text))).casefold()
+    text = plain_forms(_RAISED.sub(r"^\g<0>", VULGAR_FRACTION.sub(r" \g<0>", text))).casefold()
     # One character at a time, since normalising a long run of accents takes quadratic time.
     text = "".join(unicodedata.normalize("NFD", character) for character in text)
     return _LATIN_ACCENTS.sub("", text.translate(_SPELLINGS))

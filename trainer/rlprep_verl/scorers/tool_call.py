@@ -3,11 +3,11 @@
 import json
 import re
 
-from rlprep_verl.calls.echoes import only_echoes, words
 from rlprep_verl.calls.matching import all_fit
 from rlprep_verl.calls.reading import attempts_call, calls_in
 from rlprep_verl.calls.truths import expected_calls, offered_tools
 from rlprep_verl.grade import Grade, ScorerError, Task
+from rlprep_verl.reading.restatement import only_echoes, word_run
 
 _MAX_CHARS = 500_000
 _MARKUP = re.compile(r"</?\w{1,20}(?:>|\Z)|<\|\w{1,20}\|>|```\w{0,20}")
@@ -37,7 +37,7 @@ def grade(response: str, task: Task) -> Grade:
         is_reply = _is_reply(response, task)
         return Grade(float(is_reply and not expected), is_reply, "[]" if is_reply else "")
     # A question that quotes earlier calls may hold the right one.
-    is_echo = attempts_call(task.question) and words(task.question) in words(response)
+    is_echo = attempts_call(task.question) and word_run(task.question) in word_run(response)
     is_right = not is_echo and all_fit(expected, given)
     return Grade(float(is_right), True, json.dumps(given, ensure_ascii=False))
 

@@ -5,9 +5,9 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from rlprep_verl.calls.endpoint import RefusedError, complete, shown
 from rlprep_verl.calls.reading import loads
 from rlprep_verl.grade import ScorerError
+from rlprep_verl.judging.endpoint import RefusedError, complete, shown
 
 _VERDICTS = ("correct", "incorrect")
 _RULES = (
@@ -19,7 +19,7 @@ _RULES = (
 # The start of what a server may read as a special token, such as <|im_end|> or [INST].
 _TOKEN_START = re.compile(r"<(?=[^\s<>]{1,40}>)|<(?=[|\uff5c])|\[(?=/?[A-Za-z_]{4,40}\])")
 # The servers and models that have refused `response_format`.
-_unconstrained: set[tuple[str, str]] = set()
+_without_response_format: set[tuple[str, str]] = set()
 
 
 class Judge(NamedTuple):
@@ -30,13 +30,13 @@ class Judge(NamedTuple):
 
     def verdict(self, question: str, reference: str, response: str) -> bool | None:
         """None if the server refuses this response, though it takes the row with a short one."""
-        if (server := (self.endpoint, self.model)) not in _unconstrained:
+        if (server := (self.endpoint, self.model)) not in _without_response_format:
             try:
                 return self._verdict(question, reference, response, is_constrained=True)
             except RefusedError:
                 pass
         verdict = self._verdict(question, reference, response, is_constrained=False)
-        _unconstrained.add(server)
+        _without_response_format.add(server)
         return verdict
 
     def _verdict(
@@ -50,18 +50,20 @@ class Judge(NamedTuple):
 
     def _ask(self, question: str, reference: str, response: str, is_constrained: bool) -> bool:
         # A response can't hold its own digest, so a judge that repeats it gives no verdict.
-        code = hashlib.sha256(response.encode(errors="replace")).hexdigest()[:10]
+        digest = hashlib.sha256(response.encode(errors="replace")).hexdigest()[:10]
         case = (
             f"Question: {_quoted(question)}\nReference: {_quoted(reference)}\n"
             f"Response: {_quoted(response)}\n\n"
-            f'Reply with only {{"id": "{code}", "verdict": V}}, with V "correct" or "incorrect".'
+            f'Reply with only {{"id": "{digest}", "verdict": V}}, with V "correct" or "incorrect".'
         )
         messages = [{"role": "user", "content": f"{_RULES}\n\n{case}"}]
         body = {"model": self.model, "messages": messages, "max_tokens": self.max_tokens}
-        body |= {"temperature": 0, **({"response_format": _form(code)} if is_constrained else {})}
-        return self._read(complete(self.endpoint, body, self.timeout), code)
+        body["temperature"] = 0
+        if is_constrained:
+            body["response_format"] = _response_format(digest)
+        return self._read(complete(self.endpoint, body, self.timeout), digest)
 
-    def _read(self, content: bytes, code: str) -> bool:
+    def _read(self, content: bytes, digest: str) -> bool:
         said, is_refused = content.decode(errors="replace"), False
         try:
             choice = (reply := json.loads(said))["choices"][0]
@@ -73,7 +75,7 @@ class Judge(NamedTuple):
             )
             said = str(choice["message"]["content"])
             answer = loads(said.rpartition("</think>")[2].strip("` \n").removeprefix("json"))
-            if answer["id"] == code and answer["verdict"].lower() in _VERDICTS:
+            if answer["id"] == digest and answer["verdict"].lower() in _VERDICTS:
                 return bool(answer["verdict"].lower() == _VERDICTS[0])
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             pass
@@ -88,8 +90,8 @@ def _quoted(text: str) -> str:
     return _TOKEN_START.sub(lambda match: f"\\u{ord(match[0]):04x}", quoted)
 
 
-def _form(code: str) -> dict[str, Any]:
-    fields = {"id": [code], "verdict": list(_VERDICTS)}
+def _response_format(digest: str) -> dict[str, Any]:
+    fields = {"id": [digest], "verdict": list(_VERDICTS)}
     schema = {
         "type": "object",
         "properties": {name: {"type": "string", "enum": each} for name, each in fields.items()},

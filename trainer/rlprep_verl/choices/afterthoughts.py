@@ -113,7 +113,7 @@ def _gives_other_text(text: str, label: Label, options: Options) -> bool:
     line = text[label.end : label.end + _OPTION_CHARS].partition("\n")[0].lstrip(" .:")
     # Words that also stand in the chosen option's text may be a loose quotation of it.
     pieces = (part for part in (phrase, *_ALTERNATIVE.split(phrase)[1:]) if part.strip() not in own)
-    named = map(options.saying, {line, said, said.removesuffix(")"), whole, *pieces})
+    named = map(options.letter_of, {line, said, said.removesuffix(")"), whole, *pieces})
     return any(other and options.text(other) != own for other in named)
 
 

@@ -1,0 +1,1 @@
+"""Asking a model whether a response is right, for the `judge` scorer."""
