@@ -15,8 +15,8 @@ from rlprep.flows.server.configured import configured_api_url
 from rlprep.flows.server.embedded import embedded_server
 from rlprep.flows.server.embedded_environment import client_environment
 from rlprep.flows.server.marker import Address, served_address
-from rlprep.flows.server.reachable import why_unusable
-from rlprep.flows.terminal import say
+from rlprep.flows.server.reachable import what_to_check, why_unusable
+from rlprep.flows.terminal import say, say_warning
 from rlprep.pipelines.errors import ServiceError, redacted
 from rlprep.pipelines.runner import Progress, ThreadRunner
 from rlprep.schemas.recipe import Recipe
@@ -40,8 +40,8 @@ def launch(recipe: Recipe, engine: Engine | None, progress: Progress, ray: str |
         recipe = _checked(recipe)
         if cause := why_unusable():
             raise ServiceError(
-                f"The Prefect server at {api_url} can't be used: {cause}. Start it, check "
-                "PREFECT_API_URL and PREFECT_API_AUTH_STRING, or build with --direct."
+                f"The Prefect server at {api_url} can't be used: {cause}. "
+                f"{what_to_check(api_url)}, or build with --direct."
             )
         return _run_flow(recipe, progress, ray)
     if engine != "direct" and (served := served_address()):
@@ -83,7 +83,7 @@ def _run_directly(recipe: Recipe, progress: Progress) -> "Summary":
     from rlprep.api.building import publish
 
     _let_ctrl_c_end_waits()
-    return publish(recipe, ThreadRunner(progress)).summary
+    return publish(recipe, ThreadRunner(progress, say_warning)).summary
 
 
 def _run_flow(recipe: Recipe, progress: Progress, ray: str | None) -> "Summary":

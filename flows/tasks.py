@@ -1,18 +1,20 @@
 """A build's work as Prefect tasks."""
 
 import logging
+import threading
 from collections.abc import Callable, Generator, Iterable
 from functools import partial
 from itertools import islice
 from typing import Any
 
-from prefect import Task, task
+from prefect import Task, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State, TaskRun
 from prefect.futures import PrefectFuture, as_completed
 from prefect.task_runners import TaskRunner as PrefectTaskRunner
 
 from rlprep.flows.remedies import for_this_run
+from rlprep.flows.terminal import say_warning
 from rlprep.pipelines.errors import RlprepError
 from rlprep.pipelines.runner import (
     RETRY_DELAYS,
@@ -22,8 +24,10 @@ from rlprep.pipelines.runner import (
     Runner,
     StageProgress,
     attempt,
+    close_feeder,
     worth_retrying,
 )
+from rlprep.pipelines.waits import Notify, Waits
 
 
 def _should_retry(_: Task[..., Any], run: TaskRun, state: State[Any]) -> bool:
@@ -33,6 +37,11 @@ def _should_retry(_: Task[..., Any], run: TaskRun, state: State[Any]) -> bool:
 def _is_news(record: logging.LogRecord) -> bool:
     """A line for each task that completed would bury the run's own. Retries and failures stay."""
     return record.msg != "Finished in state Completed()"
+
+
+def _notify(show: Notify, message: str) -> None:
+    get_run_logger().warning("%s", message)
+    show(message)
 
 
 @task(
@@ -47,7 +56,7 @@ def _task(work: Callable[[], Any]) -> Any:
     """Its one argument is a callable, so Prefect has no data to walk through or record."""
     logging.getLogger("prefect.task_runs").addFilter(_is_news)  # This may be a Ray worker.
     try:
-        return attempt(work)
+        return work()
     except RlprepError as error:
         error.args = (for_this_run(str(error)),)
         # Prefect logs the chain of causes, and a library's own message may quote a secret.
@@ -58,13 +67,19 @@ class TaskRunner(Runner):
     """Runs each stage or item as a task, on `tasks` or else on the flow's own task runner."""
 
     def __init__(
-        self, progress: Progress, width: int, tasks: PrefectTaskRunner[Any] | None = None
+        self,
+        progress: Progress,
+        width: int,
+        tasks: PrefectTaskRunner[Any] | None = None,
+        show: Notify = say_warning,
     ) -> None:
         self._progress, self._width, self._tasks = progress, width, tasks
+        self._notify = partial(_notify, show)
 
     def run(self, stage: str, work: Callable[[], Result]) -> Result:
         self._progress(stage, 0, 1)
-        result: Result = _task.with_options(name=stage, task_run_name=stage)(work)
+        named = _task.with_options(name=stage, task_run_name=stage)
+        result: Result = named(partial(attempt, work, Waits(self._notify)))
         self._progress(stage, 1, 1)
         return result
 
@@ -76,12 +91,13 @@ class TaskRunner(Runner):
         running: dict[Any, int] = {}
         results: dict[int, Result] = {}
         given = 0
+        stop = threading.Event()
         try:
             while True:
                 # Submitting only as workers come free leaves nothing queued after a failure.
                 for number, item in islice(waiting, self._width - len(running)):
                     named = _task.with_options(name=stage, task_run_name=f"{stage} {number + 1}")
-                    running[self._submit(named, partial(work, item))] = number
+                    running[self._submit(named, partial(work, item), stop)] = number
                     counter.begun()
                 while given in results:
                     yield results.pop(given)
@@ -92,9 +108,17 @@ class TaskRunner(Runner):
                 results[running.pop(future)] = future.result()
                 counter.done()
         except Exception:
+            stop.set()
             for future in running:
                 future.wait()
             raise
+        finally:
+            stop.set()
+            close_feeder(items)
 
-    def _submit(self, named: Task[..., Any], work: Callable[[], Any]) -> PrefectFuture[Any]:
-        return self._tasks.submit(named, {"work": work}) if self._tasks else named.submit(work)
+    def _submit(
+        self, named: Task[..., Any], work: Callable[[], Any], stop: threading.Event
+    ) -> PrefectFuture[Any]:
+        if self._tasks:  # An event can't be sent to Ray, which ends a build's tasks by itself.
+            return self._tasks.submit(named, {"work": partial(attempt, work, Waits(self._notify))})
+        return named.submit(partial(attempt, work, Waits(self._notify, stop)))

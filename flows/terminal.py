@@ -23,9 +23,13 @@ def say(*pieces: str | tuple[str, str], stderr: bool = False) -> None:
     )
 
 
+def say_warning(warning: str) -> None:
+    say(("warning: ", "bold yellow"), warning, stderr=True)
+
+
 def say_warnings(warnings: Iterable[str]) -> None:
     for warning in warnings:
-        say(("warning: ", "bold yellow"), warning, stderr=True)
+        say_warning(warning)
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[str | int]]) -> None:

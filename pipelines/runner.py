@@ -2,16 +2,17 @@
 
 import os
 import sys
+import threading
 import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import ContextVar
 from functools import partial
 from typing import TypeVar
 
 from rlprep.pipelines.errors import NoAnswerError, TransientError
+from rlprep.pipelines.waits import Notify, Waits, current_waits, log_notice
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -24,7 +25,6 @@ RETRY_DELAYS = (0.5, 1.0, 2.0, 4.0)
 
 _MAX_WORKERS = 8
 _AHEAD = 4
-_is_in_attempt = ContextVar("is_in_attempt", default=False)
 
 
 def no_progress(stage: str, done: int, total: int) -> None:
@@ -42,27 +42,34 @@ def worth_retrying(error: BaseException, attempts: int) -> bool:
     return isinstance(error, TransientError) and attempts <= allowed
 
 
-def attempt(work: Callable[[], Result]) -> Result:
+def attempt(work: Callable[[], Result], waits: Waits) -> Result:
     """Run work whose caller retries it. Nothing inside it then retries, or the waits multiply."""
-    token = _is_in_attempt.set(True)
+    token = current_waits.set(waits)
     try:
         return work()
     finally:
-        _is_in_attempt.reset(token)
+        current_waits.reset(token)
 
 
-def with_retries(work: Callable[[], Result]) -> Result:
+def with_retries(work: Callable[[], Result], waits: Waits | None = None) -> Result:
     """Run work, and again after a transient error. Prefect's task retries read the same policy."""
-    if _is_in_attempt.get():
+    if current_waits.get():
         return work()
+    waits = waits or Waits()
     for attempts, delay in enumerate(RETRY_DELAYS, start=1):
         try:
-            return attempt(work)
+            return attempt(work, waits)
         except TransientError as error:
             if not worth_retrying(error, attempts):
                 raise
         time.sleep(delay)
-    return attempt(work)
+    return attempt(work, waits)
+
+
+def close_feeder(items: Iterable[object]) -> None:
+    """End the stage that feeds one which has ended, so that none of its tasks goes on waiting."""
+    if isinstance(items, Generator):
+        items.close()
 
 
 class Runner(ABC):
@@ -118,12 +125,12 @@ class StageProgress:
 class ThreadRunner(Runner):
     """Threads suffice, because polars, Arrow and hashlib all release the GIL."""
 
-    def __init__(self, progress: Progress = no_progress) -> None:
-        self._progress = progress
+    def __init__(self, progress: Progress = no_progress, notify: Notify = log_notice) -> None:
+        self._progress, self._notify = progress, notify
 
     def run(self, stage: str, work: Callable[[], Result]) -> Result:
         self._progress(stage, 0, 1)
-        result = with_retries(work)
+        result = with_retries(work, Waits(self._notify))
         self._progress(stage, 1, 1)
         return result
 
@@ -133,6 +140,7 @@ class ThreadRunner(Runner):
         counter = StageProgress(stage, items, self._progress)
         pool = ThreadPoolExecutor(worker_count())
         queued: deque[Future[Result]] = deque()
+        stop = threading.Event()
 
         def oldest() -> Result:
             result = queued.popleft().result()
@@ -141,7 +149,8 @@ class ThreadRunner(Runner):
 
         try:
             for item in items:
-                queued.append(pool.submit(with_retries, partial(work, item)))
+                waits = Waits(self._notify, stop)
+                queued.append(pool.submit(with_retries, partial(work, item), waits))
                 counter.begun()
                 if len(queued) > _AHEAD * worker_count():
                     yield oldest()
@@ -149,6 +158,8 @@ class ThreadRunner(Runner):
                 yield oldest()
             counter.ended()
         finally:
+            stop.set()
+            close_feeder(items)
             # Ctrl-C, or a reader that has failed, must not wait for a long download or upload.
             is_dropped = isinstance(sys.exception(), KeyboardInterrupt | GeneratorExit)
             pool.shutdown(wait=not is_dropped, cancel_futures=True)

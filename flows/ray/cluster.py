@@ -22,7 +22,9 @@ from ray.exceptions import AuthenticationError, RayError, RayTaskError
 
 from rlprep.flows.ray.address import check_reachable, unreachable
 from rlprep.flows.ray.nodes import TaskOptions, cpu_count, python_options, run_on_each_node
+from rlprep.flows.ray.notices import send_notice, shown_notices
 from rlprep.flows.ray.shared_work import SharedWork, share
+from rlprep.flows.server.marker import is_cloud
 from rlprep.flows.server.reachable import why_unusable
 from rlprep.flows.tasks import TaskRunner
 from rlprep.pipelines.errors import RlprepError, ServiceError, first_line
@@ -45,7 +47,7 @@ class RayCluster(Cluster):
         self, stage: str, work: Callable[[Item], Result], items: Iterable[Item]
     ) -> Generator[Result, None, None]:
         width = _TASKS_PER_CPU * max(cpu_count(), 1)
-        runner = TaskRunner(self._progress, width, self._tasks)
+        runner = TaskRunner(self._progress, width, self._tasks, send_notice)
         try:
             yield from runner.stream(stage, share(partial(_on_worker, work)), items)
         except RayError as error:
@@ -75,7 +77,7 @@ def ray_cluster(address: str, progress: Progress) -> Iterator[RayCluster]:
     try:
         _connect(address)
         options = python_options()
-        with RayTaskRunner[Any](address) as tasks, remote_options(**options):
+        with RayTaskRunner[Any](address) as tasks, remote_options(**options), shown_notices():
             yield RayCluster(tasks, options, progress)
     finally:
         ray.shutdown()
@@ -112,11 +114,14 @@ def _check_node(settings: dict[str, Any], check: SharedWork) -> RlprepError | No
     """The error is returned, because Ray would wrap a raised one in its traceback."""
     with hydrated_context(settings):
         if cause := why_unusable():
-            return ServiceError(
-                f"It can't use the Prefect server at {get_current_settings().api.url}: {cause}. "
-                "Set PREFECT_API_URL to an address that every node reaches, such as that of "
+            url = get_current_settings().api.url or ""
+            remedy = (
+                "Let every node reach Prefect Cloud. They use the coordinator's PREFECT_API_KEY."
+                if is_cloud(url)
+                else "Set PREFECT_API_URL to an address that every node reaches, such as that of "
                 "`rlprep serve --host ADDRESS`. For 0.0.0.0, nodes are given 127.0.0.1."
             )
+            return ServiceError(f"It can't use the Prefect server at {url}: {cause}. {remedy}")
     try:
         with_retries(check)
     except RlprepError as error:

@@ -6,6 +6,7 @@ The kernel frees the lock when its holder ends, so a file that a crash left behi
 import fcntl
 import json
 import os
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -27,7 +28,17 @@ class Address:
     @property
     def ui_url(self) -> str:
         """The base of links. Without `/v2`, they would open the UI that Prefect is retiring."""
+        if is_cloud(self.api_url):
+            site = self.api_url.rstrip("/").replace("://api.", "://app.", 1)
+            return site.replace("/api/accounts/", "/account/").replace(
+                "/workspaces/", "/workspace/"
+            )
         return f"{self.api_url.rstrip('/').removesuffix('/api')}/v2"
+
+
+def is_cloud(api_url: str) -> bool:
+    """Whether the URL is Prefect Cloud's, by its host or by the path of a workspace."""
+    return bool(re.search(r"://api\.prefect\.cloud\b|/accounts/[^/]+/workspaces/", api_url))
 
 
 def prefect_home() -> Path:

@@ -9,7 +9,7 @@ from prefect import get_client
 from prefect.runner import Runner
 from prefect.settings import get_current_settings
 
-from rlprep.flows.server.reachable import why_unusable
+from rlprep.flows.server.reachable import what_to_check, why_unusable
 from rlprep.flows.service.deployments import Deployments
 from rlprep.flows.service.endings import cancel_unfinished
 from rlprep.flows.service.folder import read_folder, snapshot
@@ -24,9 +24,10 @@ _WATCH_SECONDS = 1
 async def run(settings: Settings, announce: Callable[[], None], stop: threading.Event) -> None:
     upkeep = cron_schedule(settings.upkeep, "UTC", "--upkeep") if settings.upkeep else None
     if not settings.owns_server and (cause := why_unusable()):
+        url = get_current_settings().api.url or ""
         raise ServiceError(
-            f"the Prefect server at {get_current_settings().api.url} can't be used: {cause}. Start "
-            "it, check PREFECT_API_AUTH_STRING, or set PREFECT_API_URL to nothing for one of ours."
+            f"the Prefect server at {url} can't be used: {cause}. {what_to_check(url)}, "
+            "or set PREFECT_API_URL to nothing for one of ours."
         )
     runner = Runner(name="rlprep", prefetch_seconds=0, pause_on_shutdown=False)
     async with get_client() as client:

@@ -12,7 +12,7 @@ from rlprep.flows.quiet import QUIET
 from rlprep.flows.ray.address import VARIABLE as RAY_VARIABLE
 from rlprep.flows.server.browser import BrowseOptions, Browser, reserve_browser
 from rlprep.flows.server.child import READY, Child, child
-from rlprep.flows.server.configured import configured_api_url
+from rlprep.flows.server.configured import configured_api_url, configured_password
 from rlprep.flows.server.embedded_environment import LOOPBACK, client_environment
 from rlprep.flows.server.links import store_identity
 from rlprep.flows.server.marker import Address, claim
@@ -46,7 +46,7 @@ def supervise(
                     f"--host and --port are for a server of our own, but {api_url} is configured. "
                     "Leave them out to join it, or set PREFECT_API_URL to nothing."
                 )
-            address = Address(api_url, os.environ.get("PREFECT_API_AUTH_STRING"))
+            address = Address(api_url, configured_password())
             settings = settings.model_copy(update={"owns_server": False})
         else:
             say(("Starting a Prefect server", "dim"), stderr=True)
@@ -75,7 +75,7 @@ def supervise(
         stack.callback(say, ("Stopping", "dim"), stderr=True)
         say(f"Recipes: {settings.recipes}\nStore:   {settings.store}", stderr=True)
         say("Browse releases on ", (browser.url, "bold"), stderr=True)
-        ui_url = redacted(address.api_url.rstrip("/").removesuffix("/api"))
+        ui_url = redacted(address.ui_url.removesuffix("/v2"))
         say("Serving on ", (ui_url, "bold"), " until Ctrl-C", stderr=True)
         # The browser starts last, so that its imports take no time from the others' start.
         _keep_browser(browser, [*children, runner])

@@ -1,5 +1,6 @@
 """What a real Prefect server records of the flow."""
 
+import signal
 import time
 from collections import Counter
 
@@ -7,6 +8,7 @@ import httpx
 import pytest
 
 from tests.support.object_stores import SECRET
+from tests.support.prefect_cloud import KEY, serve_cloud
 from tests.support.proxy import serve_proxy
 from tests.support.stores import GSM8K, PATIENCE
 from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows
@@ -73,6 +75,26 @@ def test_each_stage_is_a_task_and_a_passing_fault_retries_only_its_own(build, hu
     stored = minio.fs.cat(minio.fs.find(bucket))
     everything = f"{result} {history.run} {tasks} {history.logs()} {stored}"
     assert [secret for secret in (TOKEN, SECRET) if secret in everything] == []
+
+
+def test_on_prefect_cloud_a_rate_limit_is_shown_and_logged_and_the_key_is_not(
+    build, hub, prefect_server
+):
+    hub.limit_next(1, path="train-00000", method="GET")
+    with serve_cloud(httpx.URL(prefect_server.api_url).port) as cloud:
+        result, history = build(env=cloud)
+    assert (result.json["status"], history.run["state_type"]) == ("published", "COMPLETED")
+    for text in (result.stderr, str(history.logs())):
+        assert "Waiting 1 s, as asked. Set HF_TOKEN" in text
+    assert KEY not in f"{result} {history.run} {history.logs()}"
+
+
+def test_ctrl_c_ends_a_tasks_wait(rlprep, build, hub, prefect_server):
+    hub.limit_next(290, path="train-00000", method="GET")
+    process = rlprep.start("build", GSM8K, env=prefect_server.env)
+    assert any("Waiting 290 s" in line for line in process.stderr)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(PATIENCE) == 130
 
 
 def test_bad_data_fails_the_run_without_a_retry(build, hub):

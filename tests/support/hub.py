@@ -6,6 +6,7 @@ Each folder `<root>/<owner>/<name>/` is a repository; `hub_repository` describes
 import json
 import re
 import threading
+import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,16 +16,21 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from tests.support.hub_repository import Commit, find_commit, is_gated
+from tests.support.hub_repository import Blob, Commit, find_commit, is_gated
 from tests.support.ports import LOOPBACK
 
 _REPO = r"(?P<repo>\w[\w.-]*/\w[\w.-]*)"
 _REVISION = r"(?P<revision>[^/]+)"
 INFO = re.compile(rf"/api/(?:datasets|models)/{_REPO}(?:/revision/{_REVISION})?")
-TREE = re.compile(rf"/api/datasets/{_REPO}/tree/{_REVISION}(?:/(?P<path>.*))?")
+TREE = re.compile(rf"/api/(?:datasets|models)/{_REPO}/tree/{_REVISION}(?:/(?P<path>.*))?")
 PATHS_INFO = re.compile(rf"/api/datasets/{_REPO}/paths-info/{_REVISION}")
 RESOLVE = re.compile(rf"(?:/datasets)?/{_REPO}/resolve/{_REVISION}/(?P<path>.+)")
+XET_TOKEN = re.compile(r"/api/xet-read-token/\w+")
+XET_FILE = re.compile(r"/xet/v\d/reconstructions/(?P<hash>\w+)")
+XET_CHUNKS = re.compile(r"/xet/chunks/(?P<hash>\w+)")
 RANGE = re.compile(r"bytes=(\d+)-(\d*)")
+
+HANG_UP = 0
 
 Headers = dict[str, str]
 
@@ -54,7 +60,13 @@ class Hub(ThreadingHTTPServer):
         self.url = f"http://{LOOPBACK}:{self.server_port}"
         self.env = {"HF_ENDPOINT": self.url}
         self.requests: list[Request] = []
-        self._script: deque[tuple[int, str]] = deque()
+        self.page_size = 1000
+        """The most entries on a page of a listing, and the most files that `siblings` names."""
+        self.page_seconds = 0.0
+        self.uses_xet = False
+        """Whether LFS files are offered through Xet, whose routes start with `/xet/`."""
+        self.xet_files: dict[str, Blob] = {}
+        self._script: deque[tuple[int, str, str, Headers]] = deque()
         self._lock = threading.Lock()
 
     @property
@@ -72,18 +84,33 @@ class Hub(ThreadingHTTPServer):
         assert commit, f"{repo} has no revision {revision}"
         return commit.sha
 
-    def fail_next(self, *statuses: int, path: str = "/datasets/") -> None:
+    def fail_next(
+        self,
+        *statuses: int,
+        path: str = "/datasets/",
+        method: str = "",
+        headers: Headers | None = None,
+    ) -> None:
         """Give these answers, in turn, to the next requests whose path contains `path`.
 
         The default leaves out the client's requests for other things, which it never retries.
+        The status `HANG_UP` closes the connection without an answer.
         """
-        self._script.extend((status, path) for status in statuses)
+        self._script.extend((status, path, method, headers or {}) for status in statuses)
 
-    def follow_script(self, path: str) -> None:
+    def limit_next(self, *seconds: int, path: str = "/datasets/", method: str = "") -> None:
+        """Answer 429 as the Hub does, with these times until its window ends."""
+        for each in seconds:
+            headers = {"RateLimit": f'"api";r=0;t={each}'}
+            self.fail_next(429, path=path, method=method, headers=headers)
+
+    def follow_script(self, method: str, path: str) -> None:
         with self._lock:
-            if self._script and self._script[0][1] in path:
-                status, _ = self._script.popleft()
-                headers = {"Retry-After": "0"} if status == 429 else {}
+            if self._script and self._script[0][1] in path and self._script[0][2] in ("", method):
+                status, _, _, headers = self._script.popleft()
+                if status == HANG_UP:
+                    raise ConnectionAbortedError
+                headers = headers or ({"Retry-After": "0"} if status == 429 else {})
                 raise HubError(status, HTTPStatus(status).phrase.replace(" ", ""), headers)
 
 
@@ -106,7 +133,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         try:
-            self.server.follow_script(self.path)
+            self.server.follow_script(self.command, self.path)
             self.route(body)
         except HubError as error:
             headers = {"X-Error-Code": error.code, **error.headers}
@@ -137,6 +164,15 @@ class Handler(BaseHTTPRequestHandler):
             self.send_json([entries[path] for path in form.get("paths", []) if path in entries])
         elif match := RESOLVE.fullmatch(url.path):
             self.send_file(self.commit(match, public=False), unquote(match["path"]))
+        elif XET_TOKEN.fullmatch(url.path):
+            access = {"X-Xet-Access-Token": "xet", "X-Xet-Token-Expiration": str(2**32)}
+            self.send_json({}, headers={"X-Xet-Cas-Url": f"{self.server.url}/xet", **access})
+        elif match := XET_FILE.fullmatch(url.path):
+            self.send_reconstruction(match["hash"])
+        elif match := XET_CHUNKS.fullmatch(url.path):
+            chunk = self.server.xet_files[match["hash"]].xet_chunk()
+            self.send_head(206, {}, len(chunk))
+            self.wfile.write(chunk)
         else:
             raise HubError(404, "NoSuchRoute")
 
@@ -154,9 +190,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def send_info(self, repo: str, commit: Commit) -> None:
         gated = "auto" if is_gated(self.server.root / repo) else False
-        self.send_json(
-            {"id": repo, "sha": commit.sha, "gated": gated, "siblings": commit.siblings()}
-        )
+        siblings = commit.siblings()[: self.server.page_size]
+        self.send_json({"id": repo, "sha": commit.sha, "gated": gated, "siblings": siblings})
 
     def send_tree(self, commit: Commit, folder: str, recursive: bool) -> None:
         prefix = f"{folder}/" if folder else ""
@@ -167,13 +202,35 @@ class Handler(BaseHTTPRequestHandler):
         ]
         if folder and not found:
             raise HubError(404, "EntryNotFound")
-        self.send_json(found)
+        route, _, cursor = self.path.partition("&cursor=")
+        start = int(cursor or 0)
+        end = start + self.server.page_size
+        link = f'<{self.server.url}{route}&cursor={end}>; rel="next"'
+        time.sleep(self.server.page_seconds)
+        self.send_json(found[start:end], headers={"Link": link} if end < len(found) else {})
+
+    def send_reconstruction(self, name: str) -> None:
+        """Tell Xet's client that the file is one chunk, and where that is."""
+        blob, chunks = self.server.xet_files[name], {"start": 0, "end": 1}
+        ranges = [{"chunks": chunks, "bytes": {"start": 0, "end": len(blob.xet_chunk()) - 1}}]
+        url = f"{self.server.url}/xet/chunks/{name}?signature=hunter7"
+        self.send_json(
+            {
+                "offset_into_first_range": 0,
+                "terms": [{"hash": name, "unpacked_length": blob.size, "range": chunks}],
+                "xorbs": {name: [{"url": url, "ranges": ranges}]},
+            }
+        )
 
     def send_file(self, commit: Commit, path: str) -> None:
         headers = {"X-Repo-Commit": commit.sha}
         blob = commit.files.get(path)  # a lookup, so a URL never names a disk path
         if blob is None:
             raise HubError(404, "EntryNotFound", headers)
+        if self.server.uses_xet and blob.is_lfs:
+            self.server.xet_files[blob.sha256] = blob
+            route = f"{self.server.url}/api/xet-read-token/{commit.sha}"
+            headers |= {"X-Xet-Hash": blob.sha256, "X-Xet-Refresh-Route": route}
         status, span = 200, range(blob.size)
         if wanted := RANGE.fullmatch(self.headers.get("Range", "")):
             status, span = 206, span[int(wanted[1]) : int(wanted[2] or blob.size) + 1]

@@ -37,6 +37,10 @@ class Blob:
     def etag(self) -> str:
         return f'"{self.sha256 if self.is_lfs else self.git_oid}"'
 
+    def xet_chunk(self) -> bytes:
+        """A small file as one uncompressed chunk: a version, a size, a scheme, a size, the data."""
+        return (b"\0" + self.size.to_bytes(3, "little")) * 2 + self.location.read_bytes()
+
     def lfs(self, hash_key: str) -> Json:
         """The `lfs` field, if the file has one. The Hub's routes differ in the key of the hash."""
         pointer = {hash_key: self.sha256, "size": self.size, "pointerSize": LFS_POINTER_BYTES}

@@ -1,4 +1,4 @@
-"""Keeps the Hub's client from drawing progress bars, and from logging signed URLs, while we use it.
+"""Keeps the Hub's client from drawing bars, logging signed URLs and stalling, while we use it.
 
 Its settings belong to the whole process, which may be a user's, so they are put back afterwards.
 """
@@ -18,6 +18,15 @@ from huggingface_hub.utils.tqdm import (
 
 # The client logs each retry with its URL, and the libraries under it log every request.
 _LOGGERS = ("huggingface_hub", "httpx2", "httpcore2")
+
+XET_TIMEOUT_SECONDS = 10
+# By default Xet retries in silence for many minutes, and our own retries would multiply that.
+_XET_SETTINGS = {
+    "HF_XET_CLIENT_RETRY_MAX_ATTEMPTS": "1",
+    "HF_XET_CLIENT_RETRY_BASE_DELAY": "500ms",
+    "HF_XET_CLIENT_CONNECT_TIMEOUT": f"{XET_TIMEOUT_SECONDS}s",
+    "HF_XET_CLIENT_READ_TIMEOUT": f"{XET_TIMEOUT_SECONDS}s",
+}
 
 
 class _Quiet:
@@ -42,6 +51,9 @@ class _Quiet:
 
     def _silence(self) -> None:
         """A user who sets the client's own variables gets what those ask for."""
+        for name in _XET_SETTINGS.keys() - os.environ.keys():
+            os.environ[name] = _XET_SETTINGS[name]
+            self._undo.callback(os.environ.pop, name, None)
         if "HF_HUB_VERBOSITY" not in os.environ:
             for logger in map(logging.getLogger, _LOGGERS):
                 self._undo.callback(logger.setLevel, logger.level)

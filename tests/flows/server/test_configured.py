@@ -23,7 +23,7 @@ except UsageError as error:
 """
 
 
-def ask(folder: Path, files: dict[str, str], **variables: str) -> str:
+def ask(folder: Path, files: dict[str, str], script: str = SCRIPT, **variables: str) -> str:
     """The URL found and whether Prefect was imported, or else the error."""
     (folder / "home").mkdir()
     for name, text in files.items():
@@ -35,7 +35,7 @@ def ask(folder: Path, files: dict[str, str], **variables: str) -> str:
         "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     }
     return subprocess.check_output(
-        [sys.executable, "-c", SCRIPT], cwd=folder, env=environment | variables, text=True
+        [sys.executable, "-c", script], cwd=folder, env=environment | variables, text=True
     ).strip()
 
 
@@ -76,6 +76,12 @@ def test_a_server_named_in_a_file_is_found(tmp_path: Path, name: str, text: str)
 def test_the_profile_variable_overrides_the_active_profile(tmp_path: Path) -> None:
     files = {"home/profiles.toml": f'active = "none"\n{PROFILES}'}
     assert ask(tmp_path, files, PREFECT_PROFILE="team") == f"{URL} True"
+
+
+def test_a_password_is_found_in_the_profile(tmp_path: Path) -> None:
+    files = {"home/profiles.toml": f'active = "team"\n{PROFILES}PREFECT_API_AUTH_STRING = "a:b"\n'}
+    script = SCRIPT.replace("configured_api_url", "configured_password")
+    assert ask(tmp_path, files, script, PREFECT_API_URL=URL) == "a:b True"
 
 
 def test_a_broken_settings_file_is_a_usage_error(tmp_path: Path) -> None:
