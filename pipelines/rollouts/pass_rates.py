@@ -1,8 +1,9 @@
 """Counting each problem's rollouts and passes, and the rollouts that can't be used."""
 
+from array import array
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
@@ -35,16 +36,6 @@ class RolloutCounts:
     has_lines: bool
     """Whether any rollout is neither from verl's dumps nor from a trace."""
     cut_off: int
-
-
-@dataclass(frozen=True)
-class _Summary:
-    """A rollout's summary, which waits until its file's chat template is known."""
-
-    match: Match | None
-    has_passed: bool | None
-    is_validation: bool
-    example: str = field(compare=False)
 
 
 def tally(
@@ -92,21 +83,25 @@ class _Counter:
         self._calls: set[int] = set()
 
     def read(self, dump: Dump) -> None:
-        seen: Counter[_Summary] = Counter()
-        for entry in read_rollouts(dump):
-            if isinstance(entry, Unreadable):
-                self._note("unreadable", 1, f"line {entry.line:,} of {dump.name}")
+        # Rollouts wait, as their places in the counts, until the file's chat template is known.
+        waiting: dict[tuple[Fate, int | None, bool], tuple[str, array[int]]] = {}
+        matches: set[Match] = set()
+        for rollout, match in self._rows.joined(self._wanted(dump)):
+            fate, place = self._fate(rollout, match.positions if match else ())
+            kind = fate, match.wrapper if match else None, rollout.is_validation
+            if kind not in waiting:
+                waiting[kind] = f"in {dump.name}{_example(rollout)}", array("q")
+            waiting[kind][1].append(place)
+            if match:
+                matches.add(match)
+        templates = chat_templates(matches)
+        for (fate, wrapper, is_validation), (example, places) in waiting.items():
+            if wrapper not in templates:
+                self._note(_without_row(is_validation), len(places), example)
                 continue
-            self._models.add(model := entry.model or self._model)
-            if self._model in (None, model) and not self._is_repeat(entry):
-                self._has_lines |= entry.form == "line"
-                self._cut_off += entry.finish_reason == "length"
-                seen[self._summarise(entry)] += 1
-        templates = chat_templates({each.match for each in seen if each.match})
-        for each, count in seen.items():
-            match = each.match
-            problems = match.positions if match and match.wrapper in templates else ()
-            self._note(self._add(each, problems, count), count, f"in {dump.name}{each.example}")
+            self._note(fate, len(places), example)
+            if fate == "matched":
+                np.add.at(self._counts.reshape(-1), np.asarray(places), 1)
 
     def result(self) -> RolloutCounts:
         if not self._models:
@@ -124,6 +119,17 @@ class _Counter:
         facts = _one_model(self._models, self._model), self._has_lines, self._cut_off
         return RolloutCounts(counts.sum(axis=1), counts[:, 1], self._fates, self._examples, *facts)
 
+    def _wanted(self, dump: Dump) -> Iterator[Rollout]:
+        for entry in read_rollouts(dump):
+            if isinstance(entry, Unreadable):
+                self._note("unreadable", 1, f"line {entry.line:,} of {dump.name}")
+                continue
+            self._models.add(model := entry.model or self._model)
+            if self._model in (None, model) and not self._is_repeat(entry):
+                self._has_lines |= entry.form == "line"
+                self._cut_off += entry.finish_reason == "length"
+                yield entry
+
     def _is_repeat(self, rollout: Rollout) -> bool:
         """Two exports of one project may hold the same call, which must count once."""
         if rollout.call_id is None:
@@ -132,16 +138,17 @@ class _Counter:
         self._calls.add(hash(rollout.call_id))
         return is_repeat
 
-    def _summarise(self, rollout: Rollout) -> _Summary:
-        match, example = None, ""
-        if rollout.row_id:
-            match, example = self._rows.by_id(rollout.row_id), f", with row_id {rollout.row_id}"
-        elif rollout.prompt:
-            match = self._rows.by_prompt(rollout.prompt, rollout.ground_truth or "")
-            example = f", ending {excerpt(rollout.prompt[-_EXAMPLE_CHARS:], _EXAMPLE_CHARS)!r}"
-        problems = match.positions if match else ()
-        has_passed = self._has_passed(rollout, problems[0]) if len(problems) == 1 else None
-        return _Summary(match, has_passed, rollout.is_validation, example)
+    def _fate(self, rollout: Rollout, problems: tuple[int, ...]) -> tuple[Fate, int]:
+        """The rollout's fate and, if it is matched, its place in the flattened counts."""
+        if not problems:
+            return _without_row(rollout.is_validation), 0
+        if len(problems) > 1:
+            return "ambiguous" if self._is_trained[list(problems)].any() else "validation", 0
+        if not self._is_trained[problems[0]]:
+            return "validation", 0
+        if (has_passed := self._has_passed(rollout, problems[0])) is None:
+            return "unscored", 0
+        return "matched", 4 * problems[0] + 2 * rollout.is_validation + has_passed
 
     def _has_passed(self, rollout: Rollout, problem: int) -> bool | None:
         if problem in self._for_reward_models:
@@ -176,21 +183,21 @@ class _Counter:
             return None
         return result["acc"] == 1
 
-    def _add(self, seen: _Summary, problems: tuple[int, ...], count: int) -> Fate:
-        if not problems:
-            return "validation" if seen.is_validation else "unmatched"
-        if not self._is_trained[list(problems)].any():
-            return "validation"
-        if len(problems) > 1:
-            return "ambiguous"
-        if seen.has_passed is None:
-            return "unscored"
-        self._counts[problems[0], int(seen.is_validation), int(seen.has_passed)] += count
-        return "matched"
-
     def _note(self, fate: Fate, count: int, example: str) -> None:
         self._fates[fate] += count
         self._examples.setdefault(fate, example)
+
+
+def _without_row(is_validation: bool) -> Fate:
+    return "validation" if is_validation else "unmatched"
+
+
+def _example(rollout: Rollout) -> str:
+    if rollout.row_id:
+        return f", with row_id {rollout.row_id}"
+    if rollout.prompt:
+        return f", ending {excerpt(rollout.prompt[-_EXAMPLE_CHARS:], _EXAMPLE_CHARS)!r}"
+    return ""
 
 
 def _one_model(found: set[str | None], wanted: str | None) -> str | None:

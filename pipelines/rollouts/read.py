@@ -5,9 +5,12 @@ import json
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import groupby
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count
 from typing import Literal
+
+from pydantic_core import from_json
 
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.read.formats.text import encoding_of
@@ -22,10 +25,13 @@ PASS_MARK = 0.5
 _V1_UID = re.compile(r"(.+_[0-9]+)_[0-9]+")
 # It fills a batch up with dummy samples, and dumps those too.
 _V1_PADDING = re.compile(r"pad[0-9a-f]{32}_")
+_BOOLEANS = {"True": "1", "False": "0"}
 _RESULTS = {"score", "acc", "response"}
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
-@dataclass(frozen=True)
+# It is not frozen, since millions are made and a frozen one takes several times as long.
+@dataclass(slots=True)
 class Rollout:
     row_id: str | None
     prompt: str | None
@@ -55,36 +61,38 @@ class Unreadable:
 
 def read_rollouts(dump: Dump) -> Iterator[Rollout | Unreadable]:
     """A rollout with several outputs is its last one, with the first one's prompt."""
-    for session, group in groupby(_entries(dump), key=_session):
-        if session is None:
-            yield from group
-        else:
-            outputs = [output for output in group if isinstance(output, Rollout)]
-            yield replace(outputs[-1], prompt=outputs[0].prompt, row_id=outputs[0].row_id)
-
-
-def _session(entry: Rollout | Unreadable) -> str | None:
-    return entry.session if isinstance(entry, Rollout) else None
-
-
-def _entries(dump: Dump) -> Iterator[Rollout | Unreadable]:
+    held: Rollout | None = None
     for record in _records(dump):
-        if isinstance(record, Unreadable):
-            yield record
-        elif isinstance(record, dict) and "input" in record and record.keys() & {"score", "acc"}:
-            if not _V1_PADDING.match(str(record.get("uid"))):
-                yield _dumped(record)
-        elif flat := rollout_record(record):
-            yield _traced(flat)
-        elif isinstance(record, dict) and _text(record.get("row_id")) and record.keys() & _RESULTS:
-            yield _line(record, record.get("response"))
+        if (entry := _entry(record)) is None:
+            continue
+        if held and isinstance(entry, Rollout) and entry.session == held.session:
+            entry.prompt, entry.row_id = held.prompt, held.row_id
+        elif held:
+            yield held
+        held = entry if isinstance(entry, Rollout) and entry.session else None
+        if not held:
+            yield entry
+    if held:
+        yield held
+
+
+def _entry(record: object) -> Rollout | Unreadable | None:
+    if isinstance(record, dict) and "input" in record and ("score" in record or "acc" in record):
+        return _dumped(record)
+    if isinstance(record, Unreadable):
+        return record
+    if flat := rollout_record(record):
+        return _traced(flat)
+    if isinstance(record, dict) and _text(record.get("row_id")) and record.keys() & _RESULTS:
+        return _line(record, record.get("response"))
+    return None
 
 
 def _records(dump: Dump) -> Iterator[object]:
     with dump.open() as file:
         encoding = encoding_of(file.peek()[:64])
         if dump.name.lower().endswith((".jsonl", ".ndjson")) and encoding == "utf-8-sig":
-            yield from (_parsed(line, n) for n, line in enumerate(file, start=1) if line.strip())
+            yield from map(_parsed, file, count(1))
             return
         try:
             yield from exported_records(io.TextIOWrapper(file, encoding, newline=""))
@@ -93,41 +101,42 @@ def _records(dump: Dump) -> Iterator[object]:
 
 
 def _parsed(line: bytes, number: int) -> object:
+    """A blank line gives None."""
     try:
-        return json.loads(line)
-    except (ValueError, RecursionError):
-        return Unreadable(number)
+        return from_json(line, cache_strings="keys")
+    except ValueError:
+        # Python's parser is slower, but it also takes a byte-order mark and a lone surrogate.
+        with suppress(ValueError, RecursionError):
+            return json.loads(line)
+    return Unreadable(number) if line.strip() else None
 
 
 def _line(record: dict[str, object], response: object) -> Rollout:
     # `score` may have a length penalty or partial credit in it, and `acc` never has.
     accuracy, reward = _number(record.get("acc")), _number(record.get("score"))
-    model = _text(record.get("model"))
-    return Rollout(
-        row_id=_text(record.get("row_id")),
-        prompt=None,
-        ground_truth=None,
-        score=reward if accuracy is None else accuracy,
-        is_validation=False,
-        response=response if isinstance(response, str) else None,
-        is_accuracy=accuracy is not None,
-        reward=reward,
-        finish_reason=_text(record.get("finish_reason")),
-        model=model and model.encode(errors="replace").decode(),
-    )
+    score, row_id = reward if accuracy is None else accuracy, _text(record.get("row_id"))
+    # Setting fields is faster than passing them by keyword.
+    rollout = Rollout(row_id, None, None, score, False)
+    rollout.response = response if isinstance(response, str) else None
+    rollout.is_accuracy, rollout.reward = accuracy is not None, reward
+    if "finish_reason" in record:
+        rollout.finish_reason = _text(record["finish_reason"])
+    if "model" in record and (model := _text(record["model"])):
+        rollout.model = model.encode(errors="replace").decode()
+    return rollout
 
 
-def _dumped(record: dict[str, object]) -> Rollout:
-    truth, session = record.get("gts"), _V1_UID.fullmatch(str(record.get("uid")))
-    return replace(
-        _line(record, record.get("output", record.get("response"))),
-        form="dump",
-        session=session[1] if session else None,
-        prompt=_text(record["input"]),
-        ground_truth=truth if isinstance(truth, str) else json.dumps(truth, ensure_ascii=False),
-        # Both trainers add this key to validation dumps, and nothing else tells those apart.
-        is_validation="reward" in record,
-    )
+def _dumped(record: dict[str, object]) -> Rollout | None:
+    truth, uid = record.get("gts"), str(record.get("uid"))
+    if uid.startswith("pad") and _V1_PADDING.match(uid):
+        return None
+    rollout = _line(record, record.get("output", record.get("response")))
+    rollout.form, rollout.prompt = "dump", _text(record["input"])
+    rollout.session = session[1] if (session := _V1_UID.fullmatch(uid)) else None
+    rollout.ground_truth = truth if isinstance(truth, str) else _as_json(truth)
+    # Both trainers add this key to validation dumps, and nothing else tells those apart.
+    rollout.is_validation = "reward" in record
+    return rollout
 
 
 def _traced(flat: Flat) -> Rollout:
@@ -151,8 +160,10 @@ def _text(value: object) -> str | None:
 
 def _number(value: object) -> float | None:
     """v0 writes numpy's scalars as text, so `acc` may be "True"."""
+    if value is None:
+        return None
     try:
-        number = float({"True": "1", "False": "0"}.get(str(value), str(value)))
+        number = value if isinstance(value, float) else float(_BOOLEANS.get(str(value), str(value)))
     except ValueError:
         return None
     return number if math.isfinite(number) else None

@@ -1,17 +1,36 @@
 """Looking up a build's staged rows by `row_id`, or by prompt and ground truth."""
 
-from collections.abc import Iterator, Sequence
+import mmap
+import tempfile
+from array import array
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from rlprep.pipelines.rollouts.prompt_index import Match, PromptIndex, plain, turns
-from rlprep.pipelines.staging import Part, take
+from rlprep.pipelines.rollouts.prompt_index import (
+    Match,
+    Messages,
+    PromptIndex,
+    Question,
+    plain,
+    turns,
+)
+from rlprep.pipelines.rollouts.read import Rollout, Unreadable
+from rlprep.pipelines.staging import Part, scratch_errors, take
 
-# The rollouts of one prompt are close together in a file, so a small cache is enough.
+# The rollouts of one row are close together in a file, so a small cache is enough.
 _CACHED = 256
+# A prompt returns in each epoch. Remembering its match takes about 200 bytes.
+_REMEMBERED = 1 << 20
 _ROWS_AT_ONCE = 4096
+_ROLLOUTS_AT_ONCE = 512
+
+Entry = TypeVar("Entry", bound=Rollout | Unreadable)
 
 
 class StagedRows:
@@ -24,47 +43,92 @@ class StagedRows:
         self.problems = self._firsts[places]
         """The problem of each staged row."""
         self.row = lru_cache(_CACHED)(self._row)
-        self.by_prompt = lru_cache(_CACHED)(self._by_prompt)
+        self._matches: dict[int, Match | None] = {}
 
-    def by_id(self, row_id: str) -> Match | None:
+    def positions_scored_by(self, scorers: list[str]) -> set[int]:
+        return {n for n, (own,) in enumerate(self._all("extra_info.scorer")) if own in scorers}
+
+    def joined(
+        self, entries: Iterable[Entry], *, retries_by_prompt: bool = False
+    ) -> Iterator[tuple[Entry, Match | None]]:
+        """With `retries_by_prompt`, a rollout whose `row_id` is unknown is joined by its prompt."""
+        entries = iter(entries)
+        while batch := list(islice(entries, _ROLLOUTS_AT_ONCE)):
+            matches: list[Match | None] = [None] * len(batch)
+            prompts: dict[int, Question] = {}
+            for n, each in enumerate(batch):
+                if not isinstance(each, Rollout):
+                    continue
+                if each.row_id:
+                    matches[n] = self._by_id(each.row_id)
+                if each.prompt and (not each.row_id or (retries_by_prompt and not matches[n])):
+                    prompts[n] = each.prompt, each.ground_truth or ""
+            for n, match in zip(prompts, self._by_prompts(prompts.values()), strict=True):
+                matches[n] = match
+            yield from zip(batch, matches, strict=True)
+
+    def _by_id(self, row_id: str) -> Match | None:
         place = int(self._ids.searchsorted(hash(row_id)))
         if place == len(self._ids) or self._ids[place] != hash(row_id):
             return None
         return Match((int(self._firsts[place]),), None)
 
-    def positions_scored_by(self, scorers: list[str]) -> set[int]:
-        return {n for n, (own,) in enumerate(self._all("extra_info.scorer")) if own in scorers}
+    def _by_prompts(self, prompts: Collection[Question]) -> list[Match | None]:
+        if len(self._matches) > _REMEMBERED:
+            self._matches.clear()
+        keys = list(map(hash, prompts))
+        new = {key: p for key, p in zip(keys, prompts, strict=True) if key not in self._matches}
+        found = self._index.find(new.values()) if new else ()
+        for (key, (prompt, _)), match in zip(new.items(), found, strict=True):
+            self._matches[key] = match and self._with_problems(match, prompt)
+        return [self._matches[key] for key in keys]
 
-    def _by_prompt(self, prompt: str, ground_truth: str) -> Match | None:
-        if (match := self._index.find(prompt, ground_truth)) is None:
-            return None
-        problems = np.unique(self.problems[list(match.positions)]).tolist()
+    def _with_problems(self, match: Match, prompt: str) -> Match | None:
+        problems = sorted({self.problems.item(position) for position in match.positions})
         # Dialogues can end alike, so their earlier turns must be in the prompt too.
-        problems = [n for n in problems if n not in self._dialogues or self._is_in(n, prompt)]
+        if dialogues := self._dialogues:
+            text = plain(prompt)
+            problems = [n for n in problems if all(turn in text for turn in dialogues.turns(n))]
         return Match(tuple(problems), match.wrapper) if problems else None
-
-    def _is_in(self, position: int, prompt: str) -> bool:
-        text = plain(prompt)
-        return all(turn in text for turn in turns(self.row(position)["prompt"]))
 
     @cached_property
     def _index(self) -> PromptIndex:
         return PromptIndex(self._all("prompt", "reward_model.ground_truth"))
 
     @cached_property
-    def _dialogues(self) -> set[int]:
-        return {
-            position
-            for position, (prompt,) in enumerate(self._all("prompt"))
-            if sum(message["role"] != "system" for message in prompt or () if message) > 1
-        }
+    def _dialogues(self) -> "_Dialogues | None":
+        lengths = (pc.list_value_length(rows["prompt"]) for rows in self._tables("prompt"))
+        if not any((pc.max(each).as_py() or 0) > 1 for each in lengths):
+            return None
+        return _Dialogues(prompt for (prompt,) in self._all("prompt"))
 
     def _row(self, position: int) -> dict[str, Any]:
         row = take(self._parts, np.array([position]))
         return row.select(["data_source", "prompt", "reward_model", "extra_info"]).to_pylist()[0]
 
-    def _all(self, *columns: str) -> Iterator[Any]:
+    def _tables(self, *columns: str) -> Iterator[pa.Table]:
         for part in self._parts:
-            rows = take([part], np.arange(part.rows)).flatten().select(list(columns))
+            yield take([part], np.arange(part.rows)).flatten().select(list(columns))
+
+    def _all(self, *columns: str) -> Iterator[Any]:
+        for rows in self._tables(*columns):
             for batch in rows.to_batches(_ROWS_AT_ONCE):
                 yield from zip(*batch.to_pydict().values(), strict=True)
+
+
+class _Dialogues:
+    """The turns of each row that has several. They wait on disk, since they can be long."""
+
+    def __init__(self, prompts: Iterable[Messages | None]) -> None:
+        with scratch_errors(), tempfile.TemporaryFile() as file:
+            # An empty file can't be mapped.
+            self._bounds = array("q", [file.write(b" ")])
+            for prompt in prompts:
+                said = sum(message["role"] != "system" for message in prompt or () if message)
+                text = " ".join(turns(prompt)) if said > 1 else ""
+                self._bounds.append(self._bounds[-1] + file.write(text.encode()))
+            file.flush()
+            self._text = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+    def turns(self, position: int) -> list[str]:
+        return self._text[self._bounds[position] : self._bounds[position + 1]].decode().split(" ")

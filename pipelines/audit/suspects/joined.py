@@ -66,14 +66,10 @@ class JoinedRollouts:
     def _read(self, file: int, dump: Dump) -> set[int | None]:
         """Return the file's chat templates, which are known only once all of it is read."""
         matches: set[Match] = set()
-        for each in read_rollouts(dump):
+        for each, match in self.rows.joined(read_rollouts(dump), retries_by_prompt=True):
             if isinstance(each, Unreadable):
                 self.left_out["whose line is not JSON."] += 1
-                continue
-            match = self.rows.by_id(each.row_id) if each.row_id else None
-            if match is None and each.prompt:
-                match = self.rows.by_prompt(each.prompt, each.ground_truth or "")
-            if match is None:
+            elif match is None:
                 self.left_out[_UNMATCHED] += 1
             elif len(match.positions) > 1:
                 self.left_out["whose prompt fits several rows. Record each one's row_id."] += 1
