@@ -1,8 +1,12 @@
 """Our errors, sorted by who can mend them, and helpers for the text of their messages."""
 
 import difflib
+import errno
+import os
 import re
-from collections.abc import Iterable
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class RlprepError(Exception):
@@ -32,17 +36,71 @@ class NoAnswerError(TransientError):
     """A request timed out. It has used up most of the user's patience, so it is retried once."""
 
 
+_SECRETS = [
+    # A password may hold any character. A path has one slash where its URL had two.
+    r"(://|\b(?:https?|s3a?):/)[^\s/:\[]*:(?!\d+(?:[/\s]|\W?$|\W\s)).*@",
+    r"(://|\b(?:https?|s3a?):/)[^\s/:]*:(?:\S*|\d+ [^/'\"\n]*)@",
+    # A lone word is a token, except to services such as Azure, where it is the container.
+    r"(\b(?:https?|s3a?|gc?s)://?)[^\s/]*@",
+    r"((?:://|\b(?:https?|s3a?):/)[^\s?]*)\?[^\s'\"]+",
+    r"(\bhttps?:/[^\s#]*)#[^\s'\"]+",
+    # Elsewhere `#` may be part of a name, so it is cut only after a file's suffix.
+    r"(://[^\s#]*/[^\s#/]*\.\w+)#[^\s'\"]+",
+]
+
+
 def redacted(text: str) -> str:
-    """The text without the password, the token or the signed query of any URL in it."""
-    text = re.sub(r"(?<=://)[^\s/:]*:\S*@", "", text)
-    # Only HTTP takes a lone word as a secret. For Azure it is the container.
-    text = re.sub(r"(https?://)[^\s/]*@", r"\1", text)
-    return re.sub(r"(://[^\s?]*)\?[^\s'\"]+", r"\1", text)
+    """The text without the password, the token, the query or the fragment of any URL in it."""
+    for secret in _SECRETS:
+        text = re.sub(secret, r"\1", text, flags=re.IGNORECASE)
+    return text
+
+
+def redacted_cause(error: BaseException) -> BaseException:
+    """The error, to chain to one of ours. If it quotes a secret, its redacted traceback instead."""
+    text = "".join(traceback.format_exception(error))
+    return error if (safe := redacted(text)) == text else Exception(safe)
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    """The error, and each one that it was raised from."""
+    seen = []
+    while error is not None and error not in seen:
+        yield error
+        seen.append(error)
+        error = error.__cause__
+
+
+_NO_ROOM = (*map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)), "disk is full")
+
+
+@contextmanager
+def full_tmpdir_errors() -> Iterator[None]:
+    """Wraps work that writes only under TMPDIR, so that no input is blamed for a full disk."""
+    try:
+        yield
+    except Exception as error:
+        said = " ".join(
+            str(cause)
+            for cause in causes(error)
+            if isinstance(cause, OSError) or hasattr(cause, "sqlite_errorcode")
+        )
+        # Some libraries keep only the words of an error, and not its number.
+        for words in _NO_ROOM:
+            if words in said:
+                from tempfile import tempdir  # It is set once a temporary file has been made.
+
+                raise ServiceError(
+                    f"The temporary folder {tempdir or os.environ.get('TMPDIR', '/tmp')} is full "
+                    f"({words}). Set TMPDIR to a folder with room for the uncompressed dataset."
+                ) from error
+        raise
 
 
 def first_line(error: BaseException) -> str:
     """The start of a library's error message, to quote in one of ours."""
-    return str(error).strip().partition("\n")[0][:300].rstrip(".") or type(error).__name__
+    line = redacted(str(error).strip().partition("\n")[0][:3000])
+    return line[:300].rstrip(".") or type(error).__name__
 
 
 def suggestion(wanted: str, known: Iterable[str], likeness: float = 0.6) -> str:

@@ -15,15 +15,22 @@ _DATA_SUFFIX = r"\.(?:parquet|jsonl?|ndjson|[ct]sv|txt|xlsx?|gz|bz2|xz|zst|zip|p
 
 
 def location(text: str) -> str:
-    """A path or URL that is safe to write into a manifest, a log or a flow run."""
     if not text.strip():
         raise ValueError("the location is empty")
-    if re.search(r"://(?:[^/]*:.*@|.*\?)|https?://[^/]*@", text):
+    return without_secrets(text)
+
+
+def without_secrets(text: str) -> str:
+    """A name, path or URL that is safe to write into a manifest, a log or a flow run.
+
+    A web URL loses its fragment, which no server sees. Anywhere else, `#` is part of a name.
+    """
+    if re.search(r"(?is)://(?:[^/]*:.*@|.*\?)|\b(?:https?|s3a?|gc?s)://[^/]*@", text):
         raise ValueError(
             "a URL may hold no password and no query, because it is printed and stored; "
             "put credentials in the environment"
         )
-    return text
+    return re.sub(r"(?is)(\bhttps?://[^#]*)#.*", r"\1", text)
 
 
 def locations(texts: tuple[str, ...]) -> tuple[str, ...]:

@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import pyarrow as pa
@@ -21,6 +20,7 @@ from rlprep.pipelines.export.reward import RewardOptions, reward_keywords
 from rlprep.pipelines.export.trainers import TRAINERS, Trainer, Written, dataset_card, most_images
 from rlprep.pipelines.kinds import kind_for
 from rlprep.pipelines.own_scorers.scoring import RowScorer
+from rlprep.pipelines.staging import scratch_folder
 from rlprep.pipelines.store.parquet import parquet_writer
 from rlprep.pipelines.store.release import Release
 from rlprep.schemas.manifest import Document
@@ -86,9 +86,9 @@ def write_export(
         side_files = trainer.side_files(_written(release, folder, {}, 0))
         replaceable(folder, [*(path.name for path in files.values()), *side_files])
         for split, path in files.items():
-            with TemporaryDirectory(prefix="rlprep-export-") as scratch:
+            with scratch_folder() as scratch:
                 tables = (
-                    sft.sft_rows(release, split, rollouts, scorer, Path(scratch), causes[split])
+                    sft.sft_rows(release, split, rollouts, scorer, scratch, causes[split])
                     if scorer
                     else _tables(release, split)
                 )

@@ -1,38 +1,23 @@
 """A store at any fsspec URL. It retries its own requests, so its callers need not."""
 
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import PurePosixPath
-from typing import Any
 
-import fsspec
-
-from rlprep.pipelines.errors import (
-    NoAnswerError,
-    RlprepError,
-    ServiceError,
-    TransientError,
-    UsageError,
-    first_line,
-)
-from rlprep.pipelines.runner import Result, with_retries
+from rlprep.pipelines.errors import RlprepError, ServiceError
+from rlprep.pipelines.store.connection import Connection
 from rlprep.pipelines.store.stored import Stored
 
 
 class RemoteObjects:
-    def __init__(self, url: str, **options: object) -> None:
+    def __init__(self, url: str, kind: type[Connection] = Connection) -> None:
         self._url = url if url.endswith("://") else url.rstrip("/") + "/"
         self._is_writable = False
-        try:
-            # Another writer may add a file at any time, so no listing is cached.
-            self._fs: Any = fsspec.url_to_fs(url, use_listings_cache=False, **options)[0]
-        except (ImportError, ValueError) as error:
-            raise UsageError(f"The store {url} can't be opened: {first_line(error)}.") from error
-        except OSError as error:
-            raise self._explanation(error) from error
+        connection = kind(url, f"The store {self._url}")
+        self._fs, self._request = connection.system, connection.request
 
     def __reduce__(self) -> tuple[object, ...]:
         """Only the URL is pickled. Another machine connects with its own credentials."""
@@ -102,29 +87,6 @@ class RemoteObjects:
     def _create(self, key: str, data: bytes) -> None:
         self._fs.makedirs(self.url(key).rpartition("/")[0], exist_ok=True)
         self._fs.pipe_file(self.url(key), data, mode="create")
-
-    def _request(
-        self,
-        send: Callable[[], Result],
-        expected: tuple[type[Exception], ...] = (FileNotFoundError,),
-    ) -> Result | None:
-        """Send one request, with retries. An expected error gives None; others are explained."""
-
-        def explained() -> Result | None:
-            try:
-                return send()
-            except expected:
-                return None
-            except Exception as error:  # Each file system has its own exceptions.
-                raise self._explanation(error) from error
-
-        return with_retries(explained)
-
-    def _explanation(self, error: Exception) -> RlprepError:
-        if isinstance(error, TimeoutError):
-            return NoAnswerError(f"The store {self._url} did not answer.")
-        kind = TransientError if isinstance(error, ConnectionError) else ServiceError
-        return kind(f"The store {self._url} failed: {first_line(error)}.")
 
 
 @cache

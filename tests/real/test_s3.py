@@ -2,14 +2,20 @@
 
 import json
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
+from fastapi.testclient import TestClient
 
-from rlprep.pipelines.errors import NoAnswerError
+from rlprep.flows.browse.app import create_app
+from rlprep.pipelines.errors import NoAnswerError, ServiceError
 from rlprep.pipelines.store.objects import open_objects
+from tests.support.chat_server import ChatServer
 from tests.support.object_stores import SECRET
 from tests.support.proxy import serve_proxy
 from tests.support.stores import GSM8K, PATIENCE, history_of, race, whole_versions
+
+STALL = "rlprep.pipelines.store.connection.STALL_SECONDS"
 
 
 @pytest.fixture
@@ -39,6 +45,23 @@ def test_a_release_under_a_prefix_is_read_back_and_nothing_else_is_left(cli, bui
     kinds = sorted(key.split("/")[4] for key in minio.fs.find(bucket))
     assert kinds == ["builds", "refs", *["versions"] * 5]
     assert build("local").json["version"] == built["version"]
+
+
+def test_every_reader_works_on_a_release_in_s3(cli, build, bucket, minio, tmp_path):
+    store = ("--store", f"{bucket}/run#1")
+    build(store[1])
+    assert cli("rows", GSM8K, *store, "--split", "train", "--json").json["total"] == 6
+    with ChatServer().running() as server:
+        flags = ("--endpoint", server.endpoint, "--model", "m", "--output", "out")
+        assert cli("profile", GSM8K, *store, *flags, "--json").json["rows"] == 6
+    minio.fs.put(str(tmp_path / "out"), f"{bucket}/out", recursive=True)
+    rollouts = ("--rollouts", f"{bucket}/out", "--json")
+    assert "suspects" in cli("audit", GSM8K, *store, *rollouts).json
+    exported = cli("export", GSM8K, "sft", "--for", "sft", *store, *rollouts).json
+    assert exported["rows"] == {"train": 6, "test": 2}
+    site = TestClient(create_app(store[1], auth=None), base_url="http://127.0.0.1")
+    for page in "", GSM8K, f"{GSM8K}/latest", f"{GSM8K}/latest/rows?split=train&q=6":
+        assert site.get(f"/{page}").status_code == 200
 
 
 def test_an_unchanged_rerun_only_reads_metadata(build, bucket, proxy):
@@ -108,15 +131,49 @@ def test_readers_outlast_a_passing_fault(cli, build, bucket, proxy, command, pat
     assert not proxy.waiting
 
 
-def test_a_stalled_upload_is_given_up(bucket, proxy, monkeypatch):
+def test_a_frozen_server_is_given_up_for_all_the_queued_uploads(bucket, proxy, monkeypatch):
     objects = open_objects(bucket)
     objects.check_writable("a")
-    monkeypatch.setattr("rlprep.pipelines.store.s3._ANSWER_SECONDS", 1)
-    monkeypatch.setattr("rlprep.pipelines.store.s3._SLOWEST_BYTES_PER_SECOND", 1 << 30)
-    proxy.fail_next("hang", "hang", "hang", method="PUT")
+    monkeypatch.setattr(STALL, 0.5)
+    proxy.fail_next(*["hang"] * 9, method="PUT")
     with pytest.raises(NoAnswerError):
-        objects.put_if_absent("a/shard", bytes(32 << 20))
-    assert len(proxy.waiting) == 1  # It is sent once more, and no third time.
+        objects.put_if_absent("a/0", bytes(16 << 20))
+    monkeypatch.setattr("rlprep.pipelines.store.connection.time", SimpleNamespace(monotonic=float))
+    with pytest.raises(NoAnswerError):
+        objects.read("a/1")
+    assert len(proxy.waiting) >= 7  # It is sent once more, and no third time.
+    assert not any("a/1" in request for request in proxy.requests)
+
+
+def test_an_upload_that_moves_may_outlast_the_limit(bucket, proxy, monkeypatch):
+    objects = open_objects(bucket)
+    objects.check_writable("a")
+    monkeypatch.setattr(STALL, 3)
+    proxy.fail_next("read slowly", "read slowly", method="PUT")
+    assert objects.put_if_absent("a/shard", bytes(24 << 20))
+
+
+@pytest.mark.parametrize("ask", ["read", "modified"])
+def test_a_refusal_keeps_the_words_of_the_server_and_throttling_passes(
+    bucket, proxy, quick_retries, ask
+):
+    objects = open_objects(bucket)
+    objects.put_if_absent("a/key", b"data")
+    proxy.fail_next(*[(400, "KMS.ThrottlingException", "Rate exceeded")] * 2, 429, path="key")
+    assert getattr(objects, ask)("a/key")
+    proxy.fail_next(*[(403, "AccessDenied", "No right to kms:Decrypt.")] * 2, path="key")
+    with pytest.raises(ServiceError, match=r"\(AccessDenied\): No right to kms:Decrypt\. Check"):
+        getattr(objects, ask)("a/key")
+
+
+@pytest.mark.parametrize("command", [("verify",), ("pull", GSM8K, "copied"), ("rows", GSM8K)])
+def test_a_cut_off_shard_is_not_called_damaged(cli, build, bucket, proxy, command):
+    build(bucket)
+    proxy.fail_next(*["cut"] * 5, method="GET", path="/train-00000")
+    result = cli(*command, "--store", bucket)
+    assert (result.code, "cut off" in str(result), "damaged" in str(result)) == (1, True, False)
+    proxy.fail_next("cut", method="GET", path="/train-00000")
+    assert cli(*command, "--store", bucket).code == 0
 
 
 @pytest.mark.parametrize(

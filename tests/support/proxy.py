@@ -1,6 +1,7 @@
 """A loopback proxy that spoils chosen requests on their way to one of the tests' own servers."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection
@@ -9,8 +10,14 @@ from typing import Literal
 
 from tests.support.ports import LOOPBACK
 
-Fault = int | Literal["lose the response", "hang"]
-"""A status to answer with; or to pass the request on and hang up; or never to read its body."""
+Fault = (
+    int
+    | tuple[int, str, str]
+    | Literal["lose the response", "hang", "stall", "cut", "cut with no length", "read slowly"]
+)
+"""A status to answer with, alone or with S3's code and words; to pass the request on and hang up;
+never to read its body; to send half of the answer's body and then wait or hang up; or to take
+the request's body at about 6 MB a second."""
 
 
 class Proxy(ThreadingHTTPServer):
@@ -63,14 +70,27 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.closing.wait()
             self.close_connection = True
             return
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body, size = b"", int(self.headers.get("Content-Length", 0))
+        while block := self.rfile.read(min(size - len(body), 1 << 17)):
+            body += block
+            time.sleep(0.02 if fault == "read slowly" else 0)
         if isinstance(fault, int):
             self.answer(fault, {"Content-Length": "0"}, b"")
-        elif fault:
-            self.forward(body)
-            self.close_connection = True
-        else:
+        elif isinstance(fault, tuple):
+            words = f"<Error><Code>{fault[1]}</Code><Message>{fault[2]}</Message></Error>".encode()
+            words = b"" if self.command == "HEAD" else words
+            self.answer(fault[0], {"Content-Length": str(len(words))}, words)
+        elif fault in (None, "read slowly"):
             self.answer(*self.forward(body))
+        else:
+            self.close_connection = True
+            status, headers, content = self.forward(body)
+            if fault == "cut with no length":
+                del headers["Content-Length"]
+            if fault != "lose the response":
+                self.answer(status, headers, content[: len(content) // 2])
+            if fault == "stall":
+                self.server.closing.wait()
 
     do_DELETE = do_HEAD = do_POST = do_PUT = do_GET  # noqa: N815
 

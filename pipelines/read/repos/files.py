@@ -4,15 +4,20 @@ import glob
 import re
 import uuid
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from rlprep.pipelines.errors import DataError, ServiceError, TransientError, first_line, suggestion
+from rlprep.pipelines.errors import DataError, UsageError, full_tmpdir_errors, suggestion
 from rlprep.pipelines.read.formats.suffixes import FORMAT_NAMES
 from rlprep.pipelines.read.repos.folder import Folder
 from rlprep.pipelines.read.repos.names import data_files, split_in
 from rlprep.schemas.manifest import InputFile
+from rlprep.schemas.values import location
+
+if TYPE_CHECKING:
+    from rlprep.pipelines.store.connection import Connection
 
 Places = str | tuple[str, ...]
 
@@ -27,16 +32,23 @@ def local_path(place: str) -> Path | None:
     return path.absolute()
 
 
-def remote_system(url: str, attempts: int, read_seconds: int) -> tuple[Any, str]:
-    """Return the URL's file system and its path there. Short timeouts make an outage fail fast."""
-    import fsspec  # Slow to import, and local files don't need it.
+def checked_place(place: str) -> str:
+    """For a place that no recipe has checked, such as an argument of a command."""
+    try:
+        return location(place)
+    except ValueError as error:
+        raise UsageError(f"That location can't be used: {error}.") from None
 
-    retries = {"total_max_attempts": attempts}
-    limits = {"connect_timeout": 5, "read_timeout": read_seconds, "retries": retries}
-    options = {"config_kwargs": limits} if url.startswith("s3") else {}
-    system, path = fsspec.url_to_fs(url, skip_instance_cache=True, **options)
-    system.retries = attempts
-    return system, path
+
+def connect(url: str) -> "Connection":
+    # Each of these is slow to import, and local files need neither.
+    if url.startswith(("s3://", "s3a://")):
+        from rlprep.pipelines.store.s3 import S3Connection
+
+        return S3Connection(url, url)
+    from rlprep.pipelines.store.connection import Connection
+
+    return Connection(url, url)
 
 
 class Files:
@@ -53,6 +65,7 @@ class Files:
         self.sizes: dict[str, int] = {}
         groups = places if isinstance(places, Mapping) else {"": places}
         groups = {key: (each,) if isinstance(each, str) else each for key, each in groups.items()}
+        groups = {key: tuple(map(checked_place, each)) for key, each in groups.items()}
         self.label = ", ".join(str(local_path(p) or p) for each in groups.values() for p in each)
         self.by_split = {
             key: list(dict.fromkeys(file for place in each for file in self._add(place)))
@@ -109,18 +122,35 @@ class Files:
         return list(copies)
 
     def _downloads(self, url: str) -> Iterator[tuple[str, Path]]:
-        with _explained(url):
-            # One attempt is enough, because the whole stage is retried.
-            system, path = remote_system(url, attempts=1, read_seconds=10)
-            if glob.has_magic(path):
-                paths = data_files(system.glob(path))
-            elif not url.startswith("http") and system.isdir(path):
-                paths = data_files(system.find(path))
-            else:
-                paths = [path]
-            for each in paths:
-                system.get_file(each, str(copy := self._scratch / uuid.uuid4().hex))
-                yield system.unstrip_protocol(each), copy
+        remote = connect(url)
+        paths = remote.request(partial(_remote_matches, remote.system, remote.path))
+        for path in [remote.path] if paths is None else paths:
+            name, copy = remote.system.unstrip_protocol(path), self._scratch / uuid.uuid4().hex
+            if not remote.request(partial(_download, remote.system, path, copy)):
+                raise DataError(f"{name} does not exist.")
+            yield name, copy
+
+
+def _remote_matches(system: Any, path: str) -> list[str]:
+    is_web = path.startswith(("http://", "https://"))
+    if not glob.has_magic(path):
+        return data_files(system.find(path)) if not is_web and system.isdir(path) else [path]
+    if is_web:  # There, a glob takes a failing server for an empty folder.
+        system.ls(re.sub(r"[^/]*[*\[].*", "", path))
+    return data_files(system.glob(path))
+
+
+def _download(system: Any, path: str, copy: Path) -> Path:
+    from fsspec.callbacks import Callback
+
+    with full_tmpdir_errors():
+        system.get_file(path, str(copy), callback=(stated := Callback()))
+    # An answer that states no length ends wherever its connection does. A HEAD may know better.
+    if stated.size is None:
+        with suppress(FileNotFoundError):
+            if copy.stat().st_size < (system.size(path) or 0):
+                raise EOFError
+    return copy
 
 
 def _matches(path: Path) -> list[Path]:
@@ -132,21 +162,3 @@ def _matches(path: Path) -> list[Path]:
     root = next(parent for parent in path.parents if parent.is_dir())
     found = glob.glob(str(path.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
     return [root / name for name in data_files(found)]
-
-
-@contextmanager
-def _explained(url: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # Each file system has its own exceptions.
-        cause = error.__cause__ or error
-        status = getattr(cause, "status", None) or 0
-        if (
-            status in (408, 429)
-            or status >= 500
-            or re.search("Connect|Timeout", type(cause).__name__)
-        ):
-            raise TransientError(f"{url} can't be reached: {first_line(cause)}.") from error
-        if isinstance(error, FileNotFoundError) and status in (0, 404):
-            raise DataError(f"{url} does not exist.") from error
-        raise ServiceError(f"Can't download {url}: {first_line(cause)}.") from error

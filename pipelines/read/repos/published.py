@@ -3,6 +3,7 @@
 import uuid
 from pathlib import Path
 
+from rlprep.pipelines.errors import full_tmpdir_errors
 from rlprep.pipelines.store.release import Release
 from rlprep.schemas.manifest import InputFile
 
@@ -19,7 +20,9 @@ class Published:
 
     def open(self, path: str) -> Path:
         copy = self._scratch / uuid.uuid4().hex
-        copy.write_bytes(self._release.history.read_file(self.commit, self._files[path]))
+        data = self._release.history.read_file(self.commit, self._files[path])
+        with full_tmpdir_errors():
+            copy.write_bytes(data)
         return copy
 
     def verify(self, file: InputFile) -> None:
