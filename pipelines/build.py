@@ -17,6 +17,7 @@ from rlprep.pipelines.runner import Cluster, Runner
 from rlprep.pipelines.stages.commit import commit, describe
 from rlprep.pipelines.stages.fetch import fetch_chunks, load_steps
 from rlprep.pipelines.stages.narrow_edits import narrow_edits
+from rlprep.pipelines.stages.repeats import SeenRows
 from rlprep.pipelines.stages.resolve import Plan, resolve
 from rlprep.pipelines.stages.scan import scan
 from rlprep.pipelines.stages.select import select
@@ -52,10 +53,10 @@ def _write_version(
     """Write a version's files. No reader sees them until its manifest is committed."""
     load_steps(plan, runner)
     chunks = site.check_workers(plan.members, fetch_chunks(plan, site))
-    scans = site.workers.map("scan", partial(scan, plan, site.spill), chunks)
+    scans = site.workers.map("scan", partial(scan, plan, site.spill, SeenRows()), chunks)
     if narrowed := narrow_edits(plan, scans):
         chunks = fetch_chunks(plan, site)
-        scans = site.workers.map("scan", partial(scan, narrowed, site.spill), chunks)
+        scans = site.workers.map("scan", partial(scan, narrowed, site.spill, SeenRows()), chunks)
     site.verify(plan.members)
     selection = runner.run("select", partial(select, plan, scans))
     if selection.published_before:

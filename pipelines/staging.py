@@ -8,7 +8,7 @@ import os
 import shutil
 import tempfile
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -16,25 +16,33 @@ from pathlib import Path
 from typing import ClassVar, Protocol
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from rlprep.pipelines.columnar.slices import bounded_slices
 from rlprep.pipelines.errors import ServiceError, first_line
 
 _PREFIX = "rlprep-scratch-"
 _REQUESTS_AT_ONCE = 8
+_SLICE_BYTES = 16 << 20
 
 
 class Part(Protocol):
     """One batch of staged rows, kept where every worker of the build can read it."""
 
-    is_remote: ClassVar[bool]
+    @property
+    def is_remote(self) -> bool: ...
 
     @property
     def rows(self) -> int: ...
 
     def take(self, wanted: NDArray[np.integer]) -> pa.Table:
         """Return the rows at these indices within the part, which must be ascending."""
+
+
+Spill = Callable[[pa.Table], Part]
+"""Saves rows where every worker of the build can read them."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,29 @@ class LocalPart:
         with scratch_errors():
             rows = pa.ipc.open_file(pa.memory_map(str(self.path))).read_all()
         return rows_at(rows, wanted)
+
+
+@dataclass(frozen=True, eq=False)
+class RevisedPart:
+    """A part whose rows have another `extra_info` than the one that was staged."""
+
+    part: Part
+    revise: Callable[[pl.DataFrame, NDArray[np.integer]], pl.DataFrame]
+    """Gives the new fields, from the staged ones and the rows' indices within the part."""
+
+    @property
+    def is_remote(self) -> bool:
+        return self.part.is_remote
+
+    @property
+    def rows(self) -> int:
+        return self.part.rows
+
+    def take(self, wanted: NDArray[np.integer]) -> pa.Table:
+        rows = self.part.take(wanted)
+        place, field = rows.schema.get_field_index("extra_info"), rows.field("extra_info")
+        info = self.revise(pl.Series(rows[place]).struct.unnest(), wanted)
+        return rows.set_column(place, field, info.to_struct().to_arrow().cast(field.type))
 
 
 def spill(scratch: Path, rows: pa.Table) -> LocalPart:
@@ -75,6 +106,14 @@ def take(parts: Sequence[Part], positions: NDArray[np.integer]) -> pa.Table:
         with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
             return pa.concat_tables(pool.map(piece, places), promote_options="default")
     return pa.concat_tables(map(piece, places), promote_options="default")
+
+
+def staged_slices(
+    parts: Sequence[Part], keys: pl.DataFrame
+) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    """The keys in slices of bounded size, each with its whole rows."""
+    for run in bounded_slices(keys["bytes"].to_numpy(), _SLICE_BYTES):
+        yield keys[run], pl.DataFrame(take(parts, keys["position"][run].to_numpy()))
 
 
 def rows_at(rows: pa.Table, ascending: NDArray[np.integer]) -> pa.Table:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from rlprep.pipelines.store.parquet import PIECE_ROWS, pieces
 from rlprep.pipelines.store.ranges import open_parquet
 from rlprep.pipelines.store.release import Release
 from rlprep.schemas.manifest import DataFile
@@ -52,8 +54,10 @@ def matching(
     """The numbers, counted through all the shards, of the rows that `judge` finds true."""
 
     def judged(shard: Shard, group: int) -> NDArray[np.bool_]:
-        rows = pl.DataFrame(_read(shard, group, tuple(columns)))
-        return judge(rows.unnest(pl.selectors.struct())).fill_null(False).to_numpy()
+        with open_parquet(shard.release, shard.file) as file:
+            read = map(pl.DataFrame, pieces(file, group, columns))
+            found = pl.concat(judge(rows.unnest(pl.selectors.struct())) for rows in read)
+        return found.fill_null(False).to_numpy()
 
     jobs = [(shard, group) for shard in shards for group in range(len(_group_rows(shard)))]
     return np.flatnonzero(np.concatenate([np.zeros(0, bool), *_in_threads(judged, jobs)]))
@@ -64,14 +68,19 @@ def take(
 ) -> list[tuple[str, Numbers, pa.Table]]:
     """The rows with these rising numbers, in runs that each have a split and positions in it."""
 
-    def taken(shard: Shard, group: int, first: int, at: Numbers) -> tuple[str, Numbers, pa.Table]:
-        rows = _read_again(shard, group, tuple(columns))
+    def taken(
+        shard: Shard, group: int, piece: int, first: int, at: Numbers
+    ) -> tuple[str, Numbers, pa.Table]:
+        rows = _read(shard, group, piece, tuple(columns))
         return shard.split, shard.start + first + at, rows.take(at)
 
     jobs = [
-        (shards[place], group, first, in_group)
+        (shards[place], group, piece, first + start, in_piece)
         for place, _, in_shard in _divided(numbers, [shard.file.rows for shard in shards])
         for group, first, in_group in _divided(in_shard, _group_rows(shards[place]))
+        for piece, start, in_piece in _divided(
+            in_group, [PIECE_ROWS] * (in_group[-1] // PIECE_ROWS + 1)
+        )
     ]
     return _in_threads(taken, jobs)
 
@@ -97,10 +106,7 @@ def _group_rows(shard: Shard) -> list[int]:
         return [file.metadata.row_group(n).num_rows for n in range(file.num_row_groups)]
 
 
-def _read(shard: Shard, group: int, columns: tuple[str, ...]) -> pa.Table:
-    """A column that an older file lacks is left out."""
+@lru_cache(4)
+def _read(shard: Shard, group: int, piece: int, columns: tuple[str, ...]) -> pa.Table:
     with open_parquet(shard.release, shard.file) as file:
-        return file.read_row_group(group, list(columns), use_threads=False)
-
-
-_read_again = lru_cache(4)(_read)
+        return next(islice(pieces(file, group, columns), piece, None))

@@ -5,20 +5,19 @@ Instead, each stretch of parts is read once and sorted. A writer then needs one 
 The same goes for the rows that a file of rejected rows quotes as matches.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from rlprep.pipelines.columnar.slices import bounded_slices
 from rlprep.pipelines.runner import Runner
 from rlprep.pipelines.stages.rejects import matched
 from rlprep.pipelines.stages.write import FileJob
-from rlprep.pipelines.staging import Part, take
+from rlprep.pipelines.staging import Part, Spill, take
 
 _SORTED_BYTES = 128 << 20
 # Matches stay where they are if they lie within this many rows for each row of their file.
@@ -27,7 +26,7 @@ _NEAR = 4
 
 def shuffle(
     workers: Runner,
-    spill: Callable[[pa.Table], Part],
+    spill: Spill,
     parts: Sequence[Part],
     jobs: Sequence[FileJob],
 ) -> tuple[list[Part], list[FileJob]]:
@@ -66,7 +65,5 @@ def _has_far_matches(job: FileJob) -> bool:
     return (span or 0) > _NEAR * job.keys.height
 
 
-def _spill_again(
-    spill: Callable[[pa.Table], Part], parts: Sequence[Part], positions: NDArray[np.integer]
-) -> Part:
+def _spill_again(spill: Spill, parts: Sequence[Part], positions: NDArray[np.integer]) -> Part:
     return spill(take(parts, positions))

@@ -1,12 +1,10 @@
 """A build's site on a cluster: all that its workers share goes through the store."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
-
-import pyarrow as pa
 
 from rlprep.pipelines.cluster.inputs import fetch_into
 from rlprep.pipelines.cluster.own_code import compared
@@ -19,7 +17,7 @@ from rlprep.pipelines.read.chunks import Chunk, Fetched
 from rlprep.pipelines.runner import Cluster, Runner
 from rlprep.pipelines.stages.site import Files
 from rlprep.pipelines.stages.write import FileJob
-from rlprep.pipelines.staging import Part
+from rlprep.pipelines.staging import Part, Spill
 from rlprep.pipelines.store.history import ReleaseHistory
 
 
@@ -30,7 +28,7 @@ class ClusterSite:
     scratch: StoreScratch
 
     @property
-    def spill(self) -> Callable[[pa.Table], Part]:
+    def spill(self) -> Spill:
         return partial(spill_to_store, self.scratch)
 
     def fetch(self, files: Files) -> Generator[Fetched, None, None]:

@@ -11,13 +11,13 @@ class Duplicates(Step):
     name, reason = "duplicates", Reason.DUPLICATE
 
     def decide(self, candidates: Candidates) -> Decision:
-        problem = pl.col("problem")
         # A symmetric mix would equate rows whose question and answer are swapped, or are equal.
-        key = problem * 2 + pl.col("answer")
-        rows = candidates.training.select("position", key, "place", "row", match="position")
-        return Decision(
-            repeated_rows(rows, "problem")
-            .with_columns(pl.col("place", "row", "match").first().over(problem))
-            .filter(pl.col("position") != pl.col("match"))
-            .select("position", "match", detail=pl.format("repeats {} row {}", "place", "row"))
+        key = pl.col("problem") * 2 + pl.col("answer")
+        rows = repeated_rows(candidates.training.select("position", key, "place", "row"), "problem")
+        firsts = rows.filter(pl.col("problem").is_first_distinct()).select(
+            "problem", match="position", detail=pl.format("repeats {} row {}", "place", "row")
         )
+        repeats = rows.select("position", "problem").join(
+            firsts, on="problem", maintain_order="left"
+        )
+        return Decision(repeats.filter(pl.col("position") != pl.col("match")).drop("problem"))

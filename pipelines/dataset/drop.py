@@ -22,6 +22,8 @@ _MARKED = "marked:"
 
 @dataclass(frozen=True, eq=False)
 class Drop(RowFilter):
+    treats_repeats_alike = True
+
     kinds: tuple[UnfitKind, ...]
     marks: pl.Expr | None = None
     """The source's `unfit`. Unlike the kinds, it applies to evaluation rows too."""
@@ -38,8 +40,8 @@ class Drop(RowFilter):
         found = unfit_kinds(rows, self.kinds)
         quotes = (f'{kind}: "' + pl.col(kind) + '"' for kind in self.kinds)
         details = found.select(pl.coalesce(quotes)).to_series()
-        counts = count_kinds(details.filter(batch.column("reason").is_null()))
-        batch.tallies.update({f"drop:{kind}": count for kind, count in counts.items()})
+        is_rejected = batch.column("reason").is_not_null()
+        batch.row_tallies.append("drop:" + _kinds(details.set(is_rejected, None)))
         return batch.reject(Reason.UNFIT, details)
 
     def warnings(self, tallies: Counter[str]) -> Iterator[str]:
@@ -64,14 +66,17 @@ def _marked(batch: Drafted, marks: pl.Expr) -> Drafted:
     marked = pl.select(pl.when(is_open).then(details.cast(pl.String).replace("", None)))
     named = marked.to_series().str.replace(r"^(?:([a-z_]+): |)", "${1}: ")
     named = named.str.replace("^: ", "other: ")
-    batch.tallies.update({_MARKED + kind: count for kind, count in count_kinds(named).items()})
+    batch.row_tallies.append(_MARKED + _kinds(named))
     return batch.reject(Reason.UNFIT, named)
 
 
 def count_kinds(details: pl.Series) -> Counter[str]:
     """Count unfit rows by the kind with which each one's detail begins."""
-    kinds = details.drop_nulls().str.extract("^([a-z_]+):")
-    return Counter(dict(kinds.value_counts().iter_rows()))
+    return Counter(dict(_kinds(details.drop_nulls()).value_counts().iter_rows()))
+
+
+def _kinds(details: pl.Series) -> pl.Series:
+    return details.str.extract("^([a-z_]+):")
 
 
 def drop_filter(member: Member, scratch: Path) -> RowFilter | None:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
@@ -19,6 +19,7 @@ from rlprep.pipelines.errors import DataError, UsageError, first_line, suggestio
 from rlprep.pipelines.own_scorers.pin import distinct
 from rlprep.pipelines.read.bundle import bundle
 from rlprep.pipelines.read.chunks import Chunk, Fetched, fetch, numbered_chunks
+from rlprep.pipelines.read.formats.batch import Batch
 from rlprep.pipelines.read.formats.columns import reads_whole_rows
 from rlprep.pipelines.read.formats.options import ReadOptions
 from rlprep.pipelines.read.repos.question import CardOptions
@@ -70,6 +71,12 @@ class Member:
     @property
     def runs_own_code(self) -> bool:
         return isinstance(self.data.ref, SourceFile)
+
+    @property
+    def treats_repeats_alike(self) -> bool:
+        """Whether a row's upstream values alone decide its draft. A user's code may count rows."""
+        is_ours = isinstance(self.source.transform, Transform) and not self.runs_own_code
+        return is_ours and all(each.treats_repeats_alike for each in self.filters)
 
     @property
     def label(self) -> str:
@@ -128,18 +135,26 @@ class Member:
                 yield filtered(drafted, read.faults, self.filters)
                 first += len(records)
             return
-        for batch in chunk.batches(self._columns):
-            rows, faults = batch.rows[:most], None if batch.faults is None else batch.faults[:most]
-            try:
-                drafts = draft(source, source.transform, rows)
-                skipped = _skipped(source.transform, rows)
-            except pl.exceptions.PolarsError as error:
-                raise DataError(
-                    f"The transform of {source.name} failed: {first_line(error)}."
-                ) from error
-            drafted = Drafted(first, rows, drafts, is_training, names=chunk.names)
-            yield filtered(drafted, faults, self.filters, skipped)
+        for batch in self.batches(chunk):
+            yield self.draft(chunk, batch if most is None else batch[:most], first)
             first += batch.rows.height
+
+    def batches(self, chunk: Chunk) -> Iterator[Batch]:
+        """Yield the chunk's upstream rows, for `draft`. The source must have a `Transform`."""
+        return chunk.batches(self._columns)
+
+    def draft(self, chunk: Chunk, batch: Batch, first: int) -> Drafted:
+        source, transform = self.source, cast(Transform, self.source.transform)
+        try:
+            drafts = draft(source, transform, batch.rows)
+            skipped = _skipped(transform, batch.rows)
+        except pl.exceptions.PolarsError as error:
+            raise DataError(
+                f"The transform of {source.name} failed: {first_line(error)}."
+            ) from error
+        is_training = self.role(chunk.file.split) == "training"
+        drafted = Drafted(first, batch.rows, drafts, is_training, names=chunk.names)
+        return filtered(drafted, batch.faults, self.filters, skipped)
 
     def chunks(self, scratch: Path, splits: Collection[str]) -> Iterator[Chunk]:
         """The chunks of these splits. Files are fetched on demand, so a reader may stop early."""

@@ -7,7 +7,7 @@ later stages count it and save it with its reason.
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import polars as pl
 from pydantic import JsonValue
@@ -37,6 +37,8 @@ class Drafted:
     """What the filters counted in it. The sums over all batches reach `RowFilter.warnings`."""
     names: tuple[str, ...] = ()
     """The columns of the files that it came from, if a filter declares any."""
+    row_tallies: list[pl.Series] = field(default_factory=list)
+    """Each holds, for each row, a key of `tallies` that the row counts towards, or null."""
 
     def reject(self, reason: Reason, details: pl.Series) -> Self:
         """Reject each row whose detail is not null. A row keeps the first reason that it gets."""
@@ -64,6 +66,9 @@ class Drafted:
 
 class RowFilter:
     """Rejects or corrects single rows. A decision that needs all rows is a curation step."""
+
+    treats_repeats_alike: ClassVar[bool] = False
+    """Whether it may be spared repeated rows, since it uses no row's number and no `tallies`."""
 
     @property
     def columns(self) -> Columns:

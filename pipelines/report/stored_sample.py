@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
+from itertools import islice
 from typing import Any, TypeVar
 
 import polars as pl
 
 from rlprep.pipelines.report import sample
 from rlprep.pipelines.store.frames import lacking
+from rlprep.pipelines.store.parquet import pieces
 from rlprep.pipelines.store.ranges import open_parquet
 from rlprep.pipelines.store.release import Release
 from rlprep.schemas.manifest import DataFile
@@ -21,22 +21,9 @@ _ROWS_OF_A_GROUP = 10_000
 _Item = TypeVar("_Item")
 
 
-@dataclass(frozen=True)
-class _Version:
-    """A version never changes, so its samples are kept under the URL of its manifest."""
-
-    url: str
-    release: Release = field(compare=False)
-
-
-def stored_sample(release: Release, split: str) -> sample.RowSample:
-    """Counts of tokens are not stored, so the sample has none."""
-    return _sample(_Version(release.manifest_url, release), split)
-
-
-@lru_cache(32)
-def _sample(version: _Version, name: str) -> sample.RowSample:
-    release, split = version.release, version.release.split(name)
+def stored_sample(release: Release, name: str) -> sample.RowSample:
+    """The sample of the split with this name. Counts of tokens are not stored, so it has none."""
+    split = release.split(name)
     measures, shown, seen = [], [], 0
     for rows in _groups(release, split.shards):
         seen += rows.height
@@ -52,7 +39,7 @@ def _sample(version: _Version, name: str) -> sample.RowSample:
     unfit = Counter[str]()
     if split.rejected.get("unfit"):
         for rows in _groups(release, split.rejected_files, ["reason", "detail"], most=None):
-            unfit += sample.unfit_kinds(rows)
+            unfit += sample.count_unfit(rows)
     return sample.RowSample(
         measures=pl.concat(measures).with_columns(tokens=None),
         shown=shown[:_GROUPS],
@@ -73,7 +60,7 @@ def _groups(
     for file in chosen:
         with open_parquet(release, file) as parquet:
             for group in _spaced(range(parquet.num_row_groups), most and most // len(chosen)):
-                yield pl.DataFrame(parquet.read_row_group(group, columns))
+                yield from map(pl.DataFrame, islice(pieces(parquet, group, columns), most and 1))
 
 
 def _spaced(items: Sequence[_Item], most: int | None) -> list[_Item]:

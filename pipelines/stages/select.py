@@ -18,6 +18,7 @@ from rlprep.pipelines.stages.add_rates import add_rates
 from rlprep.pipelines.stages.resolve import Plan
 from rlprep.pipelines.stages.scan import Scan
 from rlprep.pipelines.stages.tell_apart import tell_apart
+from rlprep.pipelines.stages.validate import measured
 from rlprep.pipelines.stages.verdicts import (
     ON_PURPOSE,
     Verdicts,
@@ -25,7 +26,7 @@ from rlprep.pipelines.stages.verdicts import (
     check_members_left,
     check_not_empty,
 )
-from rlprep.pipelines.staging import Part, take
+from rlprep.pipelines.staging import Part, staged_slices, take
 from rlprep.schemas.findings import CurationFindings
 from rlprep.schemas.manifest import Findings, Manifest
 from rlprep.schemas.row import MATCH
@@ -75,8 +76,8 @@ def select(plan: Plan, scans: Sequence[Scan]) -> Selection:
         for arrange in orders:
             kept = arrange(kept)
         splits[split] = Verdicts(
-            kept.select(_PUBLISHED),
-            own.select("position", "row", "bytes")
+            _with_contents(parts, kept.select(_PUBLISHED)),
+            own.select("position", "row", "bytes", "upstream")
             .filter(~stays)
             .join(rejected, on="position", maintain_order="left"),
         )
@@ -114,14 +115,14 @@ def _trial_warnings(plan: Plan, parts: Sequence[Part], keys: pl.DataFrame) -> It
 
 def _rule_warnings(scans: Sequence[Scan]) -> Iterator[str]:
     yield from dict.fromkeys(warning for scan in scans for warning in scan.reader_warnings)
-    for message, rows in sum((scan.warnings for scan in scans), Counter[str]()).items():
+    for message, rows in sorted(sum((scan.warnings for scan in scans), Counter[str]()).items()):
         yield f"In {rows:,} row{'s' * (rows != 1)}, the {message}."
 
 
 def _curate(
     plan: Plan, parts: Sequence[Part], keys: pl.DataFrame, faulty: pl.DataFrame
 ) -> list[Decision]:
-    is_training, keys = keys["use"] == "training", keys.drop("content")
+    is_training, keys = keys["use"] == "training", keys.drop("content", "upstream")
     evaluation, training = keys.filter(~is_training), keys.filter(is_training)
     if (removed := faulty.filter(ON_PURPOSE)).height:
         evaluation = pl.concat([evaluation, training.filter("is_held_out", _among(removed))])
@@ -155,6 +156,15 @@ def _without(keys: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
         return keys
     stays = keys.select(~_among(rows)).to_series()
     return pl.DataFrame([keys.drop_in_place(name).filter(stays) for name in keys.columns])
+
+
+def _with_contents(parts: Sequence[Part], kept: pl.DataFrame) -> pl.DataFrame:
+    """Take the digests that the scan left out, because it expected these rows to be repeats."""
+    content = kept["content"].clone()
+    lacking = kept.with_row_index("at").filter(content.is_null()).sort("position")
+    for keys, rows in staged_slices(parts, lacking):
+        content.scatter(keys["at"], pl.Series(measured(rows)[0]))
+    return kept.with_columns(content)
 
 
 def _findings(

@@ -1,18 +1,16 @@
 """Where a build reads and writes its rows: on this machine, or on a cluster."""
 
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Protocol
 
-import pyarrow as pa
-
 from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.read.chunks import Chunk, Fetched
 from rlprep.pipelines.runner import Runner
 from rlprep.pipelines.stages.write import FileJob
-from rlprep.pipelines.staging import Part, spill
+from rlprep.pipelines.staging import Part, Spill, spill
 from rlprep.schemas.manifest import InputFile
 
 Files = Sequence[tuple[Member, InputFile]]
@@ -24,7 +22,7 @@ class Site(Protocol):
         """The runner for the scan and write stages."""
 
     @property
-    def spill(self) -> Callable[[pa.Table], Part]:
+    def spill(self) -> Spill:
         """The function with which a worker saves rows where every other worker can read them."""
 
     def fetch(self, files: Files) -> Generator[Fetched, None, None]:
@@ -50,7 +48,7 @@ class LocalSite:
     scratch: Path
 
     @property
-    def spill(self) -> Callable[[pa.Table], Part]:
+    def spill(self) -> Spill:
         return partial(spill, self.scratch)
 
     def fetch(self, files: Files) -> Generator[Fetched, None, None]:

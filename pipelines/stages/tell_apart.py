@@ -7,26 +7,23 @@ rule.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from itertools import accumulate
-from typing import ClassVar
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from rlprep.pipelines.columnar.digest import measure
 from rlprep.pipelines.columnar.repeated import repeated_rows
-from rlprep.pipelines.columnar.slices import bounded_slices
 from rlprep.pipelines.dataset.fix import FIXED_FROM
 from rlprep.pipelines.rows.context import PARTS, contexts, extended_ids
 from rlprep.pipelines.stages.scan import Scan
 from rlprep.pipelines.stages.validate import measured, with_ids
 from rlprep.pipelines.stages.verdicts import ON_PURPOSE
-from rlprep.pipelines.staging import Part, take
+from rlprep.pipelines.staging import Part, RevisedPart, staged_slices
 
-_SLICE_BYTES = 16 << 20
 # A message or a set of arguments is common once it goes with this many questions. It then counts
 # as wording if at most this share of them have another answer elsewhere. To reject both answers as
 # a conflict takes stronger evidence than to drop a repeat.
@@ -53,12 +50,17 @@ def changes_by_context(scans: Sequence[Scan]) -> pl.DataFrame | None:
     if all(scan.contexts.is_empty() for scan in scans):
         return None
     keys = pl.concat(_keys(scan, start) for scan, start in with_starts(scans))
+    # Rows that repeat each other change alike, so only the first of them is examined.
+    every, keys = keys, keys.filter(pl.col("upstream").is_first_distinct())
     shared = _sharing_a_question(keys)
     if shared.is_empty():
         return None
     parts = [part for scan in scans for part in scan.parts]
     rows = _with_rows_before_fixes(_with_contexts(parts, shared))
-    return _changes(_without_wording(rows, keys)).drop_nulls("position")
+    changes = _changes(_without_wording(rows, keys)).drop_nulls("position").drop("position")
+    return every.select("position", "bytes", "upstream").join(
+        changes, on="upstream", maintain_order="left"
+    )
 
 
 def with_starts(scans: Sequence[Scan]) -> Iterator[tuple[Scan, int]]:
@@ -68,7 +70,7 @@ def with_starts(scans: Sequence[Scan]) -> Iterator[tuple[Scan, int]]:
 
 def _keys(scan: Scan, start: int) -> pl.DataFrame:
     leaks = pl.selectors.by_name(_LEAKS, require_all=False)
-    keys = scan.keys.select("problem", "answer", leaks, "bytes", "is_sound", "use")
+    keys = scan.keys.select("problem", "answer", leaks, "bytes", "is_sound", "use", "upstream")
     keys = keys.with_row_index("at").join(scan.contexts, on="at", how="left", maintain_order="left")
     # Invalid rows have no context. They still match as leaks, by their question alone. Rows that
     # were removed on purpose do count, so that removing one changes no other row's id.
@@ -173,7 +175,7 @@ def _changes(rows: pl.DataFrame) -> pl.DataFrame:
         is_renamed=(pl.col("context") != 0) & varies("context", "problem", "answer"),
         is_doubtful=(by_facts | by_details) & (pl.col("use") == "training") & pl.col("is_sound"),
     ).select(
-        "position", "bytes", "row_id", "context", "details", "own", "is_renamed", "is_doubtful"
+        "position", "upstream", "row_id", "context", "details", "own", "is_renamed", "is_doubtful"
     )
 
 
@@ -208,43 +210,16 @@ def _changed(scan: Scan, start: int, changes: pl.DataFrame) -> Scan:
     ):
         ids = renamed.select(pl.col("position").cast(pl.Int64) - at, "row_id")
         ids = ids.filter(pl.col("position").is_between(0, part.rows, closed="left"))
-        wrap = _RenamedRemote if part.is_remote else _Renamed
-        parts.append(wrap(part, ids) if ids.height else part)
+        parts.append(RevisedPart(part, partial(_renamed, ids)) if ids.height else part)
     warnings = scan.warnings.copy()
     warnings[_KEPT_APART] += int(own["is_doubtful"].sum())
     return replace(scan, keys=keys, parts=parts, warnings=warnings)
 
 
-@dataclass(frozen=True)
-class _Renamed:
-    """A staged part, of which some rows have another `row_id` than the one that was staged."""
-
-    is_remote: ClassVar[bool] = False
-
-    part: Part
-    ids: pl.DataFrame
-
-    @property
-    def rows(self) -> int:
-        return self.part.rows
-
-    def take(self, wanted: NDArray[np.integer]) -> pa.Table:
-        rows = self.part.take(wanted)
-        places = pl.DataFrame({"position": wanted.astype(np.int64)})
-        ids = places.join(self.ids, on="position", how="left", maintain_order="left")["row_id"]
-        return with_ids(pl.DataFrame(rows), ids).to_arrow().cast(rows.schema)
-
-
-class _RenamedRemote(_Renamed):
-    is_remote = True
-
-
-def staged_slices(
-    parts: Sequence[Part], keys: pl.DataFrame
-) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-    """The keys in slices, each with its whole rows."""
-    for run in bounded_slices(keys["bytes"].to_numpy(), _SLICE_BYTES) if keys.height else ():
-        yield keys[run], pl.DataFrame(take(parts, keys["position"][run].to_numpy()))
+def _renamed(ids: pl.DataFrame, info: pl.DataFrame, wanted: NDArray[np.integer]) -> pl.DataFrame:
+    places = pl.DataFrame({"position": wanted.astype(np.int64)})
+    new = places.join(ids, on="position", how="left", maintain_order="left")["row_id"]
+    return info.with_columns(new.fill_null(info["row_id"]))
 
 
 def _digest(rows: pl.DataFrame, *columns: str) -> pl.Series:

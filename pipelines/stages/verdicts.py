@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
@@ -34,7 +35,7 @@ class Verdicts:
     def read(self) -> int:
         return self.kept.height + self.rejected.height
 
-    @property
+    @cached_property
     def reasons(self) -> dict[Reason, int]:
         counts = dict(self.rejected["reason"].value_counts().iter_rows())
         return {reason: counts[reason] for reason in Reason if reason in counts}

@@ -1,7 +1,7 @@
 """A release's files as polars frames."""
 
 import io
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 import polars as pl
 import pyarrow as pa
@@ -10,6 +10,7 @@ from polars.io.plugins import register_io_source
 
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.store.local import LocalObjects
+from rlprep.pipelines.store.parquet import pieces
 from rlprep.pipelines.store.release import Release
 from rlprep.schemas.manifest import DataFile
 from rlprep.schemas.row import MATCH_TEXTS, REJECTED_ROW, row_schema
@@ -63,18 +64,22 @@ def _scan(release: Release, files: Sequence[DataFile], schema: pa.Schema) -> pl.
     return register_io_source(batches, schema=pl.Schema(schema))
 
 
+def parquet_files(release: Release, files: Iterable[DataFile]) -> Iterator[pq.ParquetFile]:
+    """Each file is read whole, and checked against its checksum, when it is reached."""
+    for file in files:
+        yield pq.ParquetFile(io.BytesIO(release.history.read_file(release.manifest.version, file)))
+
+
 def row_groups(
     release: Release, files: Sequence[DataFile], schema: pa.Schema, columns: list[str] | None = None
 ) -> Iterator[pl.DataFrame]:
-    for file in files:
-        data = release.history.read_file(release.manifest.version, file)
-        parquet = pq.ParquetFile(io.BytesIO(data))
+    for parquet in parquet_files(release, files):
         nulls = lacking(schema, parquet.schema_arrow.names)
+        # A column such as `extra_info.row_id` gives `extra_info` with only that field.
+        names = dict.fromkeys(name.partition(".")[0] for name in columns or schema.names)
         for group in range(parquet.num_row_groups):
-            rows = pl.DataFrame(parquet.read_row_group(group, None if nulls else columns))
-            # A column such as `extra_info.row_id` gives `extra_info` with only that field.
-            names = dict.fromkeys(name.partition(".")[0] for name in columns or schema.names)
-            yield rows.with_columns(nulls).select(*names)
+            for rows in pieces(parquet, group, None if nulls else columns):
+                yield pl.DataFrame(rows).with_columns(nulls).select(*names)
 
 
 def lacking(schema: pa.Schema, present: Container[str]) -> list[pl.Expr]:

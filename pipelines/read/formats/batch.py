@@ -34,6 +34,9 @@ class Batch:
     faults: pl.Series | None = None
     """Why a row could not be read, or null. Such a row keeps its place, with null values."""
 
+    def __getitem__(self, places: slice | pl.Series) -> "Batch":
+        return Batch(self.rows[places], None if self.faults is None else self.faults[places])
+
 
 class Format(Protocol):
     def cut(self, path: Path, columns: Columns) -> list[Span]: ...

@@ -30,7 +30,8 @@ from rlprep.pipelines.source import ANY, Columns, ColumnType, Record
 _READ_BUFFER_BYTES = 1 << 20
 _READ_ROWS = 128
 """The most rows in a read of unknown size. Rows that were small so far may be large from here."""
-_LONG_READ_ROWS = BATCH_ROWS // 4
+_LONG_READ_ROWS = 2048
+_LARGE_GROUP_BYTES = 1 << 30
 
 
 def cut(path: Path, columns: Columns) -> list[Span]:
@@ -146,12 +147,22 @@ def _most_rows(
     A value is stored in full, which its row group's size counts, or in a column's dictionary.
     """
     stored = [file.metadata.row_group(group) for group in groups]
-    is_small = sum(group.total_byte_size for group in stored) <= CHUNK_BYTES
-    if not is_small or sum(group.num_rows for group in stored) <= len(groups) * 16 * _READ_ROWS:
+    size = max(group.total_byte_size for group in stored)
+    if (
+        size > _LARGE_GROUP_BYTES
+        or sum(g.num_rows for g in stored) <= len(groups) * 16 * _READ_ROWS
+    ):
         return _READ_ROWS
+    leaves = [file.schema.column(leaf).path for leaf in range(len(file.schema))]
     widest = 1
     try:
-        probe = pq.ParquetFile(path, metadata=file.metadata, read_dictionary=columns)
+        probe = pq.ParquetFile(
+            path,
+            metadata=file.metadata,
+            read_dictionary=leaves,
+            buffer_size=_READ_BUFFER_BYTES,
+            pre_buffer=False,
+        )
         for group in groups:
             for first in islice(probe.iter_batches(1, [group], columns, use_threads=False), 1):
                 widest = max(widest, sum(map(_widest_value, first.columns)))
@@ -161,8 +172,13 @@ def _most_rows(
 
 
 def _widest_value(values: Any) -> int:
+    """The size of the largest value in a column's dictionary. A list counts as one item."""
     if pa.types.is_dictionary(values.type):
         return int(pc.max(pc.binary_length(values.dictionary)).as_py() or 0)
+    if pa.types.is_struct(values.type):
+        return sum(map(_widest_value, values.flatten()))
+    if pa.types.is_list(values.type) or pa.types.is_large_list(values.type):
+        return _widest_value(values.values) if len(values.values) else BATCH_BYTES
     return 8 if pa.types.is_primitive(values.type) else BATCH_BYTES
 
 

@@ -27,7 +27,7 @@ def versions(tmp_path_factory):
     folder, rows = tmp_path_factory.mktemp("browse"), gsm8k_rows(40)
     later = [*rows[1:30], rows[30] | {"answer": "#### 9"}, *rows[31:], ODD, rows[5]]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(write, "_ROW_GROUP_BYTES", 3000)
+        patch.setattr(write, "ROW_GROUP_BYTES", 3000)
         copies = (
             gsm8k_repo(folder / name, train=train, test=gsm8k_rows(2, start=1000))
             for name, train in (("first", rows), ("second", later))

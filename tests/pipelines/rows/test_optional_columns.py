@@ -74,7 +74,7 @@ def test_an_agent_or_its_arguments_each_need_the_tool_columns():
 
 def test_large_rows_fill_bounded_row_groups_however_well_they_compress(repo, monkeypatch):
     limit, text = 250_000, "x" * 100_000
-    monkeypatch.setattr("rlprep.pipelines.stages.write._ROW_GROUP_BYTES", limit)
+    monkeypatch.setattr("rlprep.pipelines.stages.write.ROW_GROUP_BYTES", limit)
     rows = [
         {"description": f"Task {n}", "public_tests": {"input": [text], "output": [str(n)]}}
         for n in range(10)

@@ -10,11 +10,11 @@ from rlprep.pipelines.build import build
 from rlprep.pipelines.curate.duplicates import Duplicates
 from rlprep.pipelines.curate.step import Decision
 from rlprep.pipelines.runner import ThreadRunner
-from rlprep.pipelines.stages import write
+from rlprep.pipelines.stages import rejected_files
 from rlprep.pipelines.store import frames
 from rlprep.pipelines.store.rejected import read_rejected
 from rlprep.schemas.recipe import Recipe
-from rlprep.schemas.row import FIRST_REJECTED_ROW, MATCH
+from rlprep.schemas.row import MATCH
 from tests.pipelines.building import GSM8K, built
 from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows
 
@@ -76,7 +76,7 @@ def test_a_lost_file_comes_back_with_the_columns_that_it_had(upstream, store, mo
     recipe = Recipe(dataset=GSM8K, from_=str(upstream), store=str(store), max_invalid=1)
     with monkeypatch.context() as patch:
         if is_old:
-            patch.setattr(write, "REJECTED_ROW", FIRST_REJECTED_ROW)
+            patch.setattr(rejected_files, "_with_dictionaries", rejected_files._as_first_released)
         release = build(recipe, ThreadRunner()).release
     assert (set(matches(release)) == {(None, None, None)}) == is_old
     with monkeypatch.context() as patch:

@@ -25,7 +25,7 @@ def test_a_row_larger_than_a_shard_stands_alone(repo):
 
 
 def test_row_groups_are_bounded_within_a_shard(repo, monkeypatch):
-    monkeypatch.setattr(write, "_ROW_GROUP_BYTES", LIMIT)
+    monkeypatch.setattr(write, "ROW_GROUP_BYTES", LIMIT)
     [shard] = built(gsm8k_repo(repo, train=ROWS)).files("train")
     with pq.ParquetFile(shard) as file:
         assert max(file.read_row_group(n).nbytes for n in range(file.num_row_groups)) <= LIMIT
