@@ -6,9 +6,6 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 import yaml
-from datasets.packaged_modules.csv.csv import CsvConfig
-from datasets.utils.metadata import MetadataConfigs
-from huggingface_hub.repocard import REGEX_YAML_BLOCK
 from pydantic import BaseModel, ValidationError
 
 from rlprep.pipelines.errors import DataError, first_line
@@ -35,12 +32,14 @@ class _Header(BaseModel):
 @dataclass(frozen=True)
 class Card:
     license: str | None
-    configs: MetadataConfigs
+    configs: dict[str, dict[str, Any]]
 
 
 def parse_card(texts: Mapping[str, str], label: str) -> Card:
     stated: dict[str, Any] = {}
     for name, text in texts.items():
+        from huggingface_hub.repocard import REGEX_YAML_BLOCK  # Slow to import.
+
         block = REGEX_YAML_BLOCK.search(text)
         try:
             header = yaml.safe_load(text if name == CARD_YAML else block[2] if block else "")
@@ -52,7 +51,7 @@ def parse_card(texts: Mapping[str, str], label: str) -> Card:
     names = licenses if isinstance(licenses, list) else [licenses]
     return Card(
         ", ".join(str(name) for name in names if name) or None,
-        MetadataConfigs({each.pop("config_name"): each for each in stated.get("configs", [])}),
+        {each.pop("config_name"): each for each in stated.get("configs", [])},
     )
 
 
@@ -85,6 +84,8 @@ def card_options(params: Mapping[str, Any], builder: str, label: str) -> CardOpt
 
 
 def _csv_options(params: Mapping[str, Any], encoding: str | None, label: str) -> CardOptions:
+    from datasets.packaged_modules.csv.csv import CsvConfig  # Slow to import.
+
     known = {field.name for field in fields(CsvConfig)} - {"name", "data_files", "version"}
     config, usual = CsvConfig(**{k: v for k, v in params.items() if k in known}), CsvConfig()
     separator = config.sep.replace("\\t", "\t") if params.keys() & {"sep", "delimiter"} else None

@@ -7,13 +7,16 @@ from glob import has_magic
 from pathlib import PurePosixPath
 from typing import Any
 
-from datasets.data_files import sanitize_patterns
-from datasets.load import infer_module_for_data_files_list
-
 from rlprep.pipelines.errors import DataError, suggestion
 from rlprep.pipelines.read.formats.suffixes import FORMATS, suffix_of
 from rlprep.pipelines.read.repos.configs import Card, card_options, parse_card, unreadable
-from rlprep.pipelines.read.repos.listing import Listing, inside, listed
+from rlprep.pipelines.read.repos.listing import (
+    builder_of,
+    declared_patterns,
+    files_by_name,
+    inside,
+    matches,
+)
 from rlprep.pipelines.read.repos.names import (
     abridged,
     data_files,
@@ -66,19 +69,18 @@ class _Resolver:
         files: Splits = {}
         options: dict[str, CardOptions] = {}
         folder = "" if configs else self._folder_of(config)
-        with listed(self._data) as listing:
-            for part in (configs and wanted.joins) or [config]:
-                params = self._params(part) if configs else {"data_dir": folder}
-                for split, found in self._splits(listing, params).items():
-                    if found and (split in wanted.splits or not wanted.splits):
-                        paths = self._one_format(found)
-                        files.setdefault(split, []).extend(paths)
-                        own = card_options(params, _builder_for(paths[0], params), self._label)
-                        options |= dict.fromkeys(paths, own) if own != CardOptions() else {}
-            if skipped := self._skipped(listing, files, folder):
-                self._warnings.insert(
-                    0, f"Not read, for their split or format is unknown: {abridged(skipped)}."
-                )
+        for part in (configs and wanted.joins) or [config]:
+            params = self._params(part) if configs else {"data_dir": folder}
+            for split, found in self._splits(params).items():
+                if found and (split in wanted.splits or not wanted.splits):
+                    paths = self._one_format(found)
+                    files.setdefault(split, []).extend(paths)
+                    own = card_options(params, _builder_for(paths[0], params), self._label)
+                    options |= dict.fromkeys(paths, own) if own != CardOptions() else {}
+        if skipped := self._skipped(files, folder):
+            self._warnings.insert(
+                0, f"Not read, for their split or format is unknown: {abridged(skipped)}."
+            )
         return Answer(
             config=config,
             files=files,
@@ -97,7 +99,7 @@ class _Resolver:
             # `datasets` refuses a card that has a config called `default` and marks another.
             marked = [name for name, params in configs.items() if params.get("default")]
             names, default = list(configs), marked[0] if marked else None
-            default = default or configs.get_default_config_name()
+            default = default or ("default" if "default" in names else None)
         else:
             names = self._folders if self._wanted.folders_are_configs else []
             default = "default" if "default" in names or not names else None
@@ -122,18 +124,18 @@ class _Resolver:
             raise DataError(f"{self._label} has no config {config!r}.{hint}")
         return ""
 
-    def _splits(self, listing: Listing, params: Mapping[str, Any]) -> Splits:
+    def _splits(self, params: Mapping[str, Any]) -> Splits:
         if params.get("data_files"):
-            return self._declared(listing, params)
+            return self._declared(params)
         if self._question.saved and not params["data_dir"]:
             return self._question.saved
         return self._by_name(params["data_dir"] or "")
 
-    def _declared(self, listing: Listing, params: Mapping[str, Any]) -> Splits:
+    def _declared(self, params: Mapping[str, Any]) -> Splits:
         folder, splits = params["data_dir"] or "", {}
-        for split, patterns in sanitize_patterns(params["data_files"]).items():
+        for split, patterns in declared_patterns(params["data_files"]).items():
             self._patterns += patterns
-            found = {pattern: listing.matches(folder, pattern) for pattern in patterns}
+            found = {pattern: matches(self._data, folder, pattern) for pattern in patterns}
             # A file that the card names in full is data, even if it is called `manifest.json`.
             for pattern in found:
                 path = inside(folder, pattern)
@@ -158,11 +160,7 @@ class _Resolver:
                 f"{prefix}{cut.partition('/')[0]}. Export it whole to parquet, and give that to "
                 "--from."
             )
-        with listed(real) as listing:
-            names = {
-                split: {name for pattern in patterns for name in listing.matches("", pattern)}
-                for split, patterns in listing.patterns("").items()
-            }
+        names = files_by_name(real)
         # A source may declare names that `datasets` would merge with others, as `dev`, or miss.
         for split in sorted(set(self._wanted.splits) - {*SPLIT_WORDS, *names}, key=len):
             own = set(filter(whole_word(split).search, real))
@@ -204,7 +202,7 @@ class _Resolver:
                 )
         return kept
 
-    def _skipped(self, listing: Listing, files: Splits, folder: str) -> list[str]:
+    def _skipped(self, files: Splits, folder: str) -> list[str]:
         """The files that look like data, and that no split of this config or another one has."""
         taken = [path for paths in files.values() for path in paths]
         stems, parents = set(map(stem_of, taken)), {PurePosixPath(path).parent for path in taken}
@@ -219,9 +217,9 @@ class _Resolver:
         for params in self._card.configs.values():
             if skipped and params.get("data_files"):
                 try:
-                    for patterns in sanitize_patterns(params["data_files"]).values():
+                    for patterns in declared_patterns(params["data_files"]).values():
                         for pattern in patterns:
-                            found = listing.matches(params["data_dir"] or "", pattern)
+                            found = matches(self._data, params["data_dir"] or "", pattern)
                             # What this config matched in another format is still to be named.
                             skipped -= set() if set(found) & set(taken) else set(found)
                 except (ValueError, TypeError, AttributeError):
@@ -253,6 +251,4 @@ def _builder_for(path: str, params: Mapping[str, Any]) -> str:
 
 
 def _builder(paths: list[str]) -> str:
-    """The builder that `datasets` picks for these files. It has none for a spreadsheet."""
-    names = [f"file{suffix_of(path)}" for path in paths]
-    return str(infer_module_for_data_files_list(names)[0] or "xlsx")
+    return builder_of([suffix_of(path) for path in paths])

@@ -37,7 +37,7 @@ def find_splits(repo: Repo, wanted: Wanted, licensed_by: Repo | None = None) -> 
     with suppress(OSError, ValueError):
         return Answer.model_validate_json(kept.read_bytes())
 
-    from rlprep.pipelines.read.repos.resolver import resolve  # This imports `datasets`.
+    from rlprep.pipelines.read.repos.resolver import resolve  # An unchanged build skips this.
 
     answer = resolve(question, repo.label)
     with suppress(OSError, ValueError):  # Without a cache, the next build asks again.
