@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from rlprep.pipelines.dataset.script.input import config_of, one_input
-from rlprep.pipelines.dataset.script.rows import NEEDS_ROWS, SkippedRowError, Step, mapping
+from rlprep.pipelines.dataset.script.rows import NEEDS_ROWS
 from rlprep.pipelines.dataset.script.run import Run, Save
 from rlprep.pipelines.dataset.script.state import watched
+from rlprep.pipelines.dataset.script.steps import SkippedRowError, Step, map_step
 from rlprep.pipelines.dataset.script.trace import explained, trace
 from rlprep.pipelines.dataset.script.unknown import Refusal
 from rlprep.pipelines.errors import UsageError
@@ -25,7 +26,7 @@ _VERL_KEYS = (
     *("videos", "audios"),
 )
 _SPLIT_WORDS = ("train", "test", "validation", "valid", "val", "dev", "eval")
-_ALL = ""
+_ALL_SPLITS = ""
 
 
 def script_source(path: Path, run: Run, data: DatasetSpec | None) -> Source:
@@ -54,7 +55,7 @@ def _read_by_hand(path: Path) -> Run:
 
 def _source(path: Path, run: Run, data: DatasetSpec | None) -> Source:
     saves = _saves(run)
-    if not any(save.rows.steps for save in saves.values()) and not run.saves:
+    if _maps_nothing(run, saves):
         _check_function(path, run)
     stated = (run.names.get(key) for key in ("data_source", "DATA_SOURCE"))
     hub_id = next((text for text in stated if isinstance(text, str) and is_hub_id(text)), None)
@@ -86,8 +87,8 @@ def _saves(run: Run) -> dict[str, Save]:
     # Beside parquet files, other formats are samples or copies, which verl doesn't read.
     saves = [save for save in run.saves if save.how == "to_parquet"] or run.saves
     if not saves:
-        if run.doubt:
-            raise run.doubt
+        if run.left_out:
+            raise run.left_out
         if run.writes_on and run.has_main:
             raise Refusal(run.writes_on, NEEDS_ROWS)
         if run.saves_on and run.has_main:
@@ -117,17 +118,22 @@ def _saves(run: Run) -> dict[str, Save]:
     return found
 
 
+def _maps_nothing(run: Run, saves: dict[str, Save]) -> bool:
+    """Whether the file only defines its function, which is then found by its name."""
+    return not (run.saves or any(save.rows.steps for save in saves.values()))
+
+
 def _is_held_out(name: str) -> bool:
     return "train" not in name
 
 
 def _published_as(save: Save) -> str:
     """The input's name for the split, unless the saved file's name gives it another use."""
-    split = save.rows.split or _ALL
+    split = save.rows.split or _ALL_SPLITS
     words = [word for word in re.findall("[a-z]+", save.stem.lower()) if word in _SPLIT_WORDS]
     if len(words) != 1:
         return split
-    is_nameless = not save.rows.load.hub_id and split in ("train", _ALL)
+    is_nameless = not save.rows.load.hub_id and split in ("train", _ALL_SPLITS)
     return words[0] if is_nameless or _is_held_out(words[0]) != _is_held_out(split) else split
 
 
@@ -146,18 +152,18 @@ def _by_name(names: dict[str, Any], split: str) -> Step:
     function = names["make_map_fn"](split) if "make_map_fn" in names else names["process_fn"]
     parameters = inspect.signature(function).parameters
     if "split" in parameters:
-        return mapping(partial(function, split=split), True, [], function)
-    return mapping(function, len(parameters) > 1, [], function)
+        return map_step(partial(function, split=split), True, [], function)
+    return map_step(function, len(parameters) > 1, [], function)
 
 
 def _steps(
     path: Path, run: Run, saves: dict[str, Save], data: DatasetSpec | None, split: str
 ) -> tuple[Step, ...]:
-    if not run.saves and not any(save.rows.steps for save in saves.values()):
+    if _maps_nothing(run, saves):
         return (_by_name(run.names, split),)
     if split not in saves and run.lists_splits:
         saves = _saves(trace(path, (split,), run.tables, run.reads_by_hand)) or saves
-    if save := saves.get(split) or saves.get(_ALL):
+    if save := saves.get(split) or saves.get(_ALL_SPLITS):
         return save.rows.steps
     # The input has a split that the script doesn't save. It is treated as the others are.
     first, *others = saves.values()

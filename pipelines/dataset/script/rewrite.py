@@ -1,4 +1,4 @@
-"""Rewrites a script so that every call, import and statement asks the `Run` what to do."""
+"""Rewrites a script so that every call, import and statement asks the `Hooks` what to do."""
 
 import ast
 from typing import Any, cast
@@ -12,7 +12,7 @@ from rlprep.pipelines.dataset.script.loops import (
     written_to,
 )
 
-RUN = "__rlprep_run__"
+HOOKS = "__rlprep_hooks__"
 _STOPS = ("exit", "quit", "error")
 _FILE_TESTS = {"exists", "isfile", "isdir", "is_file", "is_dir"}
 _JUMPS = ast.Break | ast.Continue | ast.Return | ast.Raise
@@ -66,8 +66,8 @@ def tolerant_import(statement: ast.Import | ast.ImportFrom) -> list[ast.stmt]:
         one = ast.Import([alias])
         if isinstance(statement, ast.ImportFrom):
             one = ast.ImportFrom(module, [alias], statement.level)  # type: ignore[assignment]
-        handler = f"{name} = {RUN}.missing(__error__, {statement.lineno}, {origin!r})"
-        tried.append(_tried(ast.copy_location(one, statement), "ModuleNotFoundError", handler))
+        handler = f"{name} = {HOOKS}.missing(__error__, {statement.lineno}, {origin!r})"
+        tried.append(_in_try(ast.copy_location(one, statement), "ModuleNotFoundError", handler))
     return tried
 
 
@@ -90,8 +90,8 @@ class Rewriter(ast.NodeTransformer):
             return self._definition(node)
         number, names = len(self.statements), sorted(changed_names(node))
         self.statements.append((is_quiet(node), called_names(node)))
-        handler = " = ".join([*names, f"{RUN}.leave_out(__error__, {number})"])
-        return _tried(super().visit(node), f"{RUN}.UNRESOLVED", handler)
+        handler = " = ".join([*names, f"{HOOKS}.leave_out(__error__, {number})"])
+        return _in_try(super().visit(node), f"{HOOKS}.UNRESOLVED", handler)
 
     def generic_visit(self, node: ast.AST) -> ast.AST:
         for part in ("body", "orelse"):
@@ -103,13 +103,13 @@ class Rewriter(ast.NodeTransformer):
         name, file = self._collecting.get(node), written_to(node)
         if not (name or file) or self._is_in_class:
             return self.generic_visit(node)
-        rows = f"{RUN}.each(__items__, __each__)"
-        use = f"{name} = {rows}" if name else f"{RUN}.save({rows}, 'to_json', {file})"
+        rows = f"{HOOKS}.each(__items__, __each__)"
+        use = f"{name} = {rows}" if name else f"{HOOKS}.run.save({rows}, 'to_json', {file})"
         function = self._definition(as_function(node))
         items = self.visit(node.iter)
         node.iter = ast.Name("__items__", ast.Load())
         is_numbered = isinstance(node.target, ast.Tuple)
-        [choice] = _parsed(f"if {RUN}.is_dataset(__items__ := 0, {is_numbered}): {use}", node)
+        [choice] = _parsed(f"if {HOOKS}.is_dataset(__items__ := 0, {is_numbered}): {use}", node)
         choice.test.args[0].value = items
         choice.body.insert(0, function)
         choice.orelse = [self.generic_visit(node)]
@@ -124,7 +124,9 @@ class Rewriter(ast.NodeTransformer):
         if not (names and is_plain):
             return node
         items, loop.iter = loop.iter, ast.Name("__items__", ast.Load())
-        return _asking("each", node, items, _lambda(names, node.elt), _lambda(["__items__"], node))
+        return _hook_call(
+            "each", node, items, _lambda(names, node.elt), _lambda(["__items__"], node)
+        )
 
     def _is_movable(self, node: ast.expr) -> bool:
         """Whether it means the same inside a lambda."""
@@ -141,19 +143,19 @@ class Rewriter(ast.NodeTransformer):
         is_call = isinstance(node.value, ast.Call)
         self.generic_visit(node)
         if is_call:
-            node.value = _asking("discard", node, node.value)
+            node.value = _hook_call("discard", node, node.value)
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         line = ast.Constant(node.func.end_lineno)
         self.generic_visit(node)
-        node.func = _asking("callee", node, node.func, line)
+        node.func = _hook_call("callee", node, node.func, line)
         return node
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         match node:
             case ast.Attribute(ast.Name("sys"), "argv", ast.Load()):
-                return _asking("command_line", node)
+                return _hook_call("command_line", node)
         return self.generic_visit(node)
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.AST:
@@ -168,14 +170,14 @@ class Rewriter(ast.NodeTransformer):
             if isinstance(p, ast.Constant) and "/" in str(p.value)
         ]
         end = ast.JoinedStr(node.values[slashes[-1] :] if slashes else [])
-        return _asking("text", node, _lambda([], node), _lambda([], end)) if is_movable else node
+        return _hook_call("text", node, _lambda([], node), _lambda([], end)) if is_movable else node
 
     def visit_Try(self, node: ast.Try) -> ast.AST:
         # The script has its own plan for a missing package.
         before, self._may_lack_imports = self._may_lack_imports, False
         self.generic_visit(node)
         self._may_lack_imports = before
-        passing = _tried(node, f"{RUN}.ANY_REFUSAL", "raise").handlers
+        passing = _in_try(node, f"{HOOKS}.ANY_REFUSAL", "raise").handlers
         node.handlers = passing + node.handlers
         return node
 
@@ -187,7 +189,7 @@ class Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         match node.test:
             case ast.Compare(item, [ast.In()], [whole]) if only_adds:
-                node.test = _asking("may_hold", node, item, whole)
+                node.test = _hook_call("may_hold", node, item, whole)
         return node
 
 
@@ -199,12 +201,12 @@ def _stops(body: list[ast.stmt]) -> bool:
     return is_call or isinstance(last, ast.Raise) or ast.unparse(last) == "return"
 
 
-def _asking(method: str, at: ast.AST, *arguments: ast.expr) -> ast.expr:
-    callee = ast.Attribute(ast.Name(RUN, ast.Load()), method, ast.Load())
+def _hook_call(method: str, at: ast.AST, *arguments: ast.expr) -> ast.expr:
+    callee = ast.Attribute(ast.Name(HOOKS, ast.Load()), method, ast.Load())
     return ast.copy_location(ast.Call(callee, list(arguments), []), at)
 
 
-def _tried(statement: ast.stmt, error: str, handler: str) -> ast.Try:
+def _in_try(statement: ast.stmt, error: str, handler: str) -> ast.Try:
     tried: ast.Try = _parsed(f"try: pass\nexcept {error} as __error__: {handler}", statement)[0]
     tried.body = [statement]
     return tried

@@ -1,14 +1,21 @@
 """Stands for a dataset in a script. It holds no rows, and records what is done to them."""
 
-import json
-import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple, NoReturn, Protocol, Self
+from typing import Any, NamedTuple, NoReturn, Protocol
 
+from rlprep.pipelines.dataset.script.pandas_rows import as_series, is_by_row
+from rlprep.pipelines.dataset.script.steps import (
+    Step,
+    columns_step,
+    filter_step,
+    loop_step,
+    map_step,
+    rename_step,
+)
 from rlprep.pipelines.dataset.script.unknown import Refusal, Unknown, Unresolved, cause
-from rlprep.pipelines.source import Record, Skip
+from rlprep.pipelines.source import Record
 
 SAVES = ("to_parquet", "to_json", "to_csv", "save_to_disk", "push_to_hub")
 BEFOREHAND = "Do that beforehand, give the result to --from, and delete it from the script"
@@ -39,22 +46,9 @@ class Load(NamedTuple):
     options: Mapping[str, Any]
 
 
-class Step(NamedTuple):
-    apply: Callable[[Record, int], tuple[Record, set[str]]]
-    """Gives the row after this step, and the names of the columns that the step made."""
-    function: Any = None
-    """The script's own function, if the step is a `map`."""
-    is_filter: bool = False
-
-
-class SkippedRowError(Exception):
-    """A step leaves its row out."""
-
-    def __init__(self, skip: Skip) -> None:
-        self.skip = skip
-
-
 class Recorder(Protocol):
+    """What the rows need of a `Run`, which imports this module."""
+
     line: int
     made: list["Rows"]
 
@@ -88,11 +82,13 @@ class Rows:
     refusal: Refusal | None = None
     """This counts only if the rows are saved: a script may sort a copy to print it."""
     shuffled_on: int = 0
+    """The line that shuffled them, if any did."""
     parts: dict[str, "Rows"] = field(default_factory=dict)
     """The splits that the script has replaced."""
     is_closed: bool = False
     """Whether it has no splits but those."""
     is_used: bool = False
+    """Whether the script made other rows from these."""
 
     @property
     def _column_steps(self) -> tuple[Step, ...]:
@@ -102,7 +98,7 @@ class Rows:
         if isinstance(key, Unknown):
             return self.refused(cause(key))
         if self.split is None and isinstance(key, str):
-            return self.parts[key] if key in self.parts else self._then(split=key, parts={})
+            return self.parts[key] if key in self.parts else self._derived(split=key, parts={})
         return Unknown(self.run.here(), NEEDS_ROWS)
 
     def __setitem__(self, key: object, value: object) -> None:
@@ -140,12 +136,12 @@ class Rows:
             return getattr(pairs, name)()
         given = [each for each in [*args, *options.values()] if isinstance(each, str)]
         if name in _SAME_ROWS or (name == "to_dict" and given == ["records"]):
-            return self._then()
+            return self._derived()
         if name == "iterrows":
-            return Numbered(self._then(Step(_as_series)))
+            return Numbered(self._derived(Step(as_series)))
         parts = {key: part.call(name, *args, **options) for key, part in self.parts.items()}
         try:
-            changed = self._changed(name, *args, **options)
+            changed = self._after_method(name, *args, **options)
         except Refusal as refusal:
             changed = self.refused(refusal)
             if options.get("inplace") or name in _IN_PLACE:
@@ -158,20 +154,12 @@ class Rows:
         self, function: Any, with_indices: bool, item: Callable[[Record], Any] = lambda row: row
     ) -> "Rows":
         """The list that a loop makes by calling the function on the `item` of every row."""
-
-        def apply(row: Record, index: int) -> tuple[Record, set[str]]:
-            columns = set(row)
-            result = fixed(item(row), index) if with_indices else fixed(item(row))
-            result = _checked(dict(result) if type(result).__name__ == "Series" else result)
-            # A loop that only parses, copies or writes each row makes no column.
-            return dict(result), set() if result.keys() == columns else set(result)
-
         try:
             self._check_order(with_indices)
-            fixed = self.run.snapshot(function)
+            copy = self.run.snapshot(function)
         except Refusal as refusal:
             return self.refused(refusal)
-        return self._then(Step(apply, function))
+        return self._derived(loop_step(copy, with_indices, item, function))
 
     def _check_order(self, with_indices: bool) -> None:
         if with_indices and self.shuffled_on:
@@ -179,32 +167,33 @@ class Rows:
             raise Refusal(self.shuffled_on, f"{why}. {_REMEDIES['shuffle']}")
 
     def refused(self, refusal: Refusal) -> "Rows":
-        return self._then(refusal=self.refusal or refusal)
+        return self._derived(refusal=self.refusal or refusal)
 
-    def _then(self, *steps: Step, **changes: Any) -> "Rows":
+    def _derived(self, *steps: Step, **changes: Any) -> "Rows":
         changes = {"parts": dict(self.parts), "is_used": False, **changes}
         self.is_used = True
         self.run.made.append(after := replace(self, steps=self.steps + steps, **changes))
         return after
 
-    def _changed(self, name: str, /, *args: Any, **options: Any) -> "Rows":
+    def _after_method(self, name: str, /, *args: Any, **options: Any) -> "Rows":
         given = [*args, *options.values()]
         match name, given:
             case "map", _:
                 return self._map(*args, **options)
             case "filter", _:
                 return self._filter(*args, **options)
-            case "apply", [function, *_] if len(args) == 1 and _is_by_row(options):
-                return self._then(Step(_as_series)).each(function, False)
+            case "apply", [function, *_] if len(args) == 1 and is_by_row(options):
+                return self._derived(Step(as_series)).each(function, False)
             case "shuffle", _:
-                return self._then(shuffled_on=self.run.line)
+                return self._derived(shuffled_on=self.run.line)
             case "rename_column", [str(), str()] if len(args) == len(given):
-                return self._then(Step(partial(_renamed, {args[0]: args[1]})))
+                return self._derived(rename_step({args[0]: args[1]}))
             case "rename_columns", [dict() as names]:
-                return self._then(Step(partial(_renamed, self.run.snapshot(names))))
+                return self._derived(rename_step(self.run.snapshot(names)))
             case "remove_columns" | "select_columns", [str() | list() as names]:
-                chosen = partial(_chosen, self._names(names), name == "select_columns")
-                return self._then(Step(chosen))
+                return self._derived(
+                    columns_step(self._names(names), keep=name == "select_columns")
+                )
         remedy = _REMEDIES.get(name, BEFOREHAND)
         raise Refusal(self.run.line, f"uses `{name}`, which rlprep can't apply. {remedy}")
 
@@ -219,13 +208,7 @@ class Rows:
         self._check_call("filter", "true or false", function, more, keys)
         self._check_order(with_indices)
         keeps = partial(self.run.snapshot(function), **self.run.snapshot(extra or {}))
-
-        def apply(row: Record, index: int) -> tuple[Record, set[str]]:
-            if not (keeps(dict(row), index) if with_indices else keeps(dict(row))):
-                raise SkippedRowError(Skip(f"the script's `filter` on line {line} is false"))
-            return row, set()
-
-        return self._then(Step(apply, function, is_filter=True))
+        return self._derived(filter_step(keeps, with_indices, line, function))
 
     def _check_call(
         self, name: str, result: str, function: Any, more: tuple[Any, ...], keys: Record
@@ -247,56 +230,8 @@ class Rows:
         removes_all = isinstance(removed, ColumnNames) and removed.steps == self._column_steps
         names = None if removes_all else self._names(removed)
         extra = self.run.snapshot(extra or {})
-        fixed = partial(self.run.snapshot(function), **extra)
-        return self._then(mapping(fixed, bool(with_indices), names, function))
-
-
-class Lines(Rows):
-    """A JSON file that the script opens itself. Each row of the input is one of its lines."""
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        pass
-
-    def call(self, name: str, /, *args: Any, **options: Any) -> Any:
-        if args or name not in ("read", "readlines", "splitlines", "strip", "close", "copy"):
-            self.refusal = Refusal(self.run.line, NEEDS_ROWS)
-        return self
-
-    def parsed(self) -> Rows:
-        return Rows(self.run, self.load, self.split, (), self.refusal, self.shuffled_on)
-
-    def each(self, function: Any, with_indices: bool, item: Any = None) -> Rows:
-        return self.parsed().each(function, with_indices, lambda row: json.dumps(row) + "\n")
-
-
-class _Series(dict[str, Any]):
-    """A row as pandas gives it. Its index is its `name`, and its columns are attributes too."""
-
-    name: int
-
-    def __getattr__(self, column: str) -> Any:
-        if column not in self:
-            raise AttributeError(column)
-        return self[column]
-
-    def to_dict(self) -> Record:
-        return dict(self)
-
-
-def _as_series(row: Record, index: int) -> tuple[Record, set[str]]:
-    series = _Series(row)
-    series.name = index
-    return series, set()
-
-
-def _is_by_row(options: Mapping[str, Any]) -> bool:
-    """Whether these options make pandas' `apply` call a function on each row."""
-    is_plain = options.keys() <= {"axis", "result_type"}
-    is_whole = options.get("result_type") in (None, "expand", "reduce")
-    return is_plain and is_whole and options.get("axis") in (1, "columns")
+        copy = partial(self.run.snapshot(function), **extra)
+        return self._derived(map_step(copy, bool(with_indices), names, function))
 
 
 class _Method(Unknown):
@@ -323,45 +258,3 @@ class Numbered(Unknown):
 
 def method_of(callee: object) -> Callable[..., Any] | None:
     return partial(callee._rows.call, callee._name) if isinstance(callee, _Method) else None
-
-
-def mapping(function: Any, with_indices: bool, removed: list[str] | None, own: Any) -> Step:
-    """A step like `datasets.map`. `removed` is None to remove all the columns that came in."""
-
-    def apply(row: Record, index: int) -> tuple[Record, set[str]]:
-        gone = list(row) if removed is None else removed
-        result = _checked(function(row, index) if with_indices else function(row))
-        kept = {key: value for key, value in row.items() if key not in gone}
-        # A function that returns its example returns it without the removed columns.
-        if result is row:
-            return kept, set(kept)
-        # The result's own columns go last and in its order, which is their order in `meta`.
-        return {k: v for k, v in kept.items() if k not in result} | result, set(result)
-
-    return Step(apply, own)
-
-
-def _checked(result: object) -> Record:
-    if result is None or isinstance(result, Skip):
-        raise SkippedRowError(result or Skip("your function returned None"))
-    if not isinstance(result, dict):
-        raise TypeError(f"it returned {type(result).__name__}, not a dict")
-    return result
-
-
-def loaded(run: Recorder, hub_id: str | None, split: Any, options: Mapping[str, Any]) -> Rows:
-    rows = Rows(run, Load(run.line, hub_id, options), split if isinstance(split, str) else None)
-    if isinstance(split, Unknown):
-        rows.split, rows.refusal = "train", cause(split)
-    elif split is not None and not (isinstance(split, str) and re.fullmatch(r"[\w.-]+", split)):
-        rows.refusal = Refusal(run.line, f"reads a part of a split, or several. {BEFOREHAND}")
-    run.made.append(rows)
-    return rows
-
-
-def _renamed(names: Mapping[str, str], row: Record, _: int) -> tuple[Record, set[str]]:
-    return {names.get(key, key): value for key, value in row.items()}, set(names.values())
-
-
-def _chosen(names: list[str], keep: bool, row: Record, _: int) -> tuple[Record, set[str]]:
-    return {key: value for key, value in row.items() if (key in names) == keep}, set()

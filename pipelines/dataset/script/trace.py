@@ -8,8 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 
+from rlprep.pipelines.dataset.script.hooks import Hooks
 from rlprep.pipelines.dataset.script.rewrite import (
-    RUN,
+    HOOKS,
     Rewriter,
     called_names,
     is_main,
@@ -34,15 +35,16 @@ def trace(
     module = ModuleType(MODULE)
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
-    vars(module)[RUN] = run = Run(vars(module), splits, tables, reads_by_hand)
+    run = Run(vars(module), splits, tables, reads_by_hand)
+    run.names[HOOKS] = Hooks(run)
     try:
         with suppress(Finished):
             _execute(ast.parse(path.read_bytes(), str(path)), path, run)
     except Refusal as refusal:
         run.refusal = refusal
     except (Exception, SystemExit) as error:
-        if run.doubt:  # The likely cause is a statement that was left out, such as a `return`.
-            run.refusal = run.doubt
+        if run.left_out:  # The likely cause is a statement that was left out, such as a `return`.
+            run.refusal = run.left_out
             return run
         frames = traceback.extract_tb(error.__traceback__)
         lines = [f" on line {frame.lineno}" for frame in frames if frame.filename == str(path)]
@@ -52,7 +54,7 @@ def trace(
             f"{path} can't be loaded{''.join(lines[-1:])}: {cause}.{remedy}"
         ) from error
     finally:
-        run.is_over = True
+        run.is_tracing = False
     return run
 
 
@@ -79,7 +81,7 @@ def _execute(tree: ast.Module, path: Path, run: Run) -> None:
     run.saves_on = next((node.lineno for node in saving), 0)
     run.has_main = bool(blocks)
     rewriter = Rewriter()
-    run.statements = rewriter.statements
+    run.names[HOOKS].statements = rewriter.statements
     execute(rewriter.visit(ast.Module(above, [])).body)
     run.loads_above = {rows.load.line for rows in run.made}
     run.is_main = True
