@@ -12,7 +12,7 @@ from rlprep.schemas.values import Location, Texts, anchored, is_hub_id, location
 
 
 class Curation(RecipeModel):
-    decontaminate: Texts = ()
+    decontaminate: Annotated[Texts, AfterValidator(locations)] = ()
     """Reject copies of this benchmark: a suite, source, release, recipe or file. Repeatable."""
 
     near_dedup: bool = False

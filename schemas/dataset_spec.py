@@ -18,6 +18,7 @@ from rlprep.schemas.values import (
     is_hub_id,
     rising,
     scorer_text,
+    without_secrets,
 )
 
 AnswerFormat = Literal["hashes", "boxed", "answer_line", "answer_tags", "statement"]
@@ -80,7 +81,7 @@ class InputOptions(Shaping, _Reading):
 class DatasetSpec(InputOptions):
     """One dataset: a source, or files with the columns that make a problem."""
 
-    dataset: str | None = None
+    dataset: Annotated[str, AfterValidator(without_secrets)] | None = None
     """A built-in source, such as openai/gsm8k, or the path of a source file."""
 
     from_: Places | None = Field(default=None, alias="from")  # type: ignore[assignment]

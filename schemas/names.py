@@ -11,6 +11,8 @@ _PART_RULE = "up to 100 letters, digits, '.', '_' or '-', not starting with a do
 
 def release_name(text: str) -> str:
     """`owner/name`, where one word gets the owner `local`."""
+    if "://" in text:  # It isn't repeated, because it may hold a secret.
+        raise ValueError("a URL is not a valid name: use OWNER/NAME, and give a store to --store")
     if not re.fullmatch(f"(?:{_PART}/)?{_PART}", text):
         raise ValueError(f"{text!r} is not a valid name: use OWNER/NAME, each part {_PART_RULE}")
     return text if "/" in text else f"local/{text}"

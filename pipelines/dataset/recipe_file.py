@@ -11,8 +11,9 @@ from pydantic import ValidationError
 from rlprep.pipelines.errors import UsageError, first_line, suggestion
 from rlprep.pipelines.read.formats.text import decoded
 from rlprep.schemas.dataset_ref import RecipeFile, parse_dataset
+from rlprep.schemas.dataset_spec import DatasetSpec
 from rlprep.schemas.recipe import MixMember, Recipe
-from rlprep.schemas.values import anchored
+from rlprep.schemas.values import anchored, without_secrets
 
 _MAX_BYTES = 1 << 20
 _MAX_DEPTH = 8
@@ -32,6 +33,7 @@ def recipe_for(
         raise UsageError("'from' and 'from_' are the same option: give one.")
     options = {"from" if key == "from_" else key: value for key, value in options.items()}
     try:
+        dataset = dataset and without_secrets(dataset)
         if isinstance(ref := parse_dataset(dataset), RecipeFile):
             return load_recipe(ref.path.expanduser(), options)
         return Recipe.model_validate(
@@ -39,6 +41,12 @@ def recipe_for(
         )
     except ValueError as error:
         raise UsageError(describe_errors(error, spelled)) from None
+
+
+def dataset_of(recipe: Recipe) -> DatasetSpec:
+    """The keys that describe the recipe's dataset, without those of a build."""
+    keys = recipe.model_dump(include=set(DatasetSpec.model_fields), exclude_unset=True)
+    return DatasetSpec.model_validate(keys)
 
 
 def describe_errors(error: ValueError, spelled: Callable[[str], str] = str) -> str:
