@@ -81,7 +81,7 @@ def dataset(
     save_new({path: text})
     reads = ["--from", place] if code and not look.is_on_hub else []
     commands = [["rlprep", command, str(path), *reads] for command in ("preview", "build")]
-    say_warnings(proposal.warnings)
+    say_warnings([*proposal.warnings, *look.role_warnings])
     _tell([path], commands, proposal, json=json)
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 from rlprep.pipelines.dataset.mapped_columns import MappedColumns
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.extract import letter_at, place_of
-from rlprep.pipelines.kinds.choice import as_letter
+from rlprep.pipelines.kinds.option_answers import as_letter
 from rlprep.pipelines.kinds.option_cells import Options, options_ending, options_in
 from rlprep.pipelines.read.formats.values import spelled
 from rlprep.pipelines.source import ANY

@@ -11,6 +11,7 @@ from importlib.metadata import entry_points
 
 from rlprep.pipelines.kinds.base import Kind
 from rlprep.pipelines.kinds.own import OwnKind
+from rlprep.pipelines.kinds.sample import Guess, Sample
 from rlprep_verl.registry import ENTRY_POINTS
 
 
@@ -28,6 +29,10 @@ def kind_for(scorer: str | None) -> Kind:
     return next((k for k in all_kinds() if k.name == scorer), None) or OwnKind(scorer or "")
 
 
+def kind_with(trait: Callable[[Kind], bool]) -> Kind:
+    return next(filter(trait, all_kinds()))
+
+
 def scorer_names(where: Callable[[Kind], bool] = lambda _: True) -> list[str]:
     return [kind.name for kind in all_kinds() if where(kind)]
 
@@ -40,3 +45,13 @@ def choices(where: Callable[[Kind], bool] = lambda _: True) -> str:
 
 def is_installed(scorer: str) -> bool:
     return not kind_for(scorer).is_own or scorer in entry_points(group=ENTRY_POINTS).names
+
+
+def recognise(sample: Sample) -> Guess | None:
+    """The guess of the first kind that takes the rows for its own."""
+    return next(filter(None, (kind.recognise(sample) for kind in all_kinds())), None)
+
+
+def has_short_answers(guess: Guess) -> bool:
+    """False once a kind has recognised ground truths of its own form, such as tests or calls."""
+    return "scorer" not in guess.keys or kind_for(guess.keys["scorer"]).reads_short_answer

@@ -15,6 +15,9 @@ from rlprep_verl import ScorerError, compute_score
 from rlprep_verl.reading.answers import TEMPLATES
 from rlprep_verl.registry import BUILT_IN, answer_format
 
+SCORER_META_KEYS = ("options", "answer_format")
+"""The keys of `meta` that scorers read, which no upstream column may set."""
+
 
 class AnswerColumn(NamedTuple):
     """The column that a recipe's `answer` names. A kind reads it either as text or as JSON."""
@@ -26,6 +29,9 @@ class AnswerColumn(NamedTuple):
     answer_is: str | None
     decimal: str | None = None
     """The recipe's `decimal`: whether a comma or a point marks the fraction of a number."""
+
+    def json_or_text(self) -> pl.Expr:
+        return self.json() if self.json else self.text(pl.String)
 
 
 class Answer(NamedTuple):
@@ -179,5 +185,16 @@ class Kind:
             if score(response := template.format(self.right_answer(reference))) != 1:
                 return f"the {self.name} scorer gives the right response 0: {response[:100]!r}"
         except ScorerError as error:
-            return f"the {self.name} scorer refuses it: {error}"
+            return self.refusal(error)
         return None
+
+    def why_refused(self, data_source: str, meta: object, reference: str) -> str | None:
+        """None if the scorer can read the row. An empty response runs no code and asks no model."""
+        try:
+            compute_score(data_source, "", reference, {"scorer": self.name, "meta": meta})
+        except ScorerError as error:
+            return self.refusal(error)
+        return None
+
+    def refusal(self, error: ScorerError) -> str:
+        return f"the {self.name} scorer refuses it: {error}"

@@ -7,12 +7,11 @@ from typing import Any
 import polars as pl
 
 from rlprep.pipelines.kinds.base import Answer, AnswerColumn, Kind
-from rlprep.pipelines.kinds.code_cases import checks_in
+from rlprep.pipelines.kinds.code_cases import PARSE_ERRORS, checks_in
 from rlprep.pipelines.kinds.code_columns import code_columns
 from rlprep.pipelines.kinds.code_shapes import ground_truth, read_tests
 from rlprep.pipelines.kinds.sample import Guess, Sample
 from rlprep.schemas.row_rules import TRUTH, Rule
-from rlprep_verl import ScorerError, compute_score
 
 INSTRUCTION = "Solve this in Python, and end with the whole solution in one ```python block."
 
@@ -58,7 +57,7 @@ class Code(Kind):
         return (Rule("truth_holds_tests", TRUTH, "is not a JSON object of tests", is_object),)
 
     def answer(self, column: AnswerColumn) -> Answer:
-        return read_tests(column.json() if column.json else column.text(pl.String))
+        return read_tests(column.json_or_text())
 
     def recognise(self, sample: Sample) -> Guess | None:
         if found := code_columns(sample):
@@ -73,14 +72,13 @@ class Code(Kind):
 
     def why_unscorable(self, data_source: str, meta: str, reference: str) -> str | None:
         """None if the scorer can read the tests, and each can fail. Nothing is run."""
+        if refusal := self.why_refused(data_source, meta, reference):
+            return refusal
         try:
-            compute_score(data_source, "", reference, {"scorer": self.name, "meta": meta})
             for number, program in enumerate(json.loads(reference).get("assert_case") or (), 1):
                 if not any(checks_in(program)):
                     return f"test {number} can't fail: it runs no assertion that could be false"
-        except ScorerError as error:
-            return f"the {self.name} scorer refuses it: {error}"
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        except PARSE_ERRORS as error:
             return f"its tests can't be read as Python: {error}"
         return None
 

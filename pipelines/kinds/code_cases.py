@@ -8,6 +8,8 @@ import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
+PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
+"""What Python raises for a text that it can't compile."""
 _FILE = "<tests>"
 _CATCH_ALL = re.compile(r"\b(?:AssertionError|Exception|BaseException)\b")
 # Examples are written in many notations, so names of arguments, brackets and quotes don't count.
@@ -41,7 +43,7 @@ def tokens(text: str) -> str:
 def is_python(text: str) -> bool:
     try:
         compile(text, _FILE, "exec", dont_inherit=True)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except PARSE_ERRORS:
         return False
     return True
 

@@ -38,7 +38,7 @@ class Constraints(Kind):
         return question, truth.map_elements(_unordered, return_dtype=pl.String)
 
     def answer(self, column: AnswerColumn) -> Answer:
-        return Answer(ground_truth(column.json() if column.json else column.text(pl.String)))
+        return Answer(ground_truth(column.json_or_text()))
 
     def recognise(self, sample: Sample) -> Guess | None:
         result, truths = Guess({"scorer": self.name}), []
@@ -76,7 +76,7 @@ class Constraints(Kind):
         except MissingExtraError as error:
             raise UsageError(str(error)) from None
         except ScorerError as error:
-            return f"the {self.name} scorer refuses it: {error}"
+            return self.refusal(error)
         return None
 
 

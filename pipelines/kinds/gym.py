@@ -76,7 +76,7 @@ class Gym(Kind):
         try:
             fault = fault_of(entry_of(reference), is_paid)
         except ScorerError as error:
-            fault = f"refuses it: {error}"
+            return self.refusal(error)
         return fault and f"the {self.name} scorer {fault}"
 
 

@@ -6,7 +6,6 @@ from typing import Any
 import polars as pl
 
 from rlprep.pipelines.kinds.base import Kind
-from rlprep_verl import ScorerError, compute_score
 
 
 class Judged(Kind):
@@ -29,12 +28,7 @@ class Judged(Kind):
         return reference.str.contains(r"[A-Za-z0-9]")
 
     def why_unscorable(self, data_source: str, meta: str, reference: str) -> str | None:
-        """An empty response has the row checked, and asks no model."""
-        try:
-            compute_score(data_source, "", reference, {"scorer": self.name, "meta": meta})
-        except ScorerError as error:
-            return f"the {self.name} scorer refuses it: {error}"
-        return None
+        return self.why_refused(data_source, meta, reference)
 
 
 KIND = Judged()

@@ -1,7 +1,7 @@
 """Finds the labels of a choice's options, such as `A)` or `(2)`, in lists and in running text.
 
-Labels count only where they run in order from the first. A function raises ValueError, naming the
-doubt, for a text that can be read in two ways.
+Labels count only where they run in order from the first. A function raises ValueError, with the
+reason, for a text that can be read in two ways.
 """
 
 import re

@@ -21,7 +21,7 @@ _CITES = re.compile(
     r"|\b(?:of the|options?|choices?|answers?) (?:below|following)\W*$)"
     r"|[前后][两二三][者项]"
 )
-_SUMS_UP = re.compile(
+_COVERS_OTHERS = re.compile(
     r"(?i)\b(?:the|all|none|both|as|options?|choices?|answers?|statements?|listed|mentioned|of)"
     r" (?:above|preceding|foregoing|previous)\b(?! \d)|^above\b(?! \d)|\b(?:all|none|both|neither)"
     r" of (?:these|them)\W*$|以上[都均皆全答选说各]|上述|anteriores|ci-dessus|oben genannten"
@@ -43,9 +43,9 @@ def shuffled(question: str, options: Sequence[str], seed: int, *, has_order: boo
     bare = ["".join(unicodedata.normalize("NFC", text).split()) for text in (*options, question)]
     row = hashlib.sha256(json.dumps([seed, bare[-1], sorted(bare[:-1])]).encode()).digest()
     keys = [hashlib.sha256(row + text.encode()).digest() for text in bare]
-    summing = [place for place in places if _SUMS_UP.search(options[place])]
+    covering = [place for place in places if _COVERS_OTHERS.search(options[place])]
     if not has_order:
-        return sorted(places, key=lambda place: (place in summing, keys[place]))
+        return sorted(places, key=lambda place: (place in covering, keys[place]))
     # `None of the above` keeps its place, and the options above it stay above it.
-    runs = groupby(places, summing.__contains__)
+    runs = groupby(places, covering.__contains__)
     return [n for stays, run in runs for n in (run if stays else sorted(run, key=keys.__getitem__))]

@@ -9,8 +9,8 @@ from typing import Any
 from rlprep.pipelines.source import Record
 
 MOST = 0.9
-"""A few dirty rows don't change what a column is. The build rejects them."""
-SHORT = 100
+"""The share of a column's cells that must fit a guess. The build rejects the few others."""
+_SHORT_CHARS = 100
 PROBES = 20
 """How many cells of a column are read to learn its shape. A trial then makes all the rows."""
 
@@ -29,6 +29,15 @@ def cell(row: Any, column: str) -> Any:
     if isinstance(held, list) and re.fullmatch("-?[0-9]+", inner):
         return held[int(inner)] if -len(held) <= int(inner) < len(held) else None
     return None
+
+
+def columns_in(question: str) -> list[str]:
+    """The columns that the key `question` names, alone or in a template."""
+    return re.findall(r"\{([^{}]+?)\??\}", question) or [question]
+
+
+def as_template(question: str) -> str:
+    return question if "{" in question else f"{{{question}}}"
 
 
 @dataclass(frozen=True)
@@ -62,10 +71,9 @@ class Sample:
 
         return next((c for c in columns if c and mostly(self.values(c)[:PROBES], tried)), None)
 
-    def asked(self, row: Record) -> str:
-        """All that the prompt would say, as the keys stand."""
-        question = str(self.keys.get("question", ""))
-        parts = re.findall(r"\{([^{}]+?)\??\}", question) or [question]
+    def prompt_text(self, row: Record) -> str:
+        """The text of a row's prompt under the keys that were suggested so far."""
+        parts = columns_in(str(self.keys.get("question", "")))
         cells = (cell(row, name) for name in (*parts, self.keys.get("messages", "")))
         return "\n".join(map(str, filter(None, (self.keys.get("system"), *cells))))
 
@@ -82,7 +90,7 @@ class Sample:
 
     @property
     def is_short(self) -> bool:
-        return mostly(self.texts, lambda text: len(text) <= SHORT)
+        return mostly(self.texts, lambda text: len(text) <= _SHORT_CHARS)
 
 
 @dataclass

@@ -10,7 +10,7 @@ import polars as pl
 from rlprep.pipelines.kinds.base import Answer, AnswerColumn, Kind
 from rlprep.pipelines.kinds.sample import Guess, Sample, cell, mostly
 from rlprep.schemas.row_rules import TRUTH, Rule
-from rlprep_verl import ScorerError, compute_score
+from rlprep_verl import compute_score
 from rlprep_verl.calls.matching import example
 from rlprep_verl.calls.reading import Call, loads
 from rlprep_verl.calls.truths import expected_calls, offered_tools
@@ -61,7 +61,8 @@ class ToolCall(Kind):
             return Guess(keys, {"answer": advice}) if tools and not answer else None
         result = Guess(keys | {"answer": column})
         calls = [(row, call) for row in sample.rows for call in _calls(cell(row, column)) or ()]
-        if not (tools or mostly(calls, lambda pair: pair[1]["name"] in sample.asked(pair[0]))):
+        are_named = mostly(calls, lambda pair: pair[1]["name"] in sample.prompt_text(pair[0]))
+        if not (tools or are_named):
             result.open["question"] = (
                 "The prompt doesn't name the tools that the answers call. Name the column that "
                 "lists them in `tool_schemas`, or describe them in `system`."
@@ -93,15 +94,12 @@ class ToolCall(Kind):
         return pl.Series([self.why_unscorable(data_source, *row) for row in rows], dtype=pl.String)
 
     def why_unscorable(self, data_source: str, meta: str, reference: str) -> str | None:
-        info = {"scorer": self.name, "meta": (fields := read_meta(meta))}
-        try:
-            compute_score(data_source, "", reference, info)
-        except ScorerError as error:
-            return f"the {self.name} scorer refuses it: {error}"
+        if refusal := self.why_refused(data_source, fields := read_meta(meta), reference):
+            return refusal
         names = {call["name"] for call in expected_calls(reference)}
         if (offered := offered_tools(fields)) is not None and (unknown := names - offered):
             return f"the right call is to {min(unknown)[:100]!r}, which meta.tools doesn't offer"
-        response = self.right_answer(reference)
+        response, info = self.right_answer(reference), {"scorer": self.name, "meta": fields}
         if compute_score(data_source, response, reference, info)["score"] != 1:
             return f"the {self.name} scorer gives the right response 0: {response[:100]!r}"
         return None

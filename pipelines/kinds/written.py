@@ -41,7 +41,7 @@ def items(text: str) -> list[str] | None:
 
 
 def short_answer(text: pl.Expr, decimal: str | None = None, *, has_pairs: bool = True) -> Answer:
-    """An answer out of its list of one, and with a decimal point; or why it is in doubt.
+    """An answer out of its list of one, and with a decimal point; or why it is ambiguous.
 
     `has_pairs` says that `1,5` may be two numbers, as it may in mathematics.
     """
@@ -78,9 +78,9 @@ def _only_item(text: pl.Expr) -> Answer:
 
 
 def _with_decimal_point(text: pl.Expr, decimal: str | None, *, has_pairs: bool) -> Answer:
-    """Respell numbers as scorers read them, and fault those whose value is in doubt.
+    """Respell numbers as scorers read them, and fault those whose value is ambiguous.
 
-    Without `decimal`, `3,142` is in doubt only if the answers that are read with it show a decimal
+    Without `decimal`, `3,142` is ambiguous only if the answers that are read with it show a decimal
     comma, at least as often as a decimal point.
     """
 
@@ -108,12 +108,12 @@ def _with_decimal_point(text: pl.Expr, decimal: str | None, *, has_pairs: bool) 
         shows_comma = (shaped(_NO_PAIR) if has_pairs else has_comma) & ~comma_groups
         is_foreign = shows_comma.any() & (shows_comma.sum() >= shows_point.sum())
         is_unclear = shows_comma | (is_foreign & (has_comma | point_groups))
-    doubt = pl.when(is_negative).then(pl.lit(_WHICH_SIGN)).when(is_unclear).then(pl.lit(cause))
-    return Answer(truth.alias("ground_truth"), "the answer '" + text + "' " + doubt)
+    why = pl.when(is_negative).then(pl.lit(_WHICH_SIGN)).when(is_unclear).then(pl.lit(cause))
+    return Answer(truth.alias("ground_truth"), "the answer '" + text + "' " + why)
 
 
 def refuse_unclear(text: str, *, has_pairs: bool) -> None:
-    """Raise for one answer that is in doubt whatever the others are."""
+    """Raise for one answer that is ambiguous whatever the others are."""
     if re.search(_BRACKETED, text) or (not has_pairs and re.search(_BRACKETED_UNLESS_A_PAIR, text)):
         raise ValueError(f"the answer {text!r} {_WHICH_SIGN}")
     if re.search(_whole(_NO_PAIR), text) and not re.search(_whole(_COMMA_GROUPS), text):

@@ -1,4 +1,4 @@
-"""Testing a guess on the rows that it makes of the sample."""
+"""Checks a guess on the rows that it makes of the sample, and finds the keys to ask about."""
 
 import re
 from collections import defaultdict
@@ -16,8 +16,8 @@ from rlprep_verl import ScorerError, compute_score
 from rlprep_verl.reading.answers import TEMPLATES
 from rlprep_verl.registry import answer_format
 
-Doubt = tuple[str, str]
-"""A recipe key, and the question about it."""
+OpenKey = tuple[str, str]
+"""A recipe key that the user must fill in, and the advice on it."""
 
 _MANY = 0.2
 """A fault in a greater share of the rows comes from the guess, and not from a few dirty rows."""
@@ -64,7 +64,7 @@ class Tried:
             return False
 
 
-def doubts(guess: Guess, rows: Sequence[Tried], faults: Sequence[str]) -> Iterator[Doubt]:
+def doubts(guess: Guess, rows: Sequence[Tried], faults: Sequence[str]) -> Iterator[OpenKey]:
     """`faults` are the reasons for which the sample's other rows were rejected."""
     total = len(rows) + len(faults)
     if unclear := [fault for fault in faults if "set decimal" in fault]:
@@ -89,11 +89,11 @@ def doubts(guess: Guess, rows: Sequence[Tried], faults: Sequence[str]) -> Iterat
         yield from _conflicts(guess, rows)
     if (kind := kind_for(guess.keys["scorer"])).reads_short_answer and not kind.has_options:
         about = "scorer" if guess.is_verl else "question"
-        yield from ((about, doubt) for doubt in _unfit_questions(rows))
-        yield from (("scorer", doubt) for doubt in _unfit_answers(guess, rows))
+        yield from ((about, advice) for advice in _unfit_questions(rows))
+        yield from (("scorer", advice) for advice in _unfit_answers(guess, rows))
 
 
-def _conflicts(guess: Guess, rows: Sequence[Tried]) -> Iterator[Doubt]:
+def _conflicts(guess: Guess, rows: Sequence[Tried]) -> Iterator[OpenKey]:
     by_problem = defaultdict(list)
     for row in rows:
         by_problem[row.problem].append(row)
@@ -145,19 +145,19 @@ def _unfit_answers(guess: Guess, rows: Sequence[Tried]) -> Iterator[str]:
             "rewards only their very words. Should a model judge them? If so, choose "
             f"{choices(lambda kind: kind.calls_model)}."
         )
-    labels = {answer.casefold() for answer in answers}
-    is_label = plain(guess.keys.get("answer", "")) == "label"
-    is_closed = len(rows) >= 5 * max(len(labels), 2) and len(labels) <= 10
-    is_coded = all(re.fullmatch("[0-9]", label) for label in labels)
-    is_worded = not any(re.search("[0-9]", label) for label in labels)
-    if (
-        ((is_label and is_coded) or ((is_closed or is_label) and is_worded))
-        and not labels <= _SELF_EVIDENT
-        and not mostly(
-            rows, lambda row: is_worded and row.answer.casefold() in row.problem.casefold()
-        )
-    ):
+    if _are_unnamed_classes(guess, rows):
+        labels = sorted({answer.casefold() for answer in answers})
         yield (
-            f"The answers look like classes ({', '.join(sorted(labels)[:5])}), which the prompt "
+            f"The answers look like classes ({', '.join(labels[:5])}), which the prompt "
             "doesn't name. Name them in `question` or `options`, and then choose the scorer."
         )
+
+
+def _are_unnamed_classes(guess: Guess, rows: Sequence[Tried]) -> bool:
+    labels = {row.answer.casefold() for row in rows}
+    is_label = plain(guess.keys.get("answer", "")) == "label"
+    if any(re.search("[0-9]", label) for label in labels):
+        return is_label and all(re.fullmatch("[0-9]", label) for label in labels)
+    are_few = len(rows) >= 5 * max(len(labels), 2) and len(labels) <= 10
+    are_named = mostly(rows, lambda row: row.answer.casefold() in row.problem.casefold())
+    return (is_label or are_few) and not (are_named or labels <= _SELF_EVIDENT)

@@ -10,7 +10,8 @@ from rlprep.pipelines.dataset.define import hub_id
 from rlprep.pipelines.dataset.member import Member, open_member
 from rlprep.pipelines.dataset.verl_rows import passthrough
 from rlprep.pipelines.errors import DataError
-from rlprep.pipelines.kinds.sample import cell
+from rlprep.pipelines.kinds.sample import Sample, cell
+from rlprep.pipelines.kinds.written import LISTED, items
 from rlprep.pipelines.read.repos.files import local_path
 from rlprep.pipelines.read.repos.names import stem_of
 from rlprep.pipelines.source import Record, Source
@@ -18,7 +19,7 @@ from rlprep.schemas.dataset_spec import DatasetSpec
 from rlprep.schemas.split_names import role_of, usual_splits
 
 ROWS = 200
-# These fields mark a turn or an option.
+# An object with one of these fields is a turn, an option or an image, and not a row.
 _NO_ROW = {"role", "from", "text", "bytes"}
 
 
@@ -49,11 +50,38 @@ class Look:
         """Those whose names don't tell what they are for."""
         return [name for name in self.splits if not role_of(name)]
 
+    @property
+    def is_all_training(self) -> bool:
+        return self.splits == ("train",) and not self.lone_split
+
+    @property
+    def role_warnings(self) -> list[str]:
+        """Rows that nothing sorts into splits are called `train`, also those of a benchmark."""
+        names = (name for file in self.member.input.files for name in Path(file.path).parts[-2:])
+        if not self.is_all_training or "training" in map(role_of, names):
+            return []
+        return [
+            "All rows will be published for training, as the split 'train', though no file's name "
+            "says that they are for it. For a benchmark, give the recipe "
+            "`roles: {train: evaluation}`."
+        ]
+
     def values(self, column: str) -> list[Any]:
-        return [value for row in self.rows if not is_empty(value := cell(row, column))]
+        return [value for row in self.rows if not _is_empty(value := cell(row, column))]
+
+    def sample(self, keys: dict[str, Any]) -> Sample:
+        """The rows as a kind sees them under these recipe keys."""
+        answers = self.values(keys["answer"]) if "answer" in keys else []
+        return Sample(self.rows, keys, list(map(_parsed_if_list, answers)))
 
 
-def is_empty(value: object) -> bool:
+def _parsed_if_list(answer: object) -> object:
+    if isinstance(answer, str) and re.search(LISTED, answer.strip()):
+        return items(answer) or answer
+    return answer
+
+
+def _is_empty(value: object) -> bool:
     return not value.strip() if isinstance(value, str) else value in (None, [], {})
 
 

@@ -34,7 +34,8 @@ class Question:
     """A dialogue that one question can't hold. `parts` then has its last turn before any reply."""
     reply: str | None = None
     """The turn that follows it, which may hold the answer."""
-    doubt: str | None = None
+    advice: str | None = None
+    """What to ask the user, if the problem may need more than these parts."""
 
     @property
     def template(self) -> str:
@@ -55,7 +56,7 @@ def find_question(look: Look) -> Question:
             continue
         if any(isinstance(value, dict | list | bytes) for value in values):
             if not question.parts[-1].startswith(f"{column}."):
-                question.doubt = (
+                question.advice = (
                     f"Does the problem need {column!r}? It is no text, so name its parts in a "
                     f"template, as in {{{column}.0}}, or leave it out."
                 )
@@ -89,7 +90,7 @@ def _from_turns(look: Look) -> Question:
                 ):
                     question = _dialogue(look, turns, who, what)
                     if turns == f"{column}.0" and look.values(f"{column}.1"):
-                        question.doubt = f"Which of the dialogues in {column!r} is the problem?"
+                        question.advice = f"Which of the dialogues in {column!r} is the problem?"
                     return question
     return Question()
 

@@ -47,11 +47,8 @@ def recipe_text(look: Look, guess: Guess, folder: Path, *, makes_rows: bool = Fa
         lines.append(f"{key}: {_quoted(getattr(look.data, key))}")
     if unclear := look.unclear_splits:
         roles = ", ".join(f"{_quoted(split)}: evaluation" for split in unclear)
-        lines += [
-            "",
-            "# These names don't tell what a split is for. To train on one, say training.",
-        ]
-        lines.append(f"roles: {{{roles}}}")
+        advice = "# These names don't tell what a split is for. To train on one, say training."
+        lines += ["", advice, f"roles: {{{roles}}}"]
     if guess.is_verl:
         lines += ["", "# The rows are in verl's format, so no column needs naming."]
     for key, about in _ABOUT.items():
@@ -60,7 +57,9 @@ def recipe_text(look: Look, guess: Guess, folder: Path, *, makes_rows: bool = Fa
             lines += _unanswered(key, guess, makes_rows=makes_rows)
         elif key in guess.keys:
             lines += ["", f"# {about}", f"{key}: {_quoted(guess.keys[key])}"]
-    if look.splits == ("train",) and not look.lone_split:
+    if look.is_all_training:
+        lines += ["", "# All rows are for training. For a benchmark, say instead:"]
+        lines += ["# roles: {train: evaluation}"]
         lines += ["", "# To hold out a test split:", "# test_share: 0.1"]
     return "\n".join(lines) + "\n"
 

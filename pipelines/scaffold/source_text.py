@@ -2,13 +2,13 @@
 
 from string import Formatter
 
-from rlprep.pipelines.kinds import kind_for
+from rlprep.pipelines.kinds import has_short_answers, kind_for
 from rlprep.pipelines.kinds.sample import Guess
 from rlprep.pipelines.prompts import CHOOSE, INSTRUCTIONS
 from rlprep.pipelines.scaffold.look import Look
 from rlprep.pipelines.scaffold.recipe_text import column_comments, one_line
 
-_OPEN = "FILL_IN"
+_FILL_IN = "FILL_IN"
 _TEXTS = "pl.List(pl.String)"
 _CONSTANTS = {CHOOSE: "CHOOSE"} | {text: f'INSTRUCTIONS["{n}"]' for n, text in INSTRUCTIONS.items()}
 _ROW_FUNCTION = '''
@@ -28,7 +28,7 @@ class _Code:
         self.answer = ""
         """An expression that gives both the ground truth and a fault."""
 
-    def name(self, module: str, name: str) -> str:
+    def imported(self, module: str, name: str) -> str:
         self.imports.setdefault(module, set()).add(name)
         return name
 
@@ -46,8 +46,7 @@ def left_to_recipes(guess: Guess) -> dict[str, str]:
     left = {}
     if named := sorted(keys.keys() & {"messages", "tool_schemas", "shuffle_options"}):
         left["question"] = advice.format(f"them with `{named[0]}`")
-    is_structured = "scorer" in keys and not kind_for(keys["scorer"]).reads_short_answer
-    if is_structured or "several_right" in keys:
+    if not has_short_answers(guess) or "several_right" in keys:
         left["answer"] = advice.format("these ground truths")
     return {} if guess.is_verl else left
 
@@ -61,7 +60,7 @@ def source_text(look: Look, guess: Guess) -> str:
 
 def _row_function(look: Look, guess: Guess) -> str:
     body = "    # Change the row here."
-    scorer = _OPEN if guess.open else guess.keys.get("scorer") and repr(guess.keys["scorer"])
+    scorer = _FILL_IN if guess.open else guess.keys.get("scorer") and repr(guess.keys["scorer"])
     if scorer:
         body = '    example["extra_info"] = dict(example.get("extra_info") or {}, scorer=SCORER)'
     names = [f"DATA_SOURCE = {look.name!r}"] * look.is_on_hub
@@ -76,7 +75,7 @@ def _declaration(look: Look, guess: Guess) -> str:
     text = kind_for(scorer).instruction if scorer else INSTRUCTIONS["boxed"]
     text = INSTRUCTIONS.get(keys.get("answer_format", ""), text)
     if instruction := _CONSTANTS.get(text or ""):
-        code.name("prompts", instruction.partition("[")[0])
+        code.imported("prompts", instruction.partition("[")[0])
     source = {
         "name": repr(look.name),
         **({"config": repr(look.data.config)} if look.data.config else {}),
@@ -84,7 +83,7 @@ def _declaration(look: Look, guess: Guess) -> str:
         "transform": "TRANSFORM",
         **({"system": repr(keys["system"])} if "system" in keys else {}),
         "instruction": instruction or repr(text),
-        "scorer": repr(scorer) if scorer else _OPEN,
+        "scorer": repr(scorer) if scorer else _FILL_IN,
     }
     imports = (
         f"from rlprep.pipelines.{module} import {', '.join(sorted(names))}"
@@ -97,22 +96,22 @@ def _declaration(look: Look, guess: Guess) -> str:
 
 def _transform(code: _Code, guess: Guess) -> dict[str, str]:
     keys = guess.keys
-    fields = {"question": _OPEN if "question" in guess.open else _question(code, keys["question"])}
+    fields = {
+        "question": _FILL_IN if "question" in guess.open else _question(code, keys["question"])
+    }
     if keys.get("options_in_question"):
-        ending, whole = (
-            f"{code.name('kinds.option_cells', 'options_ending')}(cell)",
-            fields["question"],
-        )
+        ending = f"{code.imported('kinds.option_cells', 'options_ending')}(cell)"
+        whole = fields["question"]
         fields["question"] = code.each(whole, f"{ending}.question", "pl.String")
         fields["options"] = code.each(whole, f"{ending}.texts", _TEXTS)
     if options := keys.get("options"):
         fields["options"] = _options(code, options)
     is_open = guess.open.keys() & {"answer", "answer_is", "several_answers", "decimal"}
-    fields["ground_truth"] = _OPEN if is_open else _answer(code, guess, fields.get("options"))
+    fields["ground_truth"] = _FILL_IN if is_open else _answer(code, guess, fields.get("options"))
     if code.answer:
         fields["fault"] = "ANSWER.fault"
     if "images" in keys:
-        fields["images"] = images = code.column(keys["images"], code.name("source", "IMAGES"))
+        fields["images"] = images = code.column(keys["images"], code.imported("source", "IMAGES"))
         # verl wants one tag for each image.
         question = f"({fields['question']}).str.replace_all('<image>', '')"
         fields["question"] = (
@@ -121,18 +120,18 @@ def _transform(code: _Code, guess: Guess) -> dict[str, str]:
     if "solution" in keys:
         fields["solution"] = code.column(keys["solution"])
     if "meta" in keys:
-        any_type = code.name("source", "ANY")
+        any_type = code.imported("source", "ANY")
         fields["meta"] = _mapping({name: code.column(name, any_type) for name in keys["meta"]})
     return fields
 
 
 def _options(code: _Code, columns: list[str]) -> str:
-    reader = code.name("kinds.option_cells", "options_in")
+    reader = code.imported("kinds.option_cells", "options_in")
     if len(columns) > 1:
         cells, cell = f"pl.concat_list({', '.join(map(code.column, columns))})", "list(cell)"
     else:
-        cells = code.column(columns[0], code.name("source", "ANY"))
-        cell = f"{code.name('read.formats.values', 'spelled')}.decode(cell)"
+        cells = code.column(columns[0], code.imported("source", "ANY"))
+        cell = f"{code.imported('read.formats.values', 'spelled')}.decode(cell)"
     return code.each(cells, f"{reader}({cell}, 'options').texts", _TEXTS)
 
 
@@ -145,7 +144,7 @@ def _question(code: _Code, template: str) -> str:
         if not column:
             pieces.append(repr(literal))
         elif column.endswith("?"):
-            cell = code.column(column[:-1], f"{code.name('source', 'IfPresent')}(pl.String)")
+            cell = code.column(column[:-1], f"{code.imported('source', 'IfPresent')}(pl.String)")
             pieces.append(f"({before}{cell}.str.strip_chars().replace('', None)).fill_null('')")
         else:
             pieces.append(f"{before}{code.column(column)}.str.strip_chars().replace('', None)")
@@ -157,25 +156,25 @@ def _answer(code: _Code, guess: Guess, options: str | None) -> str:
     if guess.has_several_answers:
         listed = code.column(keys["answer"], _TEXTS)
         return f"pl.struct(target={listed}).struct.json_encode()"
-    dtype = "pl.String" if options else code.name("read.formats.labels", "LABEL")
+    dtype = "pl.String" if options else code.imported("read.formats.labels", "LABEL")
     answer = code.column(keys["answer"], dtype)
     if keys.get("answer_in_box"):
-        answer = f"{code.name('extract', 'last_box')}({answer})"
+        answer = f"{code.imported('extract', 'last_box')}({answer})"
     if marker := keys.get("answer_after"):
         answer += f".str.split({marker!r}).list.slice(1).list.last()"
         answer += r".str.extract(r'^\s*(.*)')"
     answer += ".str.strip_chars()"
     match keys.get("answer_is"):
         case None:
-            code.answer = f"{code.name('kinds.written', 'short_answer')}({answer})"
+            code.answer = f"{code.imported('kinds.written', 'short_answer')}({answer})"
             return "ANSWER.ground_truth"
         case "letter":
             return f"{answer}.str.strip_chars('().').str.to_uppercase()"
         case "text":
-            place = f"{code.name('extract', 'place_of')}({answer}, {options})"
+            place = f"{code.imported('extract', 'place_of')}({answer}, {options})"
         case kind:
             place = f"{answer}.cast(pl.Int64, strict=False)" + " - 1" * (kind == "position")
-    return f"{code.name('extract', 'letter_at')}({place})"
+    return f"{code.imported('extract', 'letter_at')}({place})"
 
 
 def _mapping(items: dict[str, str]) -> str:

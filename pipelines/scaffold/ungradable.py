@@ -2,6 +2,7 @@
 
 import re
 
+from rlprep.pipelines.kinds.sample import Sample
 from rlprep.pipelines.scaffold.columns import fields, plain
 from rlprep.pipelines.scaffold.look import Look
 
@@ -20,13 +21,14 @@ _ANSWERS = {
 }
 
 
-def ungradable(look: Look, answers: list[str]) -> str | None:
+def ungradable(look: Look, sample: Sample) -> str | None:
     """What to ask about the scorer, if the columns or the answers show such a task."""
     names = [name for column in look.columns for name in (column, *fields(look, column))]
     for task, pattern in _COLUMNS.items():
         for name in names:
             if re.fullmatch(pattern, plain(name)) and _has_content(look, name):
                 return _advice(f"The column {name!r} suggests", task)
+    answers = sample.texts or list(map(str, sample.answers))
     for task, pattern in _ANSWERS.items():
         if 4 * sum(bool(re.search(pattern, answer)) for answer in answers) > len(answers):
             return _advice("The answers suggest", task)

@@ -54,6 +54,12 @@ def unfit_kinds(rows: pl.DataFrame, kinds: Collection[UnfitKind] = UNFIT_KINDS) 
     return pl.DataFrame([_applied(kind, prepared) for kind in kinds])
 
 
+def first_unfit_kind(rows: pl.DataFrame, kinds: Collection[UnfitKind] = UNFIT_KINDS) -> pl.Series:
+    """For each row, the kind under which `drop` would count it, or null."""
+    names = (pl.when(pl.col(kind).is_not_null()).then(pl.lit(kind)) for kind in kinds)
+    return unfit_kinds(rows, kinds).select(pl.coalesce(names)).to_series()
+
+
 def _applied(kind: UnfitKind, rows: pl.DataFrame) -> pl.Series:
     rule, quotes = _RULES[kind], pl.Series(kind, dtype=pl.String).clear(rows.height)
     suits = QUESTION.is_not_null() if kind in _WITH_OPTIONS else IS_WRITTEN

@@ -4,19 +4,11 @@
 
 import polars as pl
 
-from rlprep.pipelines.unfit.signs import (
-    ANSWER,
-    PROSE,
-    Rule,
-    answer_if,
-    has,
-    onward,
-    words,
-)
+from rlprep.pipelines.unfit.signs import ANSWER, PROSE, Rule, answer_if, has, onward, words
 
 _OPENING = r"(?:^|[.:;!?)\]$。：；，）\n])[ *]*"
-"""What stands before an order, as opposed to "one can show that"."""
-_ORDER = (
+"""What stands before a command, as opposed to "one can show that"."""
+_COMMAND = (
     r"find|determine|compute|calculate|evaluate|solve|simplify|express|estimate|factor|"
     r"write|give|list|describe|construct|derive|obtain|enter|state|discuss"
 )
@@ -60,18 +52,18 @@ def _embedded_choice() -> pl.Expr:
 
 def _proof() -> pl.Expr:
     """A problem that also asks for a value, and has one as its answer, can be checked."""
-    order = onward(rf"{_OPENING}(?:{_PROVE}|求证|[试请]?证明)")
-    asks_for_value = has(rf"\b(?:{_ORDER})\b|{_QUERY}")
+    command = onward(rf"{_OPENING}(?:{_PROVE}|求证|[试请]?证明)")
+    asks_for_value = has(rf"\b(?:{_COMMAND})\b|{_QUERY}")
     return pl.coalesce(
         answer_if(has(r"^(?:proof|prove[dn]?|q\.?e\.?d|证明略?|见解析|略)$", ANSWER)),
         pl.when(ANSWER == "").then(onward(rf"\b{_PROVE}|求证|证明")),
-        pl.when(~asks_for_value).then(order),
+        pl.when(~asks_for_value).then(command),
     )
 
 
 def _multi_part() -> pl.Expr:
     """Labelled parts that each ask for something. A list of conditions asks for nothing."""
-    asks = rf"(?:\b(?:{_ORDER}|prove|show)\b|{_QUERY}|求证|证明|___)"
+    asks = rf"(?:\b(?:{_COMMAND}|prove|show)\b|{_QUERY}|求证|证明|___)"
     first, second = "(?-i:1|a|i|I|Ⅰ|ⅰ)", "(?-i:2|b|ii|II|Ⅱ|ⅱ)"
     # Some sets join the parts into one answer, which then checks them all.
     is_joined = has(
@@ -79,7 +71,7 @@ def _multi_part() -> pl.Expr:
     )
     parts = pl.coalesce(
         words(rf"{_label(first)}.*?{asks}.*?{_label(second)}.*?{asks}"),
-        # One order may stand for all the parts, as in "Calculate: (1) ... (2) ...".
+        # One command may stand for all the parts, as in "Calculate: (1) ... (2) ...".
         words(
             r"(?:\b(?:calculate|compute|evaluate|simplify|factor)(?: the following[a-z ]*)?|"
             rf"计算|化简){_label(first)}.*?{_label(second)}"

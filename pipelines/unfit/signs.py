@@ -1,4 +1,4 @@
-"""What the rules are written with."""
+"""The columns and the pattern helpers that the rules for unfit problems share."""
 
 import re
 from collections.abc import Callable

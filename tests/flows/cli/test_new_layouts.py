@@ -187,6 +187,12 @@ def test_a_lone_file_is_the_split_that_its_name_says(cli, tmp_path, file, split)
     assert [sample.split for sample in preview(recipe_for(recipe, {}), 1).samples] == [split]
 
 
+@pytest.mark.parametrize(("file", "warns"), [("ifeval", True), ("train", False), ("test", False)])
+def test_training_on_a_file_whose_name_does_not_say_so_is_told(cli, tmp_path, file, warns):
+    result = cli("new", "dataset", write_jsonl(tmp_path / f"{file}.jsonl", RIGHT["svamp"][0]))
+    assert ("roles: {train: evaluation}" in " ".join(result.stderr.split())) == warns
+
+
 def test_a_split_whose_name_does_not_tell_gets_a_role(cli, tmp_path):
     for split in ("train", "hard"):
         write_jsonl(tmp_path / f"own/data/{split}-00000-of-00001.jsonl", RIGHT["svamp"][0])
