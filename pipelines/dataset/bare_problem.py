@@ -1,6 +1,6 @@
 """Extracts the problem from a finished prompt, so that duplicates and leaks can be found.
 
-Doubtful text is kept, because dropping a passage could make two different problems look equal.
+Text that may belong to it is kept, because without a passage two problems could look equal.
 """
 
 import re

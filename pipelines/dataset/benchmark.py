@@ -1,17 +1,18 @@
 """Opens a benchmark. It needs only questions, and so no answer, no scorer and no recipe."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from rlprep.pipelines.dataset.member import Member, open_member
 from rlprep.pipelines.dataset.open import open_dataset
-from rlprep.pipelines.dataset.recipe_file import load_recipe
+from rlprep.pipelines.dataset.recipe_file import dataset_of, load_recipe
 from rlprep.pipelines.dataset.suites import suites
 from rlprep.pipelines.dataset.verl_rows import passthrough
 from rlprep.pipelines.errors import DataError, RlprepError, UsageError, suggestion
-from rlprep.pipelines.kinds import scorer_names
+from rlprep.pipelines.kinds import kind_with
 from rlprep.pipelines.source import Record, Source
+from rlprep.pipelines.sources import all_sources
 from rlprep.pipelines.store.release import open_release
 from rlprep.schemas.curation import Curation
 from rlprep.schemas.dataset_ref import RecipeFile, SourceFile, parse_dataset
@@ -55,12 +56,19 @@ def _suite(name: str, store: str | None) -> list[str] | None:
                 f"{name!r} is both a suite and a release in the store. "
                 f"Write {_SUITE}{name} or {name}@latest."
             )
-    elif members is None and (bare != name or suggestion(bare, known, likeness=0.8)):
+    elif members is None and (bare != name or _is_nearest_to_a_suite(bare, known)):
         raise UsageError(
             f"No suite is called {bare!r}.{suggestion(bare, known)} "
             f"The suites are: {', '.join(known)}."
         )
     return members
+
+
+def _is_nearest_to_a_suite(name: str, known: Collection[str]) -> bool:
+    """A name that is more like a source's gets that source as its suggestion."""
+    sources = [source.name for source in all_sources()]
+    hint = suggestion(name, known)
+    return bool(hint) and hint == suggestion(name, [*sources, *known])
 
 
 def _is_stored(name: str, store: str | None) -> bool:
@@ -79,26 +87,26 @@ def open_benchmark(name: str, store: str | None, scratch: Path) -> Member:
     elif isinstance(ref, RecipeFile) and not (recipe := load_recipe(ref.path)).given(
         "dataset", "mix", *Curation.model_fields
     ):
-        keys = recipe.model_dump(include=set(DatasetSpec.model_fields), exclude_unset=True)
-        data, label = DatasetSpec.model_validate(keys), recipe.name
+        data, label = dataset_of(recipe), recipe.name
     else:
         return open_dataset(DatasetSpec(dataset=name), None, store, scratch)
     named = Path(data.from_) if isinstance(data.from_, str) else path
     label = label or re.sub(r"[^\w-]+", "-", named.name.partition(".")[0], flags=re.ASCII) or "data"
-    # The kind that a reward model scores takes any answer, or none.
-    unscored = {"scorer": scorer_names(lambda kind: kind.needs_reward_model)[0]}
     if not data.maps_columns:
         if not data.scorer:
-            data = data.model_copy(update=_read_off(name, data, label, unscored, scratch))
+            data = data.model_copy(update=_evident_keys(name, data, label, scratch))
     elif not (data.answer and (data.scorer or data.has_options)):
-        data = data.model_copy(update=unscored)
+        data = data.model_copy(update=_unscored())
     return open_dataset(data, label, store, scratch)
 
 
-def _read_off(
-    name: str, data: DatasetSpec, label: str, unscored: dict[str, str], scratch: Path
-) -> dict[str, str]:
-    """The keys that the first rows leave in no doubt."""
+def _unscored() -> dict[str, str]:
+    """The kind that a reward model scores takes any answer, or none."""
+    return {"scorer": kind_with(lambda kind: kind.needs_reward_model).name}
+
+
+def _evident_keys(name: str, data: DatasetSpec, label: str, scratch: Path) -> dict[str, str]:
+    """The recipe keys that the first rows show. If the question is unclear, it is refused."""
     member = open_member(Source(name=label, transform=passthrough), data, scratch)
     batches = (b for chunk in member.chunks(scratch, member.splits) for b in chunk.records())
     rows: list[Record] = [row for row in next(batches, ()) if isinstance(row, dict)]
@@ -106,7 +114,7 @@ def _read_off(
     if not first or ("prompt" in first and ("reward_model" in first or _is_chat(first["prompt"]))):
         reward = first.get("reward_model")
         truth = reward.get("ground_truth") if isinstance(reward, dict) else None
-        return unscored if isinstance(truth, dict | list) else {}
+        return _unscored() if isinstance(truth, dict | list) else {}
     questions, answers, parts = (
         [key for key in first if key.lower() in names] for names in (_QUESTIONS, _ANSWERS, _PARTS)
     )
@@ -117,7 +125,7 @@ def _read_off(
             "and 'options' or 'images' if it has those, and decontaminate against the recipe."
         )
     answer = {"answer": answers[0]} if len(answers) == 1 else {}
-    return {"question": questions[0], **answer, **unscored}
+    return {"question": questions[0], **answer, **_unscored()}
 
 
 def _is_chat(prompt: object) -> bool:

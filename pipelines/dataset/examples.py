@@ -16,6 +16,7 @@ from rlprep.pipelines.read.repos.files import Files, local_path
 from rlprep.pipelines.rows.examples import TURN, with_questions, without_examples
 from rlprep.pipelines.rows.wording import facts
 from rlprep.pipelines.source import Transform
+from rlprep.pipelines.unfit.detect import has_images
 from rlprep.schemas.manifest import InputFile
 from rlprep.schemas.shaping import Example
 
@@ -41,15 +42,13 @@ class Examples(RowFilter):
         own = without_examples(batch.drafts["prompt"], batch.drafts["meta"])
         asked = own.list.filter(_ROLE == "user").list.last().struct["content"]
         before, after = map(pl.lit, self._wording(batch, asked))
-        has_images = pl.lit(False)
-        if "images" in batch.drafts.columns:
-            has_images = pl.col("images").list.len() > 0
+        with_images = has_images(batch.drafts)
 
         def turn(role: str, text: pl.Expr) -> pl.Expr:
             # Beside images verl takes each tag for a placeholder, and an example brings no image.
             untagged = text.str.replace_all(_MEDIA_TAG, "[${1}]")
             return pl.struct(
-                role=pl.lit(role), content=pl.when(has_images).then(untagged).otherwise(text)
+                role=pl.lit(role), content=pl.when(with_images).then(untagged).otherwise(text)
             )
 
         turns = []

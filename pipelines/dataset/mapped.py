@@ -7,8 +7,8 @@ from rlprep.pipelines.dataset.mapped_dialogue import mapped_dialogue
 from rlprep.pipelines.dataset.mapped_options import MappedOptions, mapped_options
 from rlprep.pipelines.dataset.worked_answers import found_in
 from rlprep.pipelines.errors import UsageError
-from rlprep.pipelines.kinds import all_kinds, choices, kind_for
-from rlprep.pipelines.kinds.base import Answer, AnswerColumn, Kind
+from rlprep.pipelines.kinds import choices, kind_for, kind_with
+from rlprep.pipelines.kinds.base import SCORER_META_KEYS, Answer, AnswerColumn, Kind
 from rlprep.pipelines.kinds.choice import for_several
 from rlprep.pipelines.prompts import CHOOSE, INSTRUCTIONS
 from rlprep.pipelines.read.formats.labels import INDEX
@@ -17,23 +17,22 @@ from rlprep.pipelines.source import ANY, IMAGES, ColumnType, Source
 from rlprep.schemas.dataset_spec import DatasetSpec
 
 _IMAGE_TAG = "<image>"
-_RESERVED = ("options", "answer_format")
 
 
 def mapped_source(data: DatasetSpec, name: str) -> Source:
     kind = _kind(data)
-    if taken := sorted(set(data.meta) & set(_RESERVED)):
+    if taken := sorted(set(data.meta) & set(SCORER_META_KEYS)):
         raise UsageError(f"meta: {taken[0]!r} is a key that scorers read, so no column may set it.")
     if data.tool_schemas and "tools" in data.meta:
         raise UsageError("meta: 'tools' is set by 'tool_schemas'. Leave it out of 'meta'.")
 
     columns = MappedColumns()
     faults: list[pl.Expr] = []
-    dialogue = images = said = None
+    dialogue = images = dialogue_text = None
     if data.messages:
         read = mapped_dialogue(data, columns).struct
         question, dialogue, images = read["question"], read["messages"], read["images"]
-        said = dialogue.list.eval(pl.element().struct["content"]).list.join("")
+        dialogue_text = dialogue.list.eval(pl.element().struct["content"]).list.join("")
         faults.append(read["fault"])
     else:
         question = columns.filled("question", str(data.question))
@@ -46,7 +45,7 @@ def mapped_source(data: DatasetSpec, name: str) -> Source:
     faults += [] if answer.fault is None else [answer.fault]
     if data.images:
         images = columns.use("images", data.images, IMAGES)
-        question, fault = _with_image_tags(question, images, said)
+        question, fault = _with_image_tags(question, images, dialogue_text)
         faults.append(fault)
     transform = PreparedTransform(
         prepared=columns.prepared,
@@ -97,15 +96,16 @@ def _kind(data: DatasetSpec) -> Kind:
 
 
 def _kind_with_options() -> Kind:
-    return next(kind for kind in all_kinds() if kind.has_options)
+    return kind_with(lambda kind: kind.has_options)
 
 
 def _with_image_tags(
-    question: pl.Expr, images: pl.Expr, said: pl.Expr | None
+    question: pl.Expr, images: pl.Expr, dialogue_text: pl.Expr | None
 ) -> tuple[pl.Expr, pl.Expr]:
-    """Return the question, with image tags in front unless it or `said` has some, and any fault."""
+    """Return the question, with image tags in front unless the prompt has some, and any fault."""
     count = images.list.len().fill_null(0)
-    has_tags = (question if said is None else said).str.contains(_IMAGE_TAG, literal=True)
+    prompt = question if dialogue_text is None else dialogue_text
+    has_tags = prompt.str.contains(_IMAGE_TAG, literal=True)
     tags = pl.lit(_IMAGE_TAG).repeat_by(count).list.join("")
     fault = pl.lit(f"images: none, but the question has an {_IMAGE_TAG} tag")
     return (
@@ -131,7 +131,7 @@ def _answer(
     columns: MappedColumns,
     faults: list[pl.Expr],
 ) -> Answer:
-    """What the kind makes of the answer's text. A doubt in finding that text joins `faults`."""
+    """What the kind makes of the answer's text. A fault in finding that text joins `faults`."""
     if not (name := data.answer):
         if not (fields := data.answer_fields or {field: field for field in kind.answer_fields}):
             return Answer(pl.lit(""))
@@ -143,8 +143,8 @@ def _answer(
         # A class label is an index already, whatever its name.
         cell = columns.filled("answer", name, INDEX if data.answer_is == "index" else dtype)
         if _is_worked(data):
-            cell, doubt = found_in(cell, data, kind)
-            faults.extend([] if doubt is None else [doubt])
+            cell, fault = found_in(cell, data, kind)
+            faults.extend([] if fault is None else [fault])
         if options and data.answer_is in (None, "letter"):
             cell = options.lettered(columns.once("found", cell), may_be_text=not data.answer_is)
         return columns.once("answer", cell)

@@ -15,6 +15,8 @@ _READ = pl.Struct(
     {"messages": MESSAGES, "images": IMAGES, "question": pl.String, "fault": pl.String}
 )
 _ARROW = pl.Series(dtype=_READ).to_arrow().type
+_PLAIN_TEXT = re.compile(r'"\s*[^\s\[{"\\]')
+"""A JSON string that spells no JSON itself. The Responses API takes one for a user's turn."""
 
 
 def mapped_dialogue(data: DatasetSpec, columns: MappedColumns) -> pl.Expr:
@@ -23,23 +25,23 @@ def mapped_dialogue(data: DatasetSpec, columns: MappedColumns) -> pl.Expr:
     answers = " ".join([data.answer or "", data.solution or "", *data.answer_fields.values()])
     places = re.findall(rf"(?i)(?<![\w.]){re.escape(name)}\.(-?[0-9]{{1,9}})\b", answers)
     read = partial(_read, name=name, taken=list(map(int, places)), has_images=bool(data.images))
-    told = pl.lit(None, pl.String)
-    if _is_request(name):  # The Responses API keeps the system message beside it.
-        told = columns.text(
+    system_text = pl.lit(None, pl.String)
+    if _is_responses_input(name):  # The Responses API keeps the system message beside it.
+        system_text = columns.text(
             "messages", name.removesuffix("input") + "instructions", is_optional=True
         )
-    cells = pl.struct(turns=columns.use("messages", name, ANY), told=told)
-    return columns.once("dialogue", cells.map_batches(partial(_each, read=read), _READ))
+    cells = pl.struct(turns=columns.use("messages", name, ANY), system_text=system_text)
+    return columns.once("dialogue", cells.map_batches(partial(_read_batch, read=read), _READ))
 
 
-def _is_request(name: str) -> bool:
+def _is_responses_input(name: str) -> bool:
     return name.rpartition(".")[2] == "input"
 
 
-def _each(cells: pl.Series, *, read: partial[Record]) -> pl.Series:
-    def attempt(cell: str | None, told: str | None) -> Record:
+def _read_batch(cells: pl.Series, *, read: partial[Record]) -> pl.Series:
+    def attempt(cell: str | None, system_text: str | None) -> Record:
         try:
-            return read(cell, told)
+            return read(cell, system_text)
         except (ValueError, RecursionError) as error:
             return {"fault": str(error).encode(errors="replace").decode()}
 
@@ -47,10 +49,10 @@ def _each(cells: pl.Series, *, read: partial[Record]) -> pl.Series:
 
 
 def _read(
-    cell: str | None, told: str | None, *, name: str, taken: list[int], has_images: bool
+    cell: str | None, system_text: str | None, *, name: str, taken: list[int], has_images: bool
 ) -> Record:
     """`taken` has the places of the items from which the recipe takes its answer or solution."""
-    if _is_request(name) and re.match(r'"\s*[^\s\[{"\\]', cell or ""):  # It may be one plain text.
+    if _is_responses_input(name) and _PLAIN_TEXT.match(cell or ""):
         cell = f'[{{"role": "user", "content": {cell}}}]'
     messages, images, places = read_dialogue(cell, name, has_images=has_images)
     if (asked := last_user(messages)) is None:
@@ -67,6 +69,6 @@ def _read(
             f"that turn as `answer` or `solution`, as in {name}.-1.content, and it is left out"
         )
     question = messages[asked]["content"].replace("\r\n", "\n").strip()
-    system = {"role": "system", "content": told}
-    prompt = [system] * (bool(told) and system not in messages) + messages[:reply]
+    system = {"role": "system", "content": system_text}
+    prompt = [system] * (bool(system_text) and system not in messages) + messages[:reply]
     return {"messages": prompt, "images": images, "question": question, "fault": fault}

@@ -7,7 +7,7 @@ from rlprep.pipelines.dataset.define import define
 from rlprep.pipelines.dataset.filters import filters_for
 from rlprep.pipelines.dataset.member import Member, check_splits, member_of, open_member
 from rlprep.pipelines.dataset.pin import InputListing
-from rlprep.pipelines.dataset.recipe_file import load_recipe
+from rlprep.pipelines.dataset.recipe_file import dataset_of, load_recipe
 from rlprep.pipelines.dataset.verl_rows import passthrough
 from rlprep.pipelines.errors import DataError, UsageError
 from rlprep.pipelines.kinds import kind_for
@@ -68,8 +68,7 @@ def _from_recipe(path: Path, data: DatasetSpec) -> tuple[DatasetSpec, str | None
         )
     if isinstance(recipe.ref, RecipeFile):
         raise UsageError(f"{path} only names another recipe. Name that one here.")
-    own = recipe.model_dump(include=set(DatasetSpec.model_fields), exclude_unset=True)
-    return DatasetSpec.model_validate(own), recipe.name
+    return dataset_of(recipe), recipe.name
 
 
 def _release_member(release: Release, data: DatasetSpec, scratch: Path) -> Member:

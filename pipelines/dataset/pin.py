@@ -55,8 +55,14 @@ def find_files(source: Source, data: DatasetSpec, scratch: Path) -> InputListing
         )
         is_unsorted = not isinstance(data.from_, dict)
         return InputListing(files, pinned, files.by_split, is_unsorted=is_unsorted)
+    return _in_repository(source, data, repo_id or source.repo, folder)
 
-    name, ours = repo_id or source.repo, _our_names(source)
+
+def _in_repository(
+    source: Source, data: DatasetSpec, name: str, folder: Path | None
+) -> InputListing:
+    """The files of the Hub repository `name`, or of its copy in `folder`."""
+    ours = _our_names(source)
     is_named = data.config not in (None, source.config)
     wanted = Wanted(
         data.config or source.config, is_named, () if is_named else source.joins, (*ours,)

@@ -16,6 +16,8 @@ from rlprep.pipelines.source import Transform
 
 @dataclass(frozen=True)
 class OneRight(RowFilter):
+    treats_repeats_alike = True
+
     remedy: str
 
     def apply(self, batch: Drafted) -> Drafted:

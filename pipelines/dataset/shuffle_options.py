@@ -26,6 +26,7 @@ _STUCK = "shuffle_options.stuck"
 class ShuffleOptions(RowFilter):
     seed: int
     has_order: bool
+    """False if upstream keeps the right option apart, so that no text can cite a letter."""
 
     def apply(self, batch: Drafted) -> Drafted:
         if "options" not in batch.drafts.columns:

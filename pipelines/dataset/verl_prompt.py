@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from rlprep.pipelines.errors import first_line
@@ -69,7 +69,9 @@ def _image(image: Any) -> object:
         return {"path" if isinstance(image, str) else "bytes": image}
     if isinstance(image, Mapping) and image.get("bytes") is not None:
         # verl hands fields such as `max_pixels` to the image processor.
-        _check_fields(image, ("bytes", "path"), "images has an image")
+        for key, value in image.items():
+            if key not in ("bytes", "path") and listed(value):
+                raise ValueError(f"images has an image with the field {key!r}, which would be lost")
     if not hasattr(image, "getbands"):
         return image
     encoded = io.BytesIO()
@@ -78,8 +80,3 @@ def _image(image: Any) -> object:
     except (OSError, SyntaxError, SystemError) as error:
         raise ValueError(f"images has an image that can't be read: {first_line(error)}") from None
     return {"bytes": encoded.getvalue()}
-
-
-def _check_fields(fields: Mapping[str, Any], known: Sequence[str], holder: str) -> None:
-    if lost := [key for key, value in fields.items() if key not in known and listed(value)]:
-        raise ValueError(f"{holder} with the field {lost[0]!r}, which would be lost")

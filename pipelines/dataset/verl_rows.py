@@ -18,8 +18,8 @@ from rlprep.pipelines.dataset.verl_prompt import (
     with_system,
 )
 from rlprep.pipelines.errors import DataError, UsageError, first_line
-from rlprep.pipelines.kinds import kind_for, scorer_names
-from rlprep.pipelines.kinds.base import Kind, listed
+from rlprep.pipelines.kinds import kind_for, kind_with
+from rlprep.pipelines.kinds.base import SCORER_META_KEYS, Kind, listed
 from rlprep.pipelines.prompts import asked_format
 from rlprep.pipelines.read.formats.values import as_json, as_text, conformed, spelled
 from rlprep.pipelines.rows.context import setting_of
@@ -34,7 +34,6 @@ from rlprep_verl.registry import answer_format, is_path, path_in_row, scorer_for
 
 # These fields describe the file that a row came from, or are worked out again.
 _OUTDATED = ("split", "dataset_version", "need_tools_kwargs")
-_READ_BY_SCORERS = ("options", "answer_format")
 _QUESTION_COLUMNS = ("question", "problem", "prompt", "query")
 
 
@@ -129,8 +128,8 @@ def _draft(source: Source, given: object) -> Record:
         if is_dialogue and (setting := setting_of(prompt, ())):
             meta[SETTING_KEY] = setting
         # An instruction that we don't know is still part of the question.
-        said = text_of(prompt)
-        asked = asked_format(said.replace(draft["question"], "")) or asked_format(said)
+        text = text_of(prompt)
+        asked = asked_format(text.replace(draft["question"], "")) or asked_format(text)
     if source.answer_format:
         meta.pop("answer_format", None)
     if unusual := unusual_format(source.answer_format or asked, data_source, scorer):
@@ -139,7 +138,7 @@ def _draft(source: Source, given: object) -> Record:
         draft["options"] = conformed(meta.get("options"), "options", pl.List(pl.String))
 
     info = {key: value for key, value in info.items() if key not in _OUTDATED}
-    _keep(meta, extra_info=info, row=row, reward_model=reward)
+    _add_to_meta(meta, extra_info=info, row=row, reward_model=reward)
     return draft | {"meta": as_json(meta, "extra_info")}
 
 
@@ -160,7 +159,7 @@ def _decoded(text: str, name: str) -> object:
 
 def _implied_scorer(style: str, own_source: str, data_source: str) -> str:
     if style == "model":
-        return scorer_names(lambda kind: kind.needs_reward_model)[0]
+        return kind_with(lambda kind: kind.needs_reward_model).name
     # A new `data_source` only regroups the metrics, unless the old one meant nothing to us.
     usual = scorer_for(own_source)
     return scorer_for(data_source) if kind_for(usual).is_stock else usual
@@ -232,9 +231,9 @@ def _without_none(fields: Mapping[str, Any]) -> Record:
     }
 
 
-def _keep(meta: Record, **left: Record) -> None:
+def _add_to_meta(meta: Record, **left: Record) -> None:
     """Add the leftover fields to `meta`. A name that is taken gets its parent's as a prefix."""
     for place, fields in left.items():
         for key, value in fields.items():
             if value is not None:
-                meta[f"{place}.{key}" if key in meta or key in _READ_BY_SCORERS else key] = value
+                meta[f"{place}.{key}" if key in meta or key in SCORER_META_KEYS else key] = value

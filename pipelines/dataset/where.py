@@ -122,7 +122,7 @@ class Where(RowFilter):
         return pl.select(pl.when(fails).then(pl.concat_str(shown))).to_series()
 
     def warnings(self, tallies: Counter[str]) -> Iterator[str]:
-        """Raises where the expression can't mean what was intended, as only all rows can show."""
+        """Raises for a name that no row has, or has with the type that the expression needs."""
         own = _after(self._key("has", ""), tallies)
         every = [k.split("\0", 4)[4] for k in tallies if k.startswith("where\0") and "\0has\0" in k]
         for name in (name for name in self.names if not _is_among(name, own)):

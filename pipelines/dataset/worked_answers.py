@@ -11,7 +11,7 @@ from rlprep.pipelines.kinds.base import Answer, Kind
 from rlprep.schemas.dataset_spec import DatasetSpec
 from rlprep_verl import ScorerError, compute_score
 
-_DRESS = re.compile(r"\\(?:text(?:bf|rm)?|math(?:bf|rm)|left|right|displaystyle|[ ,;!])|[\s$]")
+_MARKUP = re.compile(r"\\(?:text(?:bf|rm)?|math(?:bf|rm)|left|right|displaystyle|[ ,;!])|[\s$]")
 _LINE = r"^\s*([^\n]*)"
 _PART = r"(?:\(?[a-z0-9]{1,3}[).]\s*)?"
 _JOINT = r"(?:[,;]|\band\b|\bor\b)[\s$]*(?:[a-z]{1,3}[\s=]*)?"
@@ -80,7 +80,7 @@ def _distinct(found: pl.Series, *, kind: Kind) -> list[str] | None:
 
 
 def _plain(answer: str) -> str:
-    bare = re.sub(r"\\[dt]frac", r"\\frac", _DRESS.sub("", answer)).rstrip(".,")
+    bare = re.sub(r"\\[dt]frac", r"\\frac", _MARKUP.sub("", answer)).rstrip(".,")
     return re.sub(r"^\{?\(?([A-Z])\)?\}?$", r"\1", bare)
 
 

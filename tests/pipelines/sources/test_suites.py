@@ -66,10 +66,16 @@ def test_a_gated_or_missing_member_fails_by_name(repo, hub, problems):
         built(training(repo), decontaminate="math")
 
 
-@pytest.mark.parametrize("name", ["maths", "suite:maths"])
+@pytest.mark.parametrize("name", ["maths", "suite:maths", "mats", "maht"])
 def test_a_misspelt_suite_gets_a_suggestion(repo, name):
-    with pytest.raises(UsageError, match=r"No suite is called 'maths'\. Did you mean math\?"):
+    typed = name.removeprefix("suite:")
+    with pytest.raises(UsageError, match=rf"No suite is called '{typed}'\. Did you mean math\?"):
         built(training(repo), decontaminate=name)
+
+
+def test_a_name_that_is_nearer_to_a_source_gets_that_source(repo):
+    with pytest.raises(UsageError, match=r"No source is called 'math500'\. .*/MATH-500\?"):
+        built(training(repo), decontaminate="math500")
 
 
 def test_a_release_that_has_a_suites_name_is_not_guessed_at(repo):
