@@ -6,7 +6,7 @@ import polars as pl
 
 from rlprep.pipelines.browse.shards import Numbers, Shard, matching
 from rlprep.pipelines.browse.views import Query
-from rlprep.pipelines.dataset.where_stored import StoredWhere
+from rlprep.pipelines.dataset.filters.where_stored import StoredWhere
 from rlprep.pipelines.errors import UsageError, excerpt, suggestion
 from rlprep.pipelines.store.frames import REJECTED_TEXTS, holds
 from rlprep.pipelines.store.release import Release

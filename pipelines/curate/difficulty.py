@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from rlprep.pipelines.curate.step import Candidates, Decision, Step, StepContext
+from rlprep.pipelines.dataset.filters.where_rates import WAITING, WhereOnRates
 from rlprep.pipelines.dataset.member import Member
-from rlprep.pipelines.dataset.where_rates import WAITING, WhereOnRates
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.rollouts.dumps import Dump, pin_dumps
 from rlprep.pipelines.rollouts.pass_rates import Fate, RolloutCounts, tally

@@ -10,8 +10,8 @@ import polars as pl
 from rlprep.pipelines.columnar.slices import bounded_slices
 from rlprep.pipelines.curate.decontamination import Decontamination
 from rlprep.pipelines.curate.step import Candidates, Decision, Step, StepContext
-from rlprep.pipelines.dataset.bare_problem import split_options
-from rlprep.pipelines.dataset.verl_rows import passthrough
+from rlprep.pipelines.dataset.verl.bare_problem import split_options
+from rlprep.pipelines.dataset.verl.rows import passthrough
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.kinds import scorer_names
 from rlprep.pipelines.likeness.problems import problems

@@ -4,11 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rlprep.pipelines.dataset.edits import Edits, edits_filter
+from rlprep.pipelines.dataset.filters.edits import Edits, edits_filter
+from rlprep.pipelines.dataset.filters.where_sql import both
+
 from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.dataset.open import open_dataset
 from rlprep.pipelines.dataset.recipe_file import load_recipe
-from rlprep.pipelines.dataset.where_sql import both
 from rlprep.schemas.dataset_ref import RecipeFile, StoredRelease
 from rlprep.schemas.recipe import SHARED_WITH_MEMBERS, MixMember, Recipe
 from rlprep.schemas.shaping import Shaping

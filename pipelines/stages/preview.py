@@ -7,9 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, cast, get_args
 
+from rlprep.pipelines.dataset.filters.where import Where
+
 from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.dataset.row_filter import Drafted
-from rlprep.pipelines.dataset.where import Where
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.kinds import is_installed, kind_for
 from rlprep.pipelines.own_scorers.pin import as_option

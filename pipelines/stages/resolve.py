@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from pydantic import JsonValue
+from rlprep.pipelines.dataset.filters.where_rates import with_rates_in_where
 
 from rlprep.pipelines.curate import steps_for
 from rlprep.pipelines.curate.example_copies import ExampleCopies
@@ -14,7 +15,6 @@ from rlprep.pipelines.dataset.holdout import shares
 from rlprep.pipelines.dataset.member import Member, check_splits, label_of, own_scorers
 from rlprep.pipelines.dataset.mix_member import open_mix_member
 from rlprep.pipelines.dataset.open import open_dataset
-from rlprep.pipelines.dataset.where_rates import with_rates_in_where
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.kinds import is_installed
 from rlprep.pipelines.source import Source

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from rlprep.api.release import Location, Release, load, stored
 from rlprep.pipelines.audit.sources import SourceAudit, audit_sources
 from rlprep.pipelines.audit.suspects import Suspect, Suspects, find_suspects
-from rlprep.pipelines.dataset.edits_table import write_edits
+from rlprep.pipelines.dataset.filters.edits_table import write_edits
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.own_scorers.scoring import RowScorer
 

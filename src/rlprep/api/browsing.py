@@ -19,7 +19,7 @@ from rlprep.pipelines.browse.catalogue import (
 )
 from rlprep.pipelines.browse.trying import Trial
 from rlprep.pipelines.browse.views import PAGE_ROWS, Change, Image, NotFoundError, Page, Query, Row
-from rlprep.pipelines.dataset.edits_table import reviewed_csv
+from rlprep.pipelines.dataset.filters.edits_table import reviewed_csv
 from rlprep.pipelines.errors import DataError, UsageError
 from rlprep.pipelines.export.verl.overrides import Launch, plan_launch
 from rlprep.pipelines.releases.diff import Diff
