@@ -4,12 +4,11 @@ import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from rlprep.pipelines.dataset.verl.rows import passthrough
-
 from rlprep.pipelines.dataset.member import Member, open_member
 from rlprep.pipelines.dataset.open import open_dataset
 from rlprep.pipelines.dataset.recipe_file import dataset_of, load_recipe
 from rlprep.pipelines.dataset.suites import suites
+from rlprep.pipelines.dataset.verl.rows import passthrough
 from rlprep.pipelines.errors import DataError, RlprepError, UsageError, suggestion
 from rlprep.pipelines.kinds import kind_with
 from rlprep.pipelines.source import Record, Source

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 import polars as pl
-from rlprep.pipelines.dataset.mapped.source import mapped_source
-from rlprep.pipelines.dataset.verl.rows import passthrough
 
+from rlprep.pipelines.dataset.mapped.source import mapped_source
 from rlprep.pipelines.dataset.source_file import load_source
+from rlprep.pipelines.dataset.verl.rows import passthrough
 from rlprep.pipelines.errors import UsageError, suggestion
 from rlprep.pipelines.kinds import is_installed, scorer_names
 from rlprep.pipelines.own_scorers.pin import pin_scorer

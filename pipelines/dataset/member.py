@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any, cast
 
 import polars as pl
-from rlprep.pipelines.dataset.verl.rows import draft_rows, passthrough
 
 from rlprep.pipelines.dataset.define import define
 from rlprep.pipelines.dataset.holdout import check_holdout
 from rlprep.pipelines.dataset.pin import InputListing, find_files
 from rlprep.pipelines.dataset.roles import is_unknown, role_marks, role_warnings, roles_for
 from rlprep.pipelines.dataset.row_filter import Drafted, RowFilter, as_batch, filtered
+from rlprep.pipelines.dataset.verl.rows import draft_rows, passthrough
 from rlprep.pipelines.errors import DataError, UsageError, first_line, suggestion
 from rlprep.pipelines.own_scorers.pin import distinct
 from rlprep.pipelines.read.bundle import bundle

@@ -6,7 +6,6 @@ from typing import Any
 
 from rlprep.pipelines.dataset.filters.edits import Edits, edits_filter
 from rlprep.pipelines.dataset.filters.where_sql import both
-
 from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.dataset.open import open_dataset
 from rlprep.pipelines.dataset.recipe_file import load_recipe

@@ -3,13 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from rlprep.pipelines.dataset.verl.rows import passthrough
-
 from rlprep.pipelines.dataset.define import define
 from rlprep.pipelines.dataset.filters import filters_for
 from rlprep.pipelines.dataset.member import Member, check_splits, member_of, open_member
 from rlprep.pipelines.dataset.pin import InputListing
 from rlprep.pipelines.dataset.recipe_file import dataset_of, load_recipe
+from rlprep.pipelines.dataset.verl.rows import passthrough
 from rlprep.pipelines.errors import DataError, UsageError
 from rlprep.pipelines.kinds import kind_for
 from rlprep.pipelines.own_scorers.pin import pin_scorer

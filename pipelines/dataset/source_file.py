@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
-from rlprep.pipelines.dataset.script.source import guarded, script_source
 
 from rlprep.pipelines.dataset.old_imports import allow_old_imports
+from rlprep.pipelines.dataset.script.source import guarded, script_source
 from rlprep.pipelines.dataset.script.trace import trace
 from rlprep.pipelines.errors import UsageError, suggestion
 from rlprep.pipelines.source import Source, Transform

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from rlprep.pipelines.dataset.verl.rows import passthrough
-
 from rlprep.pipelines.dataset.define import hub_id
 from rlprep.pipelines.dataset.member import Member, open_member
+from rlprep.pipelines.dataset.verl.rows import passthrough
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.kinds.sample import Sample, cell
 from rlprep.pipelines.kinds.written import LISTED, items

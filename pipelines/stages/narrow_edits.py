@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rlprep.pipelines.dataset.filters.edits import BY_PLAIN_ID, Edits
-
 from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.stages.resolve import Plan
 from rlprep.pipelines.stages.scan import Scan

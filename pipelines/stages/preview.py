@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Literal, cast, get_args
 
 from rlprep.pipelines.dataset.filters.where import Where
-
 from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.dataset.row_filter import Drafted
 from rlprep.pipelines.errors import UsageError

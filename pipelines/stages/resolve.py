@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from pydantic import JsonValue
-from rlprep.pipelines.dataset.filters.where_rates import with_rates_in_where
 
 from rlprep.pipelines.curate import steps_for
 from rlprep.pipelines.curate.example_copies import ExampleCopies
 from rlprep.pipelines.curate.step import Step, StepContext
 from rlprep.pipelines.dataset.define import define
+from rlprep.pipelines.dataset.filters.where_rates import with_rates_in_where
 from rlprep.pipelines.dataset.holdout import shares
 from rlprep.pipelines.dataset.member import Member, check_splits, label_of, own_scorers
 from rlprep.pipelines.dataset.mix_member import open_mix_member

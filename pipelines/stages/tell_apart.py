@@ -14,10 +14,10 @@ from itertools import accumulate
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from rlprep.pipelines.dataset.filters.fix import FIXED_FROM
 
 from rlprep.pipelines.columnar.digest import measure
 from rlprep.pipelines.columnar.repeated import repeated_rows
+from rlprep.pipelines.dataset.filters.fix import FIXED_FROM
 from rlprep.pipelines.rows.context import PARTS, contexts, extended_ids
 from rlprep.pipelines.stages.scan import Scan
 from rlprep.pipelines.stages.validate import measured, with_ids

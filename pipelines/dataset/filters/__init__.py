@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from rlprep.pipelines.dataset.drop import drop_filter
 from rlprep.pipelines.dataset.filters.edits import edits_filter
 from rlprep.pipelines.dataset.filters.examples import examples_filter
 from rlprep.pipelines.dataset.filters.several_right import several_filter
 from rlprep.pipelines.dataset.filters.shuffle_options import shuffle_filter
 from rlprep.pipelines.dataset.filters.where import where_filter
-
-from rlprep.pipelines.dataset.drop import drop_filter
 from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.dataset.row_filter import RowFilter
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
+
 from rlprep.pipelines.dataset.filters.edits_table import Edit, EditsTable, read_edits
 from rlprep.pipelines.dataset.filters.fix import FIXED_FROM, earlier_fixes, fixed, ground_truth
-
 from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.dataset.row_filter import Drafted, RowFilter
 from rlprep.pipelines.errors import DataError, excerpt

@@ -7,7 +7,6 @@ from decimal import Decimal
 from typing import Any
 
 from rlprep.pipelines.dataset.filters.edits_table import Edit
-
 from rlprep.pipelines.kinds import kind_for
 from rlprep.pipelines.kinds.option_lists import items_of
 from rlprep.pipelines.kinds.written import may_have_decimal_comma

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
-from rlprep.pipelines.dataset.filters.where_sql import DTYPES, Type, Use, parse, refused
 
+from rlprep.pipelines.dataset.filters.where_sql import DTYPES, Type, Use, parse, refused
 from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.dataset.row_filter import Drafted, RowFilter
 from rlprep.pipelines.errors import DataError, UsageError, excerpt, first_line, suggestion

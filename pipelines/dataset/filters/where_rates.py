@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 
 import polars as pl
+
 from rlprep.pipelines.dataset.filters.where import Where, rate_field
 from rlprep.pipelines.dataset.filters.where_sql import conditions
-
 from rlprep.pipelines.dataset.member import Member
 from rlprep.pipelines.dataset.row_filter import Drafted
 from rlprep.pipelines.rows.pass_rate import RATE_FIELDS, rate_fields_in

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 import polars as pl
+
 from rlprep.pipelines.dataset.filters.where import FIELDS, Where
 from rlprep.pipelines.dataset.filters.where_sql import parse
-
 from rlprep.pipelines.dataset.row_filter import Drafted
 
 

@@ -5,8 +5,8 @@ from functools import partial
 
 import polars as pl
 import pyarrow as pa
-from rlprep.pipelines.dataset.mapped.columns import MappedColumns
 
+from rlprep.pipelines.dataset.mapped.columns import MappedColumns
 from rlprep.pipelines.rows.dialogue import last_user, read_dialogue
 from rlprep.pipelines.source import ANY, IMAGES, MESSAGES, Record
 from rlprep.schemas.dataset_spec import DatasetSpec

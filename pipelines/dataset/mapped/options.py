@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import polars as pl
 import pyarrow as pa
-from rlprep.pipelines.dataset.mapped.columns import MappedColumns
 
+from rlprep.pipelines.dataset.mapped.columns import MappedColumns
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.extract import letter_at, place_of
 from rlprep.pipelines.kinds.option_answers import as_letter

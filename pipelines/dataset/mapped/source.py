@@ -1,11 +1,11 @@
 """The source that a recipe's `question`, `answer` and other column keys describe."""
 
 import polars as pl
+
 from rlprep.pipelines.dataset.mapped.columns import MappedColumns
 from rlprep.pipelines.dataset.mapped.dialogue import mapped_dialogue
 from rlprep.pipelines.dataset.mapped.options import MappedOptions, mapped_options
 from rlprep.pipelines.dataset.mapped.worked_answers import found_in
-
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.kinds import choices, kind_for, kind_with
 from rlprep.pipelines.kinds.base import SCORER_META_KEYS, Answer, AnswerColumn, Kind

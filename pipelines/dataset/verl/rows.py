@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 import polars as pl
+
 from rlprep.pipelines.dataset.verl.bare_problem import bare_question, split_options
 from rlprep.pipelines.dataset.verl.prompt import (
     images_of,
@@ -16,7 +17,6 @@ from rlprep.pipelines.dataset.verl.prompt import (
     text_of,
     with_system,
 )
-
 from rlprep.pipelines.errors import DataError, UsageError, first_line
 from rlprep.pipelines.kinds import kind_for, kind_with
 from rlprep.pipelines.kinds.base import SCORER_META_KEYS, Kind, listed

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
-from rlprep.pipelines.dataset.filters.edits_table import read_edits
 
+from rlprep.pipelines.dataset.filters.edits_table import read_edits
 from tests.flows.cli.test_own_scorers import built, mix, rows_of
 from tests.support.upstream import write_jsonl
 

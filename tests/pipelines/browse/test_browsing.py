@@ -6,11 +6,11 @@ from pathlib import Path
 
 import fsspec
 import pytest
-from rlprep.pipelines.dataset.filters.edits_table import read_edits
 
 import rlprep
 from rlprep.api import browsing
 from rlprep.api.browsing import NotFoundError, Query
+from rlprep.pipelines.dataset.filters.edits_table import read_edits
 from rlprep.pipelines.errors import DataError, UsageError
 from rlprep.pipelines.stages import write
 from rlprep.pipelines.store.remote import RemoteObjects

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from rlprep.pipelines.dataset.filters.edits_table import read_edits, write_edits
 
 import rlprep
+from rlprep.pipelines.dataset.filters.edits_table import read_edits, write_edits
 from tests.support.chunking import cut_small
 
 ID, OTHER = "ab" * 16, "cd" * 16

@@ -6,9 +6,9 @@ from datetime import date
 import openpyxl
 import polars as pl
 import pytest
+
 from rlprep.pipelines.dataset.filters.where import Where
 from rlprep.pipelines.dataset.filters.where_sql import parse
-
 from rlprep.pipelines.dataset.row_filter import Drafted
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.stages.preview import preview

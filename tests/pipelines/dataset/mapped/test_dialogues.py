@@ -2,15 +2,15 @@ import base64
 import json
 
 import pytest
-from rlprep.pipelines.dataset.verl.rows import draft_rows, passthrough
-from tests.pipelines.dataset.mapped.test_source import IMAGE
 
 from rlprep.pipelines.build import build
+from rlprep.pipelines.dataset.verl.rows import draft_rows, passthrough
 from rlprep.pipelines.rows.identity import identify
 from rlprep.pipelines.runner import ThreadRunner
 from rlprep.pipelines.source import Source
 from rlprep.schemas.recipe import Recipe
 from tests.pipelines.building import published
+from tests.pipelines.dataset.mapped.test_source import IMAGE
 from tests.pipelines.read.mapping import mapped, refused
 from tests.support.upstream import write_jsonl, write_parquet
 

@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pytest
 from PIL import Image
-from rlprep.pipelines.dataset.verl.rows import draft_rows, passthrough
 
+from rlprep.pipelines.dataset.verl.rows import draft_rows, passthrough
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.prompts import CHOOSE, INSTRUCTIONS
 from rlprep.pipelines.rows.optional_columns import for_rules
