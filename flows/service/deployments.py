@@ -24,7 +24,7 @@ from rlprep.flows.markdown import block, span
 from rlprep.flows.service import endings, form, profiles
 from rlprep.flows.service.builds import from_form, from_recipe
 from rlprep.flows.service.folder import BrokenRecipe, Entry, ValidRecipe
-from rlprep.flows.service.own_schedule import SLUG, VERSION, oldest_unnamed, own_schedule
+from rlprep.flows.service.own_schedule import SLUG, VERSION, oldest_without_slug, own_schedule
 from rlprep.flows.service.settings import Settings
 from rlprep.flows.service.upkeep import upkeep
 from rlprep.flows.terminal import say, say_warnings
@@ -57,11 +57,12 @@ class Deployments:
             # This drops the runs that fell due meanwhile, which would all build the same release.
             await self._client.pause_deployment(deployment.id)
         with suppress(ObjectNotFound):  # An older service scheduled upkeep last, as it started.
-            schedule = oldest_unnamed(await self._client.read_deployment_by_name("upkeep/stores"))
+            stores = await self._client.read_deployment_by_name("upkeep/stores")
+            schedule = oldest_without_slug(stores)
             self._last_start = schedule.created if schedule else None
         ids = [deployment.id for deployment in earlier]
         await endings.settle_cancelling(self._client, ids)
-        for run in await endings.runs_in(self._client, ids, "PENDING", "RUNNING"):
+        for run in await endings.runs_in_state(self._client, ids, "PENDING", "RUNNING"):
             await self._client.set_flow_run_state(run.id, Crashed(message=_INTERRUPTED), force=True)
             await _notify(webhook.Notice("crashed", run.name, _INTERRUPTED))
 

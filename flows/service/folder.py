@@ -9,7 +9,7 @@ from prefect.client.schemas.schedules import CronSchedule
 
 from rlprep.flows.service.schedule import cron_schedule
 from rlprep.pipelines.dataset.recipe_file import load_recipe
-from rlprep.pipelines.errors import RlprepError, first_line, redacted
+from rlprep.pipelines.errors import RlprepError, unexpected
 from rlprep.pipelines.stages.resolve import target
 from rlprep.pipelines.store.objects import store_location
 from rlprep.schemas.dataset_ref import RecipeFile, parse_dataset
@@ -69,5 +69,5 @@ def _read(path: Path) -> Entry:
     except RlprepError as error:
         message = str(error)
     except Exception as error:
-        message = redacted(f"Unexpected {type(error).__name__}: {first_line(error)}.")
+        message = unexpected(error)
     return BrokenRecipe(path, message if str(path) in message else f"{path}: {message}")

@@ -9,29 +9,34 @@ from prefect.client.schemas.schedules import CronSchedule
 
 SLUG = "rlprep"
 VERSION = f"{SLUG} {version('rlprep')}"
-"""The version of our deployments. One with a version of another form has no slug on ours."""
+"""The version of our deployments. Its prefix shows that the service's schedule has the slug."""
 
-_START_TIME = timedelta(minutes=1)
+# An older service made all its schedules within this time of starting.
+_STARTUP = timedelta(minutes=1)
+# The server makes a deployment and its first schedule in one request.
+_ONE_REQUEST = timedelta(seconds=1)
 
 
 def own_schedule(
     deployment: DeploymentResponse, wanted: CronSchedule | None, last_start: datetime | None
 ) -> DeploymentSchedule | None:
-    """Our schedule on the deployment, if it has one.
+    """The service's schedule on the deployment, if it has one.
 
-    Without a slug, ours is the oldest, because an older service replaced all of a deployment's
-    schedules with its own. It must also be the recipe's, or have been made as that service
-    started or made the deployment: a recipe with no schedule leaves the user's the oldest.
+    An older service set no slug, and replaced all of a deployment's schedules with its own, so
+    only the oldest can be the service's. But if the recipe had no schedule, the oldest is the
+    user's. So it must also be the one that the recipe wants now, or have been made with the
+    deployment, or shortly before `last_start`, when that service last finished starting.
     """
     if (deployment.version or "").startswith(f"{SLUG} "):
         return next((each for each in deployment.schedules if each.slug == SLUG), None)
-    if not ((oldest := oldest_unnamed(deployment)) and oldest.created):
+    oldest = oldest_without_slug(deployment)
+    if oldest is None or oldest.created is None:
         return None
-    at_start = last_start and timedelta() <= last_start - oldest.created < _START_TIME
-    with_it = deployment.created and oldest.created - deployment.created < timedelta(seconds=1)
-    return oldest if oldest.schedule == wanted or at_start or with_it else None
+    made_at_startup = last_start and timedelta() <= last_start - oldest.created < _STARTUP
+    made_with_deployment = deployment.created and oldest.created - deployment.created < _ONE_REQUEST
+    return oldest if oldest.schedule == wanted or made_at_startup or made_with_deployment else None
 
 
-def oldest_unnamed(deployment: DeploymentResponse) -> DeploymentSchedule | None:
-    unnamed = (each for each in deployment.schedules if not each.slug)
-    return min(unnamed, key=lambda each: each.created or datetime.now(UTC), default=None)
+def oldest_without_slug(deployment: DeploymentResponse) -> DeploymentSchedule | None:
+    schedules = (each for each in deployment.schedules if not each.slug)
+    return min(schedules, key=lambda each: each.created or datetime.now(UTC), default=None)
