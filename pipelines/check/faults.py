@@ -36,10 +36,13 @@ class FaultCounts:
 
     file: str
     reports: dict[tuple[object, ...], FaultReport] = field(default_factory=dict)
+    _last_rows: dict[tuple[object, ...], int] = field(default_factory=dict)
 
     def add(self, fault: Fault, row: int) -> None:
+        """Rows come in order. One counts once, even if two rules find the same kind of fault."""
         kind = (fault.code, fault.column, fault.breaks)
-        seen = self.reports.get(kind) or FaultReport(self.file, fault)
-        if row not in seen.rows:
+        if self._last_rows.get(kind) != row:
+            self._last_rows[kind] = row
+            seen = self.reports.get(kind) or FaultReport(self.file, fault)
             rows = (*seen.rows, row)[:EXAMPLES]
             self.reports[kind] = replace(seen, count=seen.count + 1, rows=rows)

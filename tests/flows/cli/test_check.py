@@ -148,3 +148,8 @@ def test_a_files_text_does_not_drive_the_terminal(cli, tmp_path):
     ).stdout
     assert "\x1b" not in printed
     assert "[red]" in printed
+
+
+def test_a_row_counts_once_for_a_fault_that_it_has_twice(check):
+    broken = [{"role": None, "content": "Hm."}, *chat(None), *chat("Hi")]
+    assert by_code(check([row(prompt=broken)] * 8))["null_message"]["count"] == 8
