@@ -1,6 +1,5 @@
 """Auditing each data source of a release, from one pass over its rows."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -16,12 +15,16 @@ from rlprep.pipelines.own_scorers.scoring import RowScorer
 from rlprep.pipelines.source import Record
 from rlprep.pipelines.store.frames import row_groups
 from rlprep.pipelines.store.release import Release
-from rlprep.pipelines.unfit.detect import has_images, unfit_kinds
+from rlprep.pipelines.unfit.detect import first_unfit_kind, has_images
+from rlprep.pipelines.unfit.skew import FEWEST_ROWS, even_guess, exceeds
 from rlprep.schemas.row import row_schema
 from rlprep_verl import ScorerError
 
-_ROWS, _ROWS_IN_ALL, _FEWEST_ROWS = 1000, 2000, 30
-_MARGIN, _DEVIATIONS, _NEVER_RIGHT_SHARE = 0.05, 3, 0.01
+_ROWS_OF_A_SOURCE = 1000
+_ROWS_IN_ALL = 2000
+_MARGIN = 0.05
+# A response that can never be right needs attention once this share of rows pays it.
+_NEVER_RIGHT_SHARE = 0.01
 _GROUP = ("data_source", "scorer")
 
 
@@ -49,10 +52,11 @@ def audit_sources(
     release: Release, splits: Sequence[str], scorer: RowScorer, size: int | None
 ) -> list[SourceAudit]:
     """`size` is the number of rows to sample from each source. Memory holds only the samples."""
-    usual = max(_FEWEST_ROWS, min(_ROWS, _ROWS_IN_ALL // max(1, len(release.manifest.scorers))))
+    each = _ROWS_IN_ALL // max(1, len(release.manifest.scorers))
+    usual = max(FEWEST_ROWS, min(_ROWS_OF_A_SOURCE, each))
     costly = [name for name in release.manifest.scorer_names if is_costly(kind_for(name))]
     most = (
-        pl.when(pl.col("scorer").is_in(costly)).then(size or _FEWEST_ROWS).otherwise(size or usual)
+        pl.when(pl.col("scorer").is_in(costly)).then(size or FEWEST_ROWS).otherwise(size or usual)
     )
     shards = [shard for split in splits for shard in release.split(split).shards]
     counts: dict[tuple[str, ...], Counter[str | None]] = {}
@@ -64,9 +68,7 @@ def audit_sources(
             has_images=has_images(group),
             draw=rng.random(group.height),
         ).drop("images", strict=False)
-        found = unfit_kinds(rows)
-        names = (pl.when(pl.col(kind).is_not_null()).then(pl.lit(kind)) for kind in found.columns)
-        marked = rows.select(*_GROUP, unfit=found.select(pl.coalesce(names)).to_series())
+        marked = rows.select(*_GROUP, unfit=first_unfit_kind(rows))
         for *key, kind, count in marked.group_by(*_GROUP, "unfit").len().iter_rows():
             counts.setdefault(tuple(key), Counter())[kind] += count
         kept = pl.concat([kept, rows]) if kept.width else rows
@@ -81,7 +83,7 @@ def _audited(rows: list[Record], counts: Counter[str | None], scorer: RowScorer)
     kind = kind_for(rows[0]["scorer"])
     answers = Counter(filter(None, (answer_of(row, kind) for row in rows)))
     options = [options_of(row) for row in rows]
-    guess = 1 / max(2, len(answers)) if answers else 0
+    guess = even_guess(len(answers)) if answers else 0
     letters = Counter(
         letter
         for row, offered in zip(rows, options, strict=True)
@@ -110,22 +112,17 @@ def _audited(rows: list[Record], counts: Counter[str | None], scorer: RowScorer)
 
 def _attention(source: SourceAudit) -> Iterator[str]:
     """A scorer is blamed only for what the commonest answer would not earn by being right."""
-
-    def exceeds(share: float, usual: float) -> bool:
-        noise = _DEVIATIONS * math.sqrt(usual * max(0, 1 - usual) / source.sampled)
-        return share > usual + max(_MARGIN, noise) or share == 1 > usual
-
     chance = f"where chance is {source.chance:.1%}"
     answer, commonest = next(iter(source.answers.items()), ("", 0.0))
     for name, earned in source.blind.items():
         usual = source.chance if name == LONGEST_OPTION else max(source.chance, commonest)
-        if (
-            earned.share >= _NEVER_RIGHT_SHARE
-            if earned.is_never_right
-            else exceeds(earned.share, usual)
-        ):
+        if earned.is_never_right:
+            is_paid = earned.share >= _NEVER_RIGHT_SHARE
+        else:
+            is_paid = exceeds(earned.share, usual, source.sampled, _MARGIN)
+        if is_paid:
             example = f" Example: {earned.example!r}" if earned.example else ""
             yield f"{earned.share:.1%} of rows reward '{name}', {chance}.{example}"
-    if source.sampled >= _FEWEST_ROWS and exceeds(commonest, source.chance):
+    if source.sampled >= FEWEST_ROWS and exceeds(commonest, source.chance, source.sampled, _MARGIN):
         remedy = "Set shuffle_options." if source.positions else "Check the answers."
         yield f"The answer is {excerpt(answer)!r} in {commonest:.1%} of rows, {chance}. {remedy}"

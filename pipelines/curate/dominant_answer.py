@@ -9,12 +9,11 @@ import polars as pl
 from rlprep.pipelines.errors import excerpt
 from rlprep.pipelines.kinds import scorer_names
 from rlprep.pipelines.staging import Part, take
+from rlprep.pipelines.unfit.skew import FEWEST_ROWS, even_guess, exceeds
 from rlprep.schemas.choice import LETTERS
 
-# An answer dominates if it is in over half of the rows, in at least this many, and this many times
-# as common as the next. Chance almost never does that to a balanced set of two answers.
-_FEWEST_ROWS = 30
-_LEAD = 3
+# Every build warns, so it asks for a wider margin than an audit: 75% of a set of yes and no.
+_MARGIN = 0.25
 _NO_LETTER = len(LETTERS)
 
 
@@ -51,14 +50,14 @@ def dominant_answers(
 
 def _dominant(values: pl.Series) -> pl.Series | None:
     """Which values are the dominant one, if there is one. Only the median can be in over half."""
-    if len(values) < _FEWEST_ROWS:
+    if len(values) < FEWEST_ROWS:
         return None
     middle = len(values) // 2
     having = values == int(np.partition(values.to_numpy(), middle)[middle])
-    if (count := having.sum()) <= middle or count < _FEWEST_ROWS:
+    if (count := int(having.sum())) <= middle or count < FEWEST_ROWS:
         return None
-    others = values.filter(~having).unique_counts()
-    return None if (others > count // _LEAD).any() else having
+    chance = even_guess(values.n_unique())
+    return having if exceeds(count / len(values), chance, len(values), _MARGIN) else None
 
 
 def _text(parts: Sequence[Part], keys: dict[str, int], key: str) -> str:

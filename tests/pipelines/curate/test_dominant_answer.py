@@ -15,10 +15,12 @@ def warnings(release):
         ([0] * 31 + [*range(1, 31)], "'0' is right in 31 of 61 rows (51%)"),
         ([0] * 30 + [*range(1, 31)], None),
         ([0] * 30 + [1] * 11, None),
+        ([0] * 36 + [1] * 20 + [2] * 4, "'0' is right in 36 of 60 rows (60%)"),
+        ([0] * 34 + [1] * 22 + [2] * 4, None),
         ([0] * 29, None),
     ],
 )
-def test_an_answer_dominates_by_its_count_its_share_and_its_lead(repo, answers, said):
+def test_an_answer_dominates_by_its_count_and_by_its_share_beside_chance(repo, answers, said):
     train = [gsm8k_row(f"Q{n}", answer) for n, answer in enumerate(answers)]
     # Rejected rows don't count.
     found = warnings(built(gsm8k_repo(repo, train=train + train[:1] * 50)))
