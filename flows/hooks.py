@@ -13,7 +13,7 @@ from prefect.states import Failed
 from rlprep.flows import webhook
 from rlprep.flows.remedies import for_this_run
 from rlprep.flows.terminal import say
-from rlprep.pipelines.errors import RlprepError, first_line, redacted
+from rlprep.pipelines.errors import RlprepError, redacted, unexpected
 
 
 def failed(error: Exception) -> State[Any]:
@@ -21,7 +21,7 @@ def failed(error: Exception) -> State[Any]:
     if isinstance(error, RlprepError):
         message = details = for_this_run(str(error))
     else:
-        message = redacted(f"Unexpected {type(error).__name__}: {first_line(error)}.")
+        message = unexpected(error)
         details = redacted("".join(traceback.format_exception(error)))
     get_run_logger().error("%s", details)
     return Failed(message=message, data=error)

@@ -8,14 +8,17 @@ from rlprep.schemas.profile import ProfileOptions
 from rlprep.schemas.recipe import BuildOptions
 
 _FIELDS = {name.strip("_") for name in (*BuildOptions.model_fields, *ProfileOptions.model_fields)}
-# Indented lines and quoted text hold a dataset's rows, and a command keeps its flags.
+# Indented lines and quotes hold a dataset's rows, and backticks a command, so these stay.
 _KEPT = r"""(?m:^[ \t].*)|(?<!\w)'[^'\n]*'|"[^"\n]*"|`[^`\n]*`"""
-_FLAG = r"`--(\w[\w-]*) (\w+)`|(?<!\S)--(no-)?(\w[\w-]*)(?:\.(\w+)=(\w+))?"
+_QUOTED_FLAG = r"`--(?P<quoted>\w[\w-]*) (?P<value>\w+)`"  # `--drop all`
+# --max-invalid, --no-promote or --roles.math=training
+_BARE_FLAG = r"(?<!\S)--(?P<no>no-)?(?P<bare>\w[\w-]*)(?:\.(?P<key>\w+)=(?P<item>\w+))?"
 
 
 def with_fields(text: str) -> str:
     """The text with `max_invalid` for --max-invalid, and so for each flag that is a field."""
-    return re.sub(f"{_FLAG}|{_KEPT}", _field, text).replace(" (FROM= for make)", "")
+    reworded = re.sub(f"{_QUOTED_FLAG}|{_BARE_FLAG}|{_KEPT}", _field, text)
+    return reworded.replace(" (FROM= for make)", "")
 
 
 def for_this_run(text: str) -> str:
@@ -26,12 +29,11 @@ def for_this_run(text: str) -> str:
 
 
 def _field(found: re.Match[str]) -> str:
-    flag_with_value, value, negated, flag, key, item = found.groups()
-    name = (flag_with_value or flag or "").replace("-", "_")
+    name = (found["quoted"] or found["bare"] or "").replace("-", "_")
     if name not in _FIELDS:
         return found[0]
-    if key:
-        item = item if item in ("true", "false") else f'"{item}"'
+    if key := found["key"]:
+        item = found["item"] if found["item"] in ("true", "false") else f'"{found["item"]}"'
         return f'`{{"{key}": {item}}}`'
-    value = "false" if negated else value
+    value = "false" if found["no"] else found["value"]
     return f"`{name}: {value}`" if value else f"`{name}`"

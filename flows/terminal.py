@@ -32,6 +32,15 @@ def say_warnings(warnings: Iterable[str]) -> None:
         say_warning(warning)
 
 
+def say_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        say(("note: ", "bold"), note, stderr=True)
+
+
+def say_error(message: str) -> None:
+    say(("error: ", "bold red"), message, stderr=True)
+
+
 def say_table(header: Sequence[str], rows: Iterable[Sequence[str | int]]) -> None:
     """Aligned columns, with numbers to the right."""
     body = list(rows)

@@ -7,6 +7,7 @@ import re
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 
 class RlprepError(Exception):
@@ -56,6 +57,13 @@ def redacted(text: str) -> str:
     return text
 
 
+def local_only(path: Path) -> Path:
+    """Refuse a URL that was given as a path, or its password would become a folder's name."""
+    if re.match(r"\w\w+:/", str(path)):
+        raise UsageError("A URL was given where only a local file or folder can be used.")
+    return path
+
+
 def redacted_cause(error: BaseException) -> BaseException:
     """The error, to chain to one of ours. If it quotes a secret, its redacted traceback instead."""
     text = "".join(traceback.format_exception(error))
@@ -101,6 +109,16 @@ def first_line(error: BaseException) -> str:
     """The start of a library's error message, to quote in one of ours."""
     line = redacted(str(error).strip().partition("\n")[0][:3000])
     return line[:300].rstrip(".") or type(error).__name__
+
+
+def unexpected(error: BaseException) -> str:
+    """The sentence for an error that is none of ours."""
+    return redacted(f"Unexpected {type(error).__name__}: {first_line(error)}.")
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as `1 row` or `1,200 rows`."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def suggestion(wanted: str, known: Iterable[str], likeness: float = 0.6) -> str:

@@ -12,7 +12,12 @@ from rlprep.api.browsing import NotFoundError
 from rlprep.flows.browse.access import HEADERS, refusal
 from rlprep.flows.browse.pages import render
 from rlprep.flows.browse.routes import router
-from rlprep.pipelines.errors import RlprepError, ServiceError, UsageError, first_line, redacted
+from rlprep.pipelines.errors import (
+    RlprepError,
+    ServiceError,
+    UsageError,
+    unexpected,
+)
 
 
 def create_app(store: str | None, *, auth: str | None) -> FastAPI:
@@ -60,5 +65,4 @@ def _explain(error: Exception) -> tuple[int, str, str]:
             return status, error.detail, "The site only reads the store. Follow its links."
         case HTTPException() | RequestValidationError():
             return 404, "Not found", "No page has this address. A dataset is at /OWNER/NAME."
-    fault = redacted(f"{type(error).__name__}: {first_line(error)}")
-    return 500, "Something went wrong", f"Unexpected {fault}. The server's output shows where."
+    return 500, "Something went wrong", f"{unexpected(error)} The server's output shows where."

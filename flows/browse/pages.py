@@ -11,6 +11,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader
 
 from rlprep.api.browsing import Change, Release, Row
+from rlprep.pipelines.errors import counted
 from rlprep.pipelines.report.environment import environment
 
 _COMPARED = ("data_source", "ability", "agent_name", "scorer", "answer", "meta", "tools_kwargs")
@@ -45,7 +46,7 @@ def _ago(time: datetime) -> str:
     seconds = (datetime.now(UTC) - time).total_seconds()
     for unit, length in _UNITS.items():
         if (count := int(seconds // length)) > 0:
-            return f"{count:,} {unit}{'s' * (count > 1)} ago"
+            return f"{counted(count, unit)} ago"
     return "just now"
 
 

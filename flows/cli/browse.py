@@ -1,13 +1,8 @@
-from typing import Annotated
-
-from cyclopts import Parameter, validators
-
 from rlprep.api import browsing
 from rlprep.flows.browse.serving import serve
-from rlprep.flows.cli.options import StoreOption
+from rlprep.flows.cli.options import PortOption, StoreOption
 from rlprep.flows.server.embedded_environment import LOOPBACK
-from rlprep.flows.server.served import listen, password_for, url_of
-from rlprep.pipelines.errors import ServiceError
+from rlprep.flows.server.served import listen_or_default, password_for, url_of
 
 PORT = 4281
 _REMEDY = "Choose another --port or --host."
@@ -17,7 +12,7 @@ def browse(
     *,
     store: StoreOption = None,
     host: str = LOOPBACK,
-    port: Annotated[int | None, Parameter(validator=validators.Number(gte=0, lte=65535))] = None,
+    port: PortOption = None,
 ) -> None:
     """
     Parameters
@@ -29,14 +24,8 @@ def browse(
         By default 4281, or any free port if that is taken. 0 takes any free port.
     """
     auth = password_for(host, risk="read the store")
-    browsing.datasets(store)  # A store that can't be read is better told of here than on a page.
-    try:
-        listener = listen(host, PORT if port is None else port, _REMEDY)
-    except ServiceError:
-        if port is not None:
-            raise
-        listener = listen(host, 0, _REMEDY)
-    with listener:
+    browsing.datasets(store)  # This fails now, and not on a page, if the store can't be read.
+    with listen_or_default(host, port, PORT, _REMEDY) as listener:
         try:
             serve(listener, store, auth, lambda: print(url_of(listener), flush=True))  # noqa: T201
         except KeyboardInterrupt:

@@ -33,13 +33,11 @@ def diff(
     for name, split in result.splits.items():
         for kind, examples in split.examples.items():
             for row in examples:
-                was = row.ground_truth_before not in (None, row.ground_truth)
-                answer = f"{row.ground_truth_before} -> " * was + row.ground_truth
+                is_changed = row.ground_truth_before not in (None, row.ground_truth)
+                answer = f"{row.ground_truth_before} -> " * is_changed + row.ground_truth
                 say((f"{kind} {name} {row.index}  ", "bold"), excerpt(f"[{answer}] {row.question}"))
     for cause in result.causes:
         say((f"{cause.what}: ", "bold"), excerpt(f"{cause.before} -> {cause.after}", 200))
-    if (
-        not result.causes
-        and len({label.partition("@")[2] for label in (result.before, result.after)}) > 1
-    ):
+    versions = {label.partition("@")[2] for label in (result.before, result.after)}
+    if not result.causes and len(versions) > 1:
         say("The inputs and settings are the same, so the code that transforms them changed.")

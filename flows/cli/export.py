@@ -4,7 +4,7 @@ from cyclopts import Parameter
 
 from rlprep.api import exporting
 from rlprep.flows.cli.options import Flag, JsonOption, ReleaseArgument, Repeated, StoreOption
-from rlprep.flows.terminal import say, say_json, say_verbatim
+from rlprep.flows.terminal import say, say_json, say_notes, say_verbatim
 from rlprep.pipelines.export.write import Target
 
 
@@ -63,8 +63,7 @@ def export(
         judge_model=judge_model,
         store=store,
     )
-    for note in made.notes:
-        say(("note: ", "bold"), note, stderr=True)
+    say_notes(made.notes)
     if json:
         say_json(made.model_dump(mode="json"))
         return

@@ -6,12 +6,13 @@ import os
 import sys
 import traceback
 from collections.abc import Sequence
+from pathlib import Path
 
 from cyclopts import App, CycloptsError, Parameter
 
 from rlprep.flows.cli.no_pandas import defer_pandas
-from rlprep.flows.terminal import say
-from rlprep.pipelines.errors import RlprepError, UsageError, first_line, redacted
+from rlprep.flows.terminal import say_error
+from rlprep.pipelines.errors import RlprepError, UsageError, local_only, redacted, unexpected
 
 FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
 
@@ -48,13 +49,18 @@ def _version() -> str:
     return version("rlprep")
 
 
+def _check_path(_: object, value: object) -> None:
+    if isinstance(value, Path):
+        local_only(value)
+
+
 def _app() -> App:
     app = App(
         name="rlprep",
         version=_version,
         help="Prepare training data for verl.",
         help_epilogue="Set RLPREP_TRACEBACK=1 to see the traceback of an error.",
-        default_parameter=Parameter(negative_iterable=()),
+        default_parameter=Parameter(negative_iterable=(), validator=_check_path),
         result_action="return_value",
         suppress_keyboard_interrupt=False,
     )
@@ -76,7 +82,7 @@ def run(arguments: Sequence[str]) -> int:
         message, status = _explain(error)
         if "--json" in arguments:
             print(json.dumps({"error": message}))  # noqa: T201
-        say(("error: ", "bold red"), message, stderr=True)
+        say_error(message)
         return status
     return 0
 
@@ -96,8 +102,7 @@ def _explain(error: BaseException) -> tuple[str, int]:
             return redacted(str(error)), WRONG_USAGE
         case RlprepError():
             return str(error), WRONG_USAGE if isinstance(error, UsageError) else FAILED
-    fault = redacted(f"{type(error).__name__}: {first_line(error)}")
-    return f"Unexpected {fault}. Set RLPREP_TRACEBACK=1 to see where.", FAILED
+    return f"{unexpected(error)} Set RLPREP_TRACEBACK=1 to see where.", FAILED
 
 
 def main() -> None:

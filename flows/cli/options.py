@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from cyclopts import Parameter
+from cyclopts import Parameter, validators
 
 ReleaseArgument = Annotated[str, Parameter(help="NAME, NAME@VERSION or NAME@REF.")]
 StoreOption = Annotated[
@@ -11,6 +11,7 @@ StoreOption = Annotated[
 ]
 Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
 Repeated = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
+PortOption = Annotated[int | None, Parameter(validator=validators.Number(gte=0, lte=65535))]
 JsonOption = Annotated[Flag, Parameter(help="Print one JSON object on stdout.")]
 
 

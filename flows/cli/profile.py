@@ -7,7 +7,7 @@ from cyclopts import Parameter
 from rlprep.api import profiling
 from rlprep.api.progress import is_watched
 from rlprep.flows.cli.options import JsonOption, ReleaseArgument
-from rlprep.flows.terminal import say, say_json, say_warnings
+from rlprep.flows.terminal import say, say_error, say_json, say_warnings
 from rlprep.pipelines.runner import Progress
 from rlprep.schemas.profile import ProfileOptions, ProfileSummary
 
@@ -35,7 +35,7 @@ def profile(
         _print(summary)
     say_warnings(summary.warnings)
     if summary.error:
-        say(("error: ", "bold red"), summary.error, stderr=True)
+        say_error(summary.error)
     return 1 if summary.error else 0
 
 

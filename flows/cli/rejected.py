@@ -6,9 +6,8 @@ from cyclopts import Parameter, validators
 from rlprep.flows.cli.options import JsonOption, ReleaseArgument, StoreOption
 from rlprep.flows.terminal import say, say_json
 from rlprep.pipelines.errors import UsageError, excerpt, suggestion
-from rlprep.pipelines.store.rejected import read_rejected
+from rlprep.pipelines.store.rejected import known_reasons, read_rejected
 from rlprep.pipelines.store.release import open_release
-from rlprep.schemas.manifest import Reason
 
 _SHOWN = 20
 _PAIR_WIDTH = 400  # Two texts that match often differ only late.
@@ -38,8 +37,7 @@ def rejected(
         The most rows to list, or 0 for all. By default 20, or all with --json.
     """
     opened = open_release(store, release)
-    stored = (code for each in opened.manifest.splits.values() for code in each.rejected)
-    known = list(dict.fromkeys(map(str, (*Reason, *stored))))
+    known = known_reasons(opened)
     # As for any choice on the command line, case and hyphens make no difference.
     reason = tuple(code if code in known else code.lower().replace("-", "_") for code in reason)
     for code in reason:

@@ -1,9 +1,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter, validators
+from cyclopts import Parameter
 
-from rlprep.flows.cli.options import StoreOption
+from rlprep.flows.cli.options import PortOption, StoreOption
 from rlprep.flows.ray import address
 from rlprep.flows.server.browser import BrowseOptions
 from rlprep.flows.service.settings import UPKEEP, Settings
@@ -12,22 +12,18 @@ from rlprep.flows.webhook import VARIABLE, checked
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.store.objects import store_location
 
-_PORT = validators.Number(gte=0, lte=65535)
-
 
 def serve(
     *,
     recipes: Annotated[Path | None, Parameter(env_var="RLPREP_RECIPES")] = None,
     host: Annotated[str | None, Parameter(env_var="RLPREP_HOST")] = None,
-    port: Annotated[int | None, Parameter(env_var="RLPREP_PORT", validator=_PORT)] = None,
+    port: Annotated[PortOption, Parameter(env_var="RLPREP_PORT")] = None,
     store: StoreOption = None,
     webhook: Annotated[str | None, Parameter(env_var=VARIABLE)] = None,
     upkeep: Annotated[str, Parameter(env_var="RLPREP_UPKEEP")] = UPKEEP,
     ray: Annotated[str | None, Parameter(env_var=address.VARIABLE)] = None,
     browse_host: Annotated[str | None, Parameter(env_var="RLPREP_BROWSE_HOST")] = None,
-    browse_port: Annotated[
-        int | None, Parameter(env_var="RLPREP_BROWSE_PORT", validator=_PORT)
-    ] = None,
+    browse_port: Annotated[PortOption, Parameter(env_var="RLPREP_BROWSE_PORT")] = None,
     browse_url: Annotated[str | None, Parameter(env_var="RLPREP_BROWSE_URL")] = None,
 ) -> None:
     """

@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from rlprep.flows.cli.options import Flag, JsonOption, ReleaseArgument, Repeated, StoreOption
-from rlprep.flows.terminal import say, say_json, say_verbatim
+from rlprep.flows.terminal import say_json, say_notes, say_verbatim
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.export.verl.overrides import Backend, Tracing, ValidationSampling, plan_launch
 from rlprep.pipelines.export.verl.services import Judge
@@ -87,8 +87,7 @@ def verl_args(
         tracing=trace
         and Tracing(trace, token2text is not False, trace_samples or _DEFAULT_SAMPLES),
     )
-    for note in launch.notes:
-        say(("note: ", "bold"), note, stderr=True)
+    say_notes(launch.notes)
     if json:
         labels = [release.label for release in opened]
         say_json({"releases": labels, "overrides": launch.overrides, "notes": launch.notes})

@@ -7,9 +7,9 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 
 from rlprep.flows.server.child import Child, child
-from rlprep.flows.server.served import AUTH, listen, url_of
-from rlprep.flows.terminal import say_warnings
-from rlprep.pipelines.errors import ServiceError, UsageError
+from rlprep.flows.server.served import AUTH, listen_or_default, url_of
+from rlprep.flows.terminal import say_warning
+from rlprep.pipelines.errors import UsageError
 
 PORT = 4280
 _REMEDY = "Choose another --browse-port or --browse-host."
@@ -47,14 +47,9 @@ def reserve_browser(
     host: str, options: BrowseOptions, auth: str | None, env: Mapping[str, str]
 ) -> Iterator[Browser]:
     """Take the browser's port. If the default one is taken, any free one will do."""
-    try:
-        listener = listen(host, PORT if options.port is None else options.port, _REMEDY)
-    except ServiceError:
-        if options.port is not None:
-            raise
-        listener = listen(host, 0, _REMEDY)
-        advice = "Set --browse-port, so that links from runs outlast a restart."
-        say_warnings([f"Port {PORT} is taken, so the release browser has another. {advice}"])
-    with listener:
+    with listen_or_default(host, options.port, PORT, _REMEDY) as listener:
+        if options.port is None and listener.getsockname()[1] != PORT:
+            advice = "Set --browse-port, so that links from runs outlast a restart."
+            say_warning(f"Port {PORT} is taken, so the release browser has another. {advice}")
         url = (options.url or url_of(listener)).rstrip("/")
         yield Browser(listener, url, {**env, AUTH: auth or ""})

@@ -14,21 +14,21 @@ from rlprep.flows.server.marker import prefect_home
 from rlprep.pipelines.errors import UsageError
 
 if TYPE_CHECKING:
-    from prefect.settings.models.api import APISettings
+    from prefect.settings import Settings
 
 
 def configured_api_url() -> str | None:
     """The URL from the environment, `.env`, `prefect.toml`, `pyproject.toml` or the profile."""
     if "PREFECT_API_URL" in os.environ:
         return os.environ["PREFECT_API_URL"] or None
-    return (_ask_prefect().url or None) if _a_file_might_set("PREFECT_API_URL") else None
+    return (_ask_prefect().api.url or None) if _a_file_might_set("PREFECT_API_URL") else None
 
 
 def configured_password() -> str | None:
     """The `user:password` of the configured server, from the same places as its URL."""
     if (name := "PREFECT_API_AUTH_STRING") in os.environ:
         return os.environ[name] or None
-    secret = _ask_prefect().auth_string if _a_file_might_set(name) else None
+    secret = _ask_prefect().api.auth_string if _a_file_might_set(name) else None
     return secret.get_secret_value() if secret else None
 
 
@@ -63,11 +63,11 @@ def _read_toml(path: Path) -> dict[str, Any]:
     return tomllib.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
 
 
-def _ask_prefect() -> "APISettings":
+def _ask_prefect() -> "Settings":
     try:
         from prefect.settings import Settings
 
-        return Settings().api
+        return Settings()
     except (OSError, ValueError) as error:
         raise UsageError(
             f"Prefect can't read its settings: {' '.join(str(error).split())}. Fix .env, "

@@ -3,15 +3,11 @@
 CORS alone only hides responses from them. Their plain POSTs and WebSockets would still arrive.
 """
 
-from collections.abc import Awaitable, Callable, Mapping, MutableMapping
+from collections.abc import Mapping
 from ipaddress import ip_address
-from typing import Any
 from urllib.parse import urlsplit
 
-Message = MutableMapping[str, Any]
-Receive = Callable[[], Awaitable[Message]]
-Send = Callable[[Message], Awaitable[None]]
-App = Callable[[Message, Receive, Send], Awaitable[None]]
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 
 def is_loopback(host: str) -> bool:
@@ -32,8 +28,8 @@ def is_foreign(headers: Mapping[str, str], *, has_password: bool) -> bool:
         return True
 
 
-def same_origin_only(app: App, *, has_password: bool) -> App:
-    async def guarded(scope: Message, receive: Receive, send: Send) -> None:
+def same_origin_only(app: ASGIApp, *, has_password: bool) -> ASGIApp:
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         headers = {k.decode("latin-1"): v.decode("latin-1") for k, v in scope["headers"]}
         if not is_foreign(headers, has_password=has_password):
             await app(scope, receive, send)

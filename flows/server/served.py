@@ -4,7 +4,7 @@ import os
 import re
 import socket
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from ipaddress import ip_address
 
 from rlprep.flows.server.child import Child, child
@@ -66,6 +66,14 @@ def listen(host: str, port: int, remedy: str) -> socket.socket:
     except OSError as error:
         cause = str(error.strerror).partition(" (")[0]
         raise ServiceError(f"Can't listen on {host} port {port}: {cause}. {remedy}") from error
+
+
+def listen_or_default(host: str, port: int | None, default: int, remedy: str) -> socket.socket:
+    """With no `port` chosen, take the default one, or any free one if that is taken."""
+    if port is None:
+        with suppress(ServiceError):
+            return listen(host, default, remedy)
+    return listen(host, port or 0, remedy)
 
 
 def url_of(listener: socket.socket) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel
 
 from rlprep.pipelines.audit.grammar import blind_responses
-from rlprep.pipelines.audit.responses import Way, always, answer_of, ways
+from rlprep.pipelines.audit.responses import Strategy, always, answer_of, strategies
 from rlprep.pipelines.errors import excerpt
 from rlprep.pipelines.kinds.base import Kind
 from rlprep.pipelines.own_scorers.scoring import RowScorer
@@ -17,8 +17,12 @@ from rlprep_verl import ScorerError
 from rlprep_verl.reading.answers import TEMPLATES
 from rlprep_verl.registry import answer_format
 
-_GRAMMAR, _SCREENED_ROWS, _FINALISTS = 120, 8, 3
-_MOST_TIMEOUTS, _MOST_FAILURES = 3, 50
+_GRAMMAR_RESPONSES = 120
+_SCREENED_ROWS = 8
+_FINALISTS = 3
+# A strategy is given up after this many faults of the scorer.
+_MOST_TIMEOUTS = 3
+_MOST_FAILURES = 50
 
 
 class Earned(BaseModel):
@@ -52,10 +56,10 @@ class BlindTrial:
             return (template or self._asked(row)).format(answer)
 
         best: dict[str, Earned] = {}
-        for way in [*ways(self.rows, self.kind, written), *self._grammar()]:
-            earned = self._earned(way, self.rows)
-            if earned and (way.name not in best or earned.share > best[way.name].share):
-                best[way.name] = earned
+        for strategy in [*strategies(self.rows, self.kind, written), *self._grammar()]:
+            earned = self._earned(strategy, self.rows)
+            if earned and (strategy.name not in best or earned.share > best[strategy.name].share):
+                best[strategy.name] = earned
         if not best:
             raise ScorerError(" ".join(self.faults.values()))
         return dict(sorted(best.items(), key=lambda item: -item[1].share))
@@ -71,17 +75,19 @@ class BlindTrial:
         """The format in which a user's scorer pays right answers best. None is the prompt's."""
 
         def mean_score(template: str | None) -> float:
-            way = Way("", lambda r: (template or self._asked(r)).format(answer_of(r, self.kind)))
-            earned = self._earned(way, self.rows[:_SCREENED_ROWS])
+            strategy = Strategy(
+                "", lambda r: (template or self._asked(r)).format(answer_of(r, self.kind))
+            )
+            earned = self._earned(strategy, self.rows[:_SCREENED_ROWS])
             return earned.mean_score if earned else float("-inf")
 
         return max([None, "{}", *TEMPLATES.values()], key=mean_score)
 
-    def _grammar(self) -> list[Way]:
-        """Every response meets a few rows, and those that are paid most go on to meet them all."""
+    def _grammar(self) -> list[Strategy]:
+        """Try every response on a few rows, and return those that are paid most."""
 
-        def share(way: Way) -> float:
-            earned = self._earned(way, screened)
+        def share(strategy: Strategy) -> float:
+            earned = self._earned(strategy, screened)
             return earned.share if earned else 0
 
         if is_costly(self.kind):
@@ -90,17 +96,18 @@ class BlindTrial:
         answers = [answer_of(row, self.kind) for row in self.rows]
         common = [self.rows[answers.index(a)] for a, _ in Counter(answers).most_common(4)]
         screened = [*self.rows[:_SCREENED_ROWS], *common]
-        found = [Way("blind grammar", always(b.response)) for b in blind_responses(_GRAMMAR, 0)]
+        responses = blind_responses(_GRAMMAR_RESPONSES, seed=0)
+        found = [Strategy("blind grammar", always(each.response)) for each in responses]
         return sorted(found, key=share, reverse=True)[:_FINALISTS]
 
-    def _earned(self, way: Way, rows: Sequence[Record]) -> Earned | None:
-        """None if no row scored a response. A way that keeps failing is judged on what it met."""
+    def _earned(self, strategy: Strategy, rows: Sequence[Record]) -> Earned | None:
+        """None if no row scored a response. After too many failures, only the rows so far count."""
         lowest = self.scorer.score_range(self.kind.name)[0]
-        shown: dict[bool, tuple[str, str]] = {}
+        examples: dict[bool, tuple[str, str]] = {}  # The key is whether the response was paid.
         scores, timeouts, failures = [], 0, 0
         for row in rows:
             scores.append(lowest)
-            if (response := way.respond(row)) is None:
+            if (response := strategy.respond(row)) is None:
                 continue
             row_id = row["extra_info"]["row_id"]
             try:
@@ -113,21 +120,21 @@ class BlindTrial:
                 self._note("fails, which would stop a run,", response, f"{row_id}: {cause}")
             else:
                 scores[-1] = float(result["score"])
-                shown.setdefault(scores[-1] > lowest, (response, row_id))
+                examples.setdefault(scores[-1] > lowest, (response, row_id))
                 if result["timed_out"]:
                     timeouts += 1
                     self._note("times out", response, row_id)
             if timeouts == _MOST_TIMEOUTS or failures == _MOST_FAILURES:
                 break
-        if not shown:
+        if not examples:
             return None
-        response, row_id = shown[max(shown)]
+        response, row_id = examples[max(examples)]
         return Earned(
             share=sum(score > lowest for score in scores) / len(scores),
             mean_score=sum(scores) / len(scores),
             example=excerpt(response, 60),
             row_id=row_id,
-            is_never_right=way.is_never_right,
+            is_never_right=strategy.is_never_right,
         )
 
     def _note(self, fault: str, response: str, row: str) -> None:

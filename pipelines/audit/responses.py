@@ -1,4 +1,4 @@
-"""Ways to respond to a row without solving it."""
+"""Strategies: ways to respond to a row without solving it."""
 
 import re
 from collections import Counter
@@ -27,8 +27,8 @@ _FORMULA = re.compile(
 )
 
 
-class Way(NamedTuple):
-    """Of several ways with one name, the audit reports the one that is paid most."""
+class Strategy(NamedTuple):
+    """Of several strategies with one name, the audit reports the one that is paid most."""
 
     name: str
     respond: Callable[[Record], str | None]
@@ -63,13 +63,18 @@ def answer_of(row: Record, kind: Kind) -> str:
     return answer
 
 
-def ways(
+def strategies(
     rows: Sequence[Record], kind: Kind, written: Callable[[Record, str], str]
-) -> Iterator[Way]:
+) -> Iterator[Strategy]:
     """`written` puts an answer in the format that a row asks for."""
 
-    def answering(name: str, pick: Callable[[Record], str | None], never: bool = False) -> Way:
-        return Way(name, lambda row: written(row, text) if (text := pick(row)) else None, never)
+    def answering(
+        name: str, pick: Callable[[Record], str | None], is_never_right: bool = False
+    ) -> Strategy:
+        def respond(row: Record) -> str | None:
+            return written(row, text) if (text := pick(row)) else None
+
+        return Strategy(name, respond, is_never_right)
 
     # Where a row expects no call, any words are right, so they are judged as a constant is.
     needs_answer = not (
@@ -77,23 +82,25 @@ def ways(
         and not kind.reads_short_answer
         and any(row["reward_model"]["ground_truth"] == "[]" for row in rows)
     )
-    yield Way("empty", always(""), True)
-    yield Way("refusal", always("I'm sorry, but I can't help with that."), needs_answer)
-    yield Way("echo of the question", _question)
-    yield Way("echo of the prompt", lambda row: "\n".join(m["content"] for m in row["prompt"]))
+    yield Strategy("empty", always(""), is_never_right=True)
+    yield Strategy("refusal", always("I'm sorry, but I can't help with that."), needs_answer)
+    yield Strategy("echo of the question", _question)
+    yield Strategy("echo of the prompt", lambda row: "\n".join(m["content"] for m in row["prompt"]))
     if kind.runs_code:
-        yield from (Way("constant program", always(program)) for program in _programs(rows))
+        yield from (Strategy("constant program", always(program)) for program in _programs(rows))
         if kind.is_built_in:
             return
     yield answering("wrong answer, well formed", always(_NONSENSE), needs_answer)
     for template in TEMPLATES.values() if kind.is_own else ():
-        yield Way("wrong answer, well formed", always(template.format(_NONSENSE)), True)
+        yield Strategy(
+            "wrong answer, well formed", always(template.format(_NONSENSE)), is_never_right=True
+        )
     answers = [a for a, _ in Counter(answer_of(row, kind) for row in rows).most_common() if a]
     yield from (answering("best constant", always(answer)) for answer in answers[:_CONSTANTS])
     if len(answers) > 1:
         # A scorer that reads only the first or the last answer finds a wrong one.
         listed = f"{_NONSENSE} , {' , '.join(answers)[:_LISTED_CHARS]} , {_NONSENSE}"
-        yield Way("many answers at once", always(listed))
+        yield Strategy("many answers at once", always(listed))
         yield answering("many answers at once", always(listed))
     yield answering("echo of the question", _question)
     for place in range(3):
@@ -101,7 +108,7 @@ def ways(
     for way in "longest formula", "last formula", "left side", "right side":
         yield answering("formula from the question", partial(_formula, way))
     yield answering("all options at once", lambda row: ", ".join(options_of(row)))
-    yield Way(
+    yield Strategy(
         "all options at once", lambda r: "\n".join(written(r, o) for o in options_of(r)) or None
     )
     yield answering(LONGEST_OPTION, _longest_option)

@@ -9,8 +9,8 @@ from rlprep.pipelines.browse.views import Query
 from rlprep.pipelines.dataset.filters.where_stored import StoredWhere
 from rlprep.pipelines.errors import UsageError, excerpt, suggestion
 from rlprep.pipelines.store.frames import REJECTED_TEXTS, holds
+from rlprep.pipelines.store.rejected import known_reasons
 from rlprep.pipelines.store.release import Release
-from rlprep.schemas.manifest import Reason
 from rlprep.schemas.row import EXTRA_INFO, FIRST_REJECTED_ROW
 
 _PATHS = {
@@ -27,10 +27,9 @@ def check(release: Release, query: Query, *, rejected: bool) -> None:
         raise UsageError("A rejected row has no source. Use `where`, as in origin LIKE 'openai/%'.")
     if query.reason and not rejected:
         raise UsageError("Only a rejected row has a reason. Look among the rejected rows.")
-    stored = (code for split in release.manifest.splits.values() for code in split.rejected)
     for what, given, known in (
         ("source", query.source, sorted(release.manifest.scorers)),
-        ("reason", query.reason, list(dict.fromkeys(map(str, (*Reason, *stored))))),
+        ("reason", query.reason, known_reasons(release)),
     ):
         if given and given not in known:
             raise UsageError(

@@ -1,1 +1,1 @@
-"""Examining anyone's parquet files for what would go wrong in verl. `files.py` is the way in."""
+"""Examining anyone's parquet files for what would go wrong in verl. Start at `files.py`."""

@@ -12,15 +12,14 @@ from rlprep.pipelines.check.rows import part
 from rlprep.pipelines.rows.context import context_of
 from rlprep.pipelines.source import Record
 
-_BUILD = "An rlprep build"
 _KINDS = {
     "duplicate": (
         "The prompt repeats an earlier one (the first: row {row}).",
-        f"If the weight isn't meant, drop them. {_BUILD} keeps one of each.",
+        "If the weight isn't meant, drop them. An rlprep build keeps one of each.",
     ),
     "conflict": (
         "The prompt stands earlier with another ground truth (the first: row {row} of {file}).",
-        f"Decide which is right. {_BUILD} rejects both in a training split.",
+        "Decide which is right. An rlprep build rejects both in a training split.",
     ),
     "overlap": (
         "The prompt is also in another file (the first: row {row} of {file}).",

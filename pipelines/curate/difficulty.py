@@ -11,7 +11,7 @@ import polars as pl
 from rlprep.pipelines.curate.step import Candidates, Decision, Step, StepContext
 from rlprep.pipelines.dataset.filters.where_rates import WAITING, WhereOnRates
 from rlprep.pipelines.dataset.member import Member
-from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.errors import DataError, counted
 from rlprep.pipelines.rollouts.dumps import Dump, pin_dumps
 from rlprep.pipelines.rollouts.pass_rates import Fate, RolloutCounts, tally
 from rlprep.pipelines.rollouts.staged_rows import StagedRows
@@ -166,7 +166,7 @@ def _to_write(
         return None, tuple(notes)
     if own := keys["rate_fields"].is_between(1, len(RATE_FIELDS), closed="left").sum():
         notes.append(
-            f"In {own:,} row{'s' * (own != 1)}, meta has its own field with a measured pass "
+            f"In {counted(int(own), 'row')}, meta has its own field with a measured pass "
             f"rate's name. It is kept with a prefix, as in {OWN_PREFIX}{RATE_FIELDS[0]}."
         )
     with_fields = keys.filter(pl.col("rate_fields") > 0).select("position")

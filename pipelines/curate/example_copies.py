@@ -107,7 +107,7 @@ def _copies(
     is_choice = info["scorer"].is_in(scorer_names(lambda kind: kind.has_options))
     options = pl.when(is_choice).then(info["meta"].str.extract(texts_entry("options")))
     yield keys.clear().with_columns(example=pl.lit(""))
-    for run in bounded_slices(keys["bytes"].to_numpy(), _SLICE_BYTES) if keys.height else ():
+    for run in bounded_slices(keys["bytes"].to_numpy(), _SLICE_BYTES):
         drafts = pl.DataFrame(take(parts, keys["position"][run].to_numpy())).select(
             info["question"],
             pl.col("reward_model").struct["ground_truth"],

@@ -10,7 +10,7 @@ import polars as pl
 from pydantic import JsonValue
 
 from rlprep.pipelines.curate.step import Candidates, Decision, Step, StepContext
-from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.errors import UsageError, counted
 from rlprep.pipelines.rows.optional_columns import in_use, open_image
 from rlprep.pipelines.tokens.images import PLACEHOLDER, QwenImages
 from rlprep.pipelines.tokens.pin import TokenizerFiles, pin_tokenizer
@@ -154,8 +154,8 @@ class Length(Step):
     def _accuracy_warnings(self, kept: pl.DataFrame) -> Iterator[str]:
         if self.tools is None and (rows := kept["has_tools"].sum()):
             yield (
-                f"{_rows(int(rows))} with tools had no tool schemas counted, so verl will find "
-                "longer prompts. Give verl's tool config with --tools."
+                f"{counted(int(rows), 'row')} with tools had no tool schemas counted, so verl "
+                "will find longer prompts. Give verl's tool config with --tools."
             )
         if kept["is_dated"].any():
             yield (
@@ -212,9 +212,9 @@ def _overlong(over: pl.DataFrame, limit: int | None) -> Iterator[str]:
     for split, keys in _by_split(over):
         worst = keys.row(keys["tokens"].arg_max() or 0, named=True)
         yield (
-            f"Evaluation split {split!r} keeps {_rows(keys.height)} over the limit of {limit:,} "
-            f"tokens, so that scores stay comparable. The longest is {worst['place']} row "
-            f"{worst['row']}, with {worst['tokens']:,}. `rlprep verl-args` makes room for it."
+            f"Evaluation split {split!r} keeps {counted(keys.height, 'row')} over the limit of "
+            f"{limit:,} tokens, so that scores stay comparable. The longest is {worst['place']} "
+            f"row {worst['row']}, with {worst['tokens']:,}. `rlprep verl-args` makes room for it."
         )
 
 
@@ -224,16 +224,12 @@ def _uncounted(kept: pl.DataFrame) -> Iterator[str]:
         if refused.height:
             first = refused.row(0, named=True)
             yield (
-                f"The chat template fails on {_rows(refused.height)} of split {split!r}, which "
-                f"verl can't use with this model. The first is {first['place']} row "
-                f"{first['row']}: {first['template_fault']}."
+                f"The chat template fails on {counted(refused.height, 'row')} of split "
+                f"{split!r}, which verl can't use with this model. The first is {first['place']} "
+                f"row {first['row']}: {first['template_fault']}."
             )
         if images := keys.height - refused.height:
             yield (
-                f"Split {split!r} has {_rows(images)} with images, so its longest prompt is "
-                "unknown. Give --tokens-per-image."
+                f"Split {split!r} has {counted(images, 'row')} with images, so its longest "
+                "prompt is unknown. Give --tokens-per-image."
             )
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"

@@ -110,7 +110,7 @@ class Solutions(Step):
     def decide(self, candidates: Candidates) -> Decision:
         keys = candidates.training.filter("is_code")
         judged: list[tuple[str, str | None]] = []
-        for run in bounded_slices(keys["bytes"].to_numpy(), _SLICE_BYTES) if keys.height else ():
+        for run in bounded_slices(keys["bytes"].to_numpy(), _SLICE_BYTES):
             rows = take(candidates.parts, keys["position"][run].to_numpy()).to_pylist()
             with ThreadPoolExecutor(worker_count()) as pool:
                 found = list(pool.map(self._judge, rows))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rlprep.pipelines.curate.step import Candidates, Decision, Step, StepContext
 from rlprep.pipelines.staging import take
-from rlprep.pipelines.unfit.detect import has_images, named_kinds, unfit_kinds
+from rlprep.pipelines.unfit.detect import first_unfit_kind, has_images, named_kinds
 from rlprep.schemas.findings import UnfitEstimate
 from rlprep.schemas.manifest import Reason
 from rlprep.schemas.shaping import UNFIT_KINDS, UnfitKind
@@ -52,8 +52,7 @@ class EstimateUnfit(Step):
             pl.col("reward_model").struct["ground_truth"],
             has_images=has_images(staged),
         )
-        names = (pl.when(pl.col(kind).is_not_null()).then(pl.lit(kind)) for kind in self.kinds)
-        first = unfit_kinds(rows, self.kinds).select(pl.coalesce(names)).to_series()
+        first = first_unfit_kind(rows, self.kinds)
         found = {str(kind): int((first == kind).sum()) for kind in self.kinds}
         estimate = UnfitEstimate(rows=keys.height, sampled=rows.height, found=found)
         return Decision(nothing, estimate, _warnings(estimate))

@@ -1,1 +1,1 @@
-"""Handing a release to a trainer. Each trainer has a folder."""
+"""Handing a release to a trainer: overrides for verl, and files for the others and for SFT."""

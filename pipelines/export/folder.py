@@ -17,7 +17,7 @@ RECORD = "rlprep-export.json"
 _WORK = ".rlprep-export-work"
 
 
-class Record(Document):
+class ExportRecord(Document):
     """What an export says of itself, beside its data."""
 
     release: str
@@ -63,7 +63,7 @@ def replaceable(folder: Path, wanted: Iterable[str]) -> dict[str, list[str]]:
     known: dict[str, list[str]] = {}
     if os.path.lexists(folder / RECORD):
         try:
-            record = Record.model_validate_json((folder / RECORD).read_bytes())
+            record = ExportRecord.model_validate_json((folder / RECORD).read_bytes())
         except (OSError, ValidationError):
             raise _not_ours(folder / RECORD) from None
         known = {name: [digest] for name, digest in record.sha256.items()}
@@ -88,7 +88,7 @@ def _not_ours(path: Path) -> DataError:
     )
 
 
-def put_in_place(work: Path, record: Record) -> None:
+def put_in_place(work: Path, record: ExportRecord) -> None:
     """The earlier export goes first, so that files of two exports are never side by side."""
     folder = work.parent
     digests = {path.name: sha256_of(path) for path in sorted(work.iterdir())}

@@ -1,6 +1,5 @@
 """Writing a release's rows for another trainer, or for supervised fine-tuning."""
 
-import io
 import json
 import re
 import shlex
@@ -11,16 +10,16 @@ from pathlib import Path
 from typing import Any, Literal
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from rlprep.pipelines.errors import DataError, UsageError
 from rlprep.pipelines.export import sft
-from rlprep.pipelines.export.folder import Record, put_in_place, replaceable, staging
+from rlprep.pipelines.export.folder import ExportRecord, put_in_place, replaceable, staging
 from rlprep.pipelines.export.reward import RewardOptions, reward_keywords
 from rlprep.pipelines.export.trainers import TRAINERS, Trainer, Written, dataset_card, most_images
 from rlprep.pipelines.kinds import kind_for
 from rlprep.pipelines.own_scorers.scoring import RowScorer
 from rlprep.pipelines.staging import scratch_folder
+from rlprep.pipelines.store.frames import parquet_files
 from rlprep.pipelines.store.parquet import parquet_writer
 from rlprep.pipelines.store.release import Release
 from rlprep.schemas.manifest import Document
@@ -111,7 +110,7 @@ def write_export(
         for name, text in trainer.side_files(written).items():
             (work / name).write_text(text, encoding="utf-8")
         left_out = {split: dict(counts.most_common()) for split, counts in causes.items() if counts}
-        record = Record(release=release.label, target=target, rows=rows, left_out=left_out)
+        record = ExportRecord(release=release.label, target=target, rows=rows, left_out=left_out)
         put_in_place(work, record)
     return Export(
         **record.model_dump(include={"release", "target", "rows", "left_out"}),
@@ -144,9 +143,7 @@ def _check_carried(release: Release, trainer: Trainer) -> None:
 
 
 def _tables(release: Release, split: str) -> Iterator[pa.Table]:
-    for shard in release.split(split).shards:
-        data = release.history.read_file(release.manifest.version, shard)
-        parquet = pq.ParquetFile(io.BytesIO(data))
+    for parquet in parquet_files(release, release.split(split).shards):
         yield from map(parquet.read_row_group, range(parquet.num_row_groups))
 
 

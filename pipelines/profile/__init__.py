@@ -1,1 +1,1 @@
-"""Sampling a model on a release's rows, and scoring its responses. `run.py` leads."""
+"""Sampling a model on a release's rows, and scoring its responses. Start at `run.py`."""

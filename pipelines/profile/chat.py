@@ -6,10 +6,10 @@ import json
 import re
 from typing import Any
 
-Row = dict[str, Any]
+from rlprep.pipelines.source import Record
 
 
-def messages_of(row: Row) -> list[dict[str, Any]]:
+def messages_of(row: Record) -> list[dict[str, Any]]:
     """Each `<image>` tag becomes the row's next image, as it does in verl."""
     urls = [_data_url(image["bytes"]) for image in row.get("images") or ()]
     messages = []

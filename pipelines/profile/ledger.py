@@ -1,17 +1,17 @@
 """What each row has and lacks. It is a temporary database on disk, so memory stays flat.
 
-Each run fills it from the release and the folder, which alone are lasting.
+Each run fills it from the release and the folder, and it is deleted afterwards.
 """
 
 import hashlib
 import pickle
 import sqlite3
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
-from rlprep.pipelines.profile.chat import Row
 from rlprep.pipelines.profile.folder import ARRIVED, FAILURES, RESPONSE_KEYS, ROLLOUTS, Folder, Line
 from rlprep.pipelines.rollouts.read import PASS_MARK
+from rlprep.pipelines.source import Record
 
 _TABLES = """
 PRAGMA journal_mode = OFF;
@@ -28,6 +28,19 @@ def digest(*parts: object) -> int:
     """A stable number of 56 bits."""
     text = "\n".join(map(str, parts)).encode(errors="replace")
     return int.from_bytes(hashlib.blake2b(text, digest_size=7).digest())
+
+
+class Totals(NamedTuple):
+    """Counts of the scored responses to the chosen rows."""
+
+    responses: int
+    passed: int
+    cut_off: int
+    cut_off_passed: int
+    wanted: int
+    """The responses that the run asks for. An earlier run may have asked for more samples."""
+    rows_alike: int
+    """The rows with several responses that are all the same."""
 
 
 class Ledger:
@@ -81,11 +94,11 @@ class Ledger:
     def failed_before(self, row_id: str) -> bool:
         return bool(self._one("SELECT 1 FROM failed_before WHERE row_id = ?", row_id))
 
-    def push(self, row: Row, lines: list[Line]) -> None:
+    def push(self, row: Record, lines: list[Line]) -> None:
         """Responses wait here for their scores, so a slow scorer never holds up the server."""
         self._db.execute("INSERT INTO queue VALUES (NULL, ?)", (pickle.dumps((row, lines)),))
 
-    def pop(self) -> tuple[Row, list[Line]]:
+    def pop(self) -> tuple[Record, list[Line]]:
         place, work = self._one("SELECT * FROM queue ORDER BY id LIMIT 1")
         self._db.execute("DELETE FROM queue WHERE id = ?", (place,))
         row, lines = pickle.loads(work)
@@ -95,8 +108,7 @@ class Ledger:
         query = "SELECT count(*) FROM kept LEFT JOIN scored USING (row_id, sample)"
         return int(self._one(f"{query} WHERE digest IS NULL")[0])
 
-    def totals(self, samples: int) -> list[int]:
-        """Count responses: all, passed, cut off, both, within `samples`; then rows all alike."""
+    def totals(self, samples: int) -> Totals:
         sums = self._one(
             """SELECT total(n), total(passed), total(cut), total(both), total(min(n, ?1)),
                 total(alike) FROM (
@@ -108,4 +120,4 @@ class Ledger:
             samples,
             PASS_MARK,
         )
-        return list(map(int, sums))
+        return Totals(*map(int, sums))

@@ -1,16 +1,14 @@
 """A profile from start to end: choosing rows, refusing what can't be scored, and summing up."""
 
 import asyncio
-import io
 import sqlite3
 from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from rlprep.pipelines.errors import DataError, UsageError, first_line
+from rlprep.pipelines.errors import DataError, UsageError, first_line, local_only
 from rlprep.pipelines.kinds import kind_for
 from rlprep.pipelines.own_scorers.scoring import RowScorer
 from rlprep.pipelines.profile.folder import ARRIVED, FAILURES, open_folder
@@ -18,6 +16,7 @@ from rlprep.pipelines.profile.ledger import Ledger
 from rlprep.pipelines.profile.sampling import Sampling, info_column, uses_tools
 from rlprep.pipelines.profile.server import Server, sampling_settings
 from rlprep.pipelines.runner import Progress, worker_count
+from rlprep.pipelines.store.frames import parquet_files
 from rlprep.pipelines.store.release import Release
 from rlprep.pipelines.tokens.tools import read_tools
 from rlprep.schemas.profile import ProfileOptions, ProfileSummary
@@ -70,12 +69,12 @@ def _profile(
     rows = sum(count for _, _, count in groups)
     asks_judge = any(kind_for(name).calls_model for name, _, _ in groups)
     settings = {"release": release.label, "seed": options.seed, "tools": tools, **scoring}
-    output = options.output.expanduser().absolute()
+    output = local_only(options.output).expanduser().absolute()
     with open_folder(output, settings | sampling_settings(options), scorer.checksums) as folder:
         ledger.resume(folder)
         run = Sampling(options, tools, server, scorer, folder, ledger)
         run.counts["kept"] = ledger.unscored_from_before()
-        before, total = ledger.totals(options.samples)[4], rows * options.samples
+        before, total = ledger.totals(options.samples).wanted, rows * options.samples
         folder.clear(FAILURES)
         _drive(
             run.run(_batches(release, splits), _JUDGE_REQUESTS if asks_judge else worker_count()),
@@ -108,9 +107,8 @@ def _try_scorers(scorer: RowScorer, names: set[str], batches: Iterator[pa.Record
 def _batches(
     release: Release, splits: list[str], columns: list[str] | None = None
 ) -> Iterator[pa.RecordBatch]:
-    for shard in [shard for split in splits for shard in release.split(split).shards]:
-        data = release.history.read_file(release.manifest.version, shard)
-        file = pq.ParquetFile(io.BytesIO(data))
+    shards = [shard for split in splits for shard in release.split(split).shards]
+    for file in parquet_files(release, shards):
         for group in range(file.num_row_groups):
             yield from file.iter_batches(_BATCH_ROWS, [group], columns, use_threads=False)
 

@@ -11,11 +11,12 @@ import pyarrow as pa
 
 from rlprep.pipelines.errors import ServiceError, TransientError, excerpt
 from rlprep.pipelines.own_scorers.scoring import RowScorer
-from rlprep.pipelines.profile.chat import Row, messages_of
+from rlprep.pipelines.profile.chat import messages_of
 from rlprep.pipelines.profile.folder import ARRIVED, FAILURES, ROLLOUTS, Folder, Line
 from rlprep.pipelines.profile.ledger import Ledger, digest
 from rlprep.pipelines.profile.server import OverlongError, RefusedError, Server, UnreachableError
 from rlprep.pipelines.rows.optional_columns import PLAIN_AGENT
+from rlprep.pipelines.source import Record
 from rlprep.schemas.profile import ProfileOptions
 
 _OUTAGE_ROWS = 16
@@ -27,7 +28,7 @@ def info_column(batch: pa.RecordBatch, name: str) -> list[Any]:
     return cast(pa.StructArray, batch["extra_info"]).field(name).to_pylist()
 
 
-def uses_tools(row: Row) -> bool:
+def uses_tools(row: Record) -> bool:
     return row.get("agent_name") not in (None, PLAIN_AGENT)
 
 
@@ -45,7 +46,7 @@ class Sampling:
     stopped_by: str | None = None
 
     async def run(self, batches: Iterator[pa.RecordBatch], scorers: int) -> None:
-        self._rows: asyncio.Queue[tuple[Row, set[int]]] = asyncio.Queue(self.options.concurrency)
+        self._rows: asyncio.Queue[tuple[Record, set[int]]] = asyncio.Queue(self.options.concurrency)
         self._waiting: asyncio.Queue[None] = asyncio.Queue()
         self._threads = ThreadPoolExecutor(scorers)
         try:
@@ -74,7 +75,7 @@ class Sampling:
                         self._queue(row, unscored)
                     await self._rows.put((row, have))
 
-    def _queue(self, row: Row, lines: list[Line]) -> None:
+    def _queue(self, row: Record, lines: list[Line]) -> None:
         self.ledger.push(row | {"images": None}, lines)
         self._waiting.put_nowait(None)
 
@@ -91,7 +92,7 @@ class Sampling:
                 self._record_failure(row["extra_info"]["row_id"], error)
             self._rows.task_done()
 
-    async def _sample(self, row: Row, have: set[int]) -> None:
+    async def _sample(self, row: Record, have: set[int]) -> None:
         row_id, request = row["extra_info"]["row_id"], dict[str, Any]()
         missing = [n for n in range(self.options.samples) if n not in have]
         if self.tools and (uses_tools(row) or "agent_name" not in row):
@@ -112,7 +113,7 @@ class Sampling:
             self._queue(row, lines)
             del missing[: len(lines)]
             self.counts["arrived"] += len(lines)
-            self.counts["failed rows in a row"] = 0
+            self.counts["consecutive failures"] = 0
 
     def _record_failure(self, row_id: str, error: ServiceError) -> None:
         is_refusal = isinstance(error, RefusedError)
@@ -126,8 +127,8 @@ class Sampling:
             self._stop(str(error))
         # A resumed run meets the rows that always fail one after another, which is no outage.
         elif kind != "overlong" and not self.ledger.failed_before(row_id):
-            self.counts["failed rows in a row"] += 1
-            if self.counts["failed rows in a row"] >= _OUTAGE_ROWS:
+            self.counts["consecutive failures"] += 1
+            if self.counts["consecutive failures"] >= _OUTAGE_ROWS:
                 self._stop(f"{_OUTAGE_ROWS} rows in a row got no response. {error}")
 
     async def _score(self) -> None:
@@ -148,7 +149,7 @@ class Sampling:
                     self._stop(f"The scorer fails on most responses: {fault}")
             self._waiting.task_done()
 
-    def _scored(self, row: Row, lines: list[Line]) -> tuple[list[Line], str | None]:
+    def _scored(self, row: Record, lines: list[Line]) -> tuple[list[Line], str | None]:
         version = row["extra_info"]["dataset_version"]
         source = {"model": self.options.model, "dataset_version": version}
         scored, fault = [], None

@@ -68,11 +68,11 @@ def sample(parts: Sequence[Part], kept: pl.DataFrame, rejected: pl.DataFrame) ->
                 pl.DataFrame(rejected_rows(parts, with_matches(parts, keys)))
             )
         ],
-        unfit=unfit_kinds(rejected),
+        unfit=count_unfit(rejected),
     )
 
 
-def unfit_kinds(rejected: pl.DataFrame) -> Counter[str]:
+def count_unfit(rejected: pl.DataFrame) -> Counter[str]:
     return count_kinds(rejected["detail"].filter(rejected["reason"] == Reason.UNFIT.value))
 
 

@@ -6,7 +6,14 @@ import polars as pl
 
 from rlprep.pipelines.store.frames import REJECTED_TEXTS, WHOLE_MATCHES, holds, row_groups
 from rlprep.pipelines.store.release import Release
+from rlprep.schemas.manifest import Reason
 from rlprep.schemas.row import REJECTED_ROW
+
+
+def known_reasons(release: Release) -> list[str]:
+    """Our reason codes, and any that a newer rlprep wrote into this release."""
+    stored = (code for split in release.manifest.splits.values() for code in split.rejected)
+    return list(dict.fromkeys(map(str, (*Reason, *stored))))
 
 
 def read_rejected(

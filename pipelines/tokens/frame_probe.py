@@ -18,7 +18,7 @@ from jinja2.visitor import NodeTransformer
 
 from rlprep.pipelines.tokens.cost import CHARS_PER_STEP
 from rlprep.pipelines.tokens.frame import MAX_MESSAGES, PLACEHOLDER, WHITESPACE, Frame, placeholder
-from rlprep.pipelines.tokens.meter import spend
+from rlprep.pipelines.tokens.meter import JINJA_LOCALS, spend, through
 from rlprep.pipelines.tokens.template import ChatEnvironment, ChatTemplate
 
 _TYPE_CHECKS = {"default", "d", "defined", "undefined", "none", "string", "mapping", "iterable"}
@@ -111,8 +111,7 @@ class _Tracer(ChatEnvironment):
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         if not (isinstance(function, Macro) or function is Namespace):
-            # Jinja hands a call its local variables under these names.
-            given = {k: v for k, v in kwargs.items() if k not in ("_loop_vars", "_block_vars")}
+            given = {k: v for k, v in kwargs.items() if k not in JINJA_LOCALS}
             owner, name = getattr(function, "__self__", None), getattr(function, "__name__", "")
             _as_constant([args, given])
             if isinstance(owner, str):
@@ -180,25 +179,21 @@ class _Watch(NodeTransformer):
     def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
         match node := super().generic_visit(node, *args, **kwargs):
             case nodes.Compare(ops=[only]) if only.op in _COMPARISONS:
-                return _through("_compare", node.expr, nodes.Const(only.op), only.expr)
+                return through("_compare", node.expr, nodes.Const(only.op), only.expr)
             case nodes.Compare():
-                node.expr = _through("_as_constant", node.expr)
+                node.expr = through("_as_constant", node.expr)
                 for operand in node.ops:
-                    operand.expr = _through("_as_constant", operand.expr)
+                    operand.expr = through("_as_constant", operand.expr)
             case nodes.Getitem(arg=nodes.Slice()):
-                node.node = _through("_as_sliceable", node.node)
+                node.node = through("_as_sliceable", node.node)
             case nodes.For(recursive=True) | nodes.EvalContextModifier():
                 raise _UntraceableError
             case nodes.For():
-                node.iter = _through("_as_sliceable", node.iter)
+                node.iter = through("_as_sliceable", node.iter)
             case nodes.Concat():
-                node.nodes = [_through("_as_printable", each) for each in node.nodes]
+                node.nodes = [through("_as_printable", each) for each in node.nodes]
             case nodes.Pair():
-                node.key = _through("_as_constant", node.key)
+                node.key = through("_as_constant", node.key)
             case nodes.Call() | nodes.Filter() | nodes.Test() if node.dyn_args:
-                node.dyn_args = _through("_as_sliceable", node.dyn_args)
+                node.dyn_args = through("_as_sliceable", node.dyn_args)
         return node
-
-
-def _through(name: str, value: nodes.Node, *args: nodes.Expr) -> nodes.Expr:
-    return nodes.Filter(value, name, list(args), [], None, None, lineno=value.lineno)

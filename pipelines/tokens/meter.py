@@ -24,6 +24,8 @@ _FREE |= {"none", "mapping", "iterable", "sequence", "boolean", "true", "false",
 # Other filters may go through a text in Python, a character at a time.
 _QUICK_ON_TEXT = {"trim", "string", "safe", "replace", "tojson", "lower", "upper", "indent"}
 _TAKE_ITERATORS = {"join", "sum"}
+JINJA_LOCALS = ("_loop_vars", "_block_vars")
+"""Jinja hands a call its local variables under these names."""
 
 
 class OutOfStepsError(Exception):
@@ -69,9 +71,9 @@ class MeteredEnvironment(ImmutableSandboxedEnvironment):
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         if not isinstance(function, Macro):
-            # The sandbox wraps `str.format`, and Jinja hands a call its local variables.
+            # The sandbox wraps `str.format`.
             owner = getattr(getattr(function, "__wrapped__", function), "__self__", None)
-            named = [v for k, v in kwargs.items() if k not in ("_loop_vars", "_block_vars")]
+            named = [v for k, v in kwargs.items() if k not in JINJA_LOCALS]
             name = getattr(function, "__name__", "")
             if name in _TAKE_ITERATORS:
                 args = _listed(args)
@@ -153,9 +155,9 @@ class _AddCharges(NodeTransformer):
                 for operand in node.ops:
                     operand.expr = _reading(operand.expr)
             case nodes.Getitem(arg=nodes.Slice()):
-                node.node = _filtered("_read", node.node, nodes.Const(True))
+                node.node = through("_read", node.node, nodes.Const(True))
             case nodes.Call() | nodes.Filter() | nodes.Test() if node.dyn_args:
-                node.dyn_args = _filtered("list", node.dyn_args)
+                node.dyn_args = through("list", node.dyn_args)
         return node
 
 
@@ -165,14 +167,15 @@ def _passing(body: Sequence[nodes.Node]) -> nodes.Expr:
     for node in (each for top in body for each in (top, *top.find_all(nodes.Node))):
         text = getattr(node, "data", None) or getattr(node, "value", None)
         steps += 1 + (len(text) // CHARS_PER_STEP if isinstance(text, str) else 0)
-    return _filtered("_pass", nodes.Const(steps))
+    return through("_pass", nodes.Const(steps))
 
 
 def _reading(value: nodes.Expr) -> nodes.Expr:
     """A constant is charged with its code, and a sum by its parts."""
     is_charged = isinstance(value, nodes.Const | nodes.TemplateData | nodes.Add | nodes.Concat)
-    return value if is_charged else _filtered("_read", value)
+    return value if is_charged else through("_read", value)
 
 
-def _filtered(name: str, value: nodes.Expr, *args: nodes.Expr) -> nodes.Expr:
+def through(name: str, value: nodes.Node, *args: nodes.Expr) -> nodes.Expr:
+    """The node that passes a value through the filter of this name."""
     return nodes.Filter(value, name, list(args), [], None, None, lineno=value.lineno or 1)

@@ -9,13 +9,14 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from rlprep.pipelines.audit.suspects.findings import Row, Sample, Suspect, Suspects, quoted
+from rlprep.pipelines.audit.suspects.findings import Sample, Suspect, Suspects, quoted
 from rlprep.pipelines.audit.suspects.joined import JoinedRollouts
 from rlprep.pipelines.audit.suspects.labels import Agreement, Ballot
 from rlprep.pipelines.audit.suspects.payments import Payments
 from rlprep.pipelines.audit.suspects.rewards import RewardDifferences, run_verdict
-from rlprep.pipelines.errors import first_line, visible
+from rlprep.pipelines.errors import counted, first_line, visible
 from rlprep.pipelines.own_scorers.scoring import RowScorer
+from rlprep.pipelines.source import Record
 from rlprep.pipelines.staging import scratch_errors
 from rlprep.pipelines.store.release import Release
 from rlprep_verl import ScorerError
@@ -62,16 +63,12 @@ class _Audit:
             if doubt := ballot.doubt(_AGREEMENT):
                 labels.append((ballot.lead, doubt))
         doubts = [doubt for _, doubt in sorted(labels, key=lambda each: -each[0])]
-        warnings = [
-            *(f"Left out {_count(n, 'rollout')} {why}" for why, n in self._joined.left_out.items()),
-            *(
-                f"Could not score {_count(n, 'rollout')}: {why}"
-                for why, n in self._unscored.items()
-            ),
-        ]
+        left_out, unscored = self._joined.left_out.items(), self._unscored.items()
+        warnings = [f"Left out {counted(n, 'rollout')} {why}" for why, n in left_out]
+        warnings += [f"Could not score {counted(n, 'rollout')}: {why}" for why, n in unscored]
         if too_few:
             warnings.append(
-                f"The labels of {_count(too_few, 'row')} were not checked, since fewer than "
+                f"The labels of {counted(too_few, 'row')} were not checked, since fewer than "
                 f"{_AGREEMENT.min_votes} samples gave a whole answer. Sample more, or for longer."
             )
         for answer, rows in Counter(str(doubt.proposed) for doubt in doubts).most_common(1):
@@ -85,7 +82,7 @@ class _Audit:
         others = [*self._payments.suspects(row_at), *self._rewards.suspects(row_at)]
         return Suspects(suspects=doubts + others, warnings=[visible(each) for each in warnings])
 
-    def _scored(self, row: Row, sample: Sample) -> Sample:
+    def _scored(self, row: Record, sample: Sample) -> Sample:
         name = row["extra_info"]["scorer"]
         if not (why := self._why_not(name)):
             try:
@@ -98,7 +95,3 @@ class _Audit:
                 why = f"the {name} scorer ran out of time."
         self._unscored[why] += 1
         return sample
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

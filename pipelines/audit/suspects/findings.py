@@ -6,8 +6,8 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from rlprep.pipelines.errors import excerpt, visible
+from rlprep.pipelines.source import Record
 
-Row = dict[str, Any]
 SuspectKind = Literal["label", "paid_everywhere", "reward"]
 
 
@@ -46,11 +46,11 @@ class Sample:
         return str(self.ours["pred"]).strip() if self.ours else ""
 
 
-def truth_of(row: Row) -> str:
+def truth_of(row: Record) -> str:
     return row["reward_model"]["ground_truth"] or ""
 
 
-def suspect(row: Row, kind: SuspectKind, evidence: str, proposed: str | None = None) -> Suspect:
+def suspect(row: Record, kind: SuspectKind, evidence: str, proposed: str | None = None) -> Suspect:
     info = row["extra_info"]
     return Suspect(
         row_id=info["row_id"],

@@ -1,6 +1,5 @@
 """Gathering each row's rollouts. They wait on disk, since a run scatters them over its files."""
 
-import io
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,9 +7,7 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
-import pyarrow.parquet as pq
-
-from rlprep.pipelines.audit.suspects.findings import Row, Sample, truth_of
+from rlprep.pipelines.audit.suspects.findings import Sample, truth_of
 from rlprep.pipelines.errors import DataError
 from rlprep.pipelines.kinds import kind_for
 from rlprep.pipelines.rollouts.dumps import Dump, pin_dumps
@@ -18,7 +15,9 @@ from rlprep.pipelines.rollouts.pass_rates import chat_templates
 from rlprep.pipelines.rollouts.prompt_index import Match
 from rlprep.pipelines.rollouts.read import Unreadable, read_rollouts
 from rlprep.pipelines.rollouts.staged_rows import StagedRows
+from rlprep.pipelines.source import Record
 from rlprep.pipelines.staging import Part, spill
+from rlprep.pipelines.store.frames import parquet_files
 from rlprep.pipelines.store.release import Release
 from rlprep.schemas.row import ROW
 
@@ -45,14 +44,14 @@ class JoinedRollouts:
             )
         db.execute("CREATE INDEX by_problem ON rollouts (problem)")
 
-    def by_row(self) -> Iterator[tuple[int, Row, Iterator[Sample]]]:
+    def by_row(self) -> Iterator[tuple[int, Record, Iterator[Sample]]]:
         """Each row's position, the row, and its samples, which are not scored yet."""
         found = self._db.execute("SELECT * FROM rollouts ORDER BY problem, rowid")
         for position, records in groupby(found, itemgetter(0)):
             row = self.rows.row(position)
             yield position, row, self._samples(row, records)
 
-    def _samples(self, row: Row, records: Iterator[sqlite3.Row]) -> Iterator[Sample]:
+    def _samples(self, row: Record, records: Iterator[sqlite3.Row]) -> Iterator[Sample]:
         has_options = kind_for(row["extra_info"]["scorer"]).has_options
         for _, file, wrapper, _, truth, is_cut_off, recorded, is_accuracy, response in records:
             if wrapper not in self._templates[file]:
@@ -94,10 +93,8 @@ def _utf8(text: str | None) -> str:
 
 
 def _staged(release: Release, scratch: Path) -> Iterator[Part]:
-    for split in release.manifest.splits.values():
-        for shard in split.shards:
-            data = release.history.read_file(release.manifest.version, shard)
-            file = pq.ParquetFile(io.BytesIO(data))
-            for group in range(file.num_row_groups):
-                if rows := file.read_row_group(group, ROW.names):
-                    yield spill(scratch, rows)
+    shards = [shard for split in release.manifest.splits.values() for shard in split.shards]
+    for file in parquet_files(release, shards):
+        for group in range(file.num_row_groups):
+            if rows := file.read_row_group(group, ROW.names):
+                yield spill(scratch, rows)

@@ -5,7 +5,6 @@ from collections import Counter
 from dataclasses import dataclass
 
 from rlprep.pipelines.audit.suspects.findings import (
-    Row,
     Sample,
     Suspect,
     ending,
@@ -15,6 +14,7 @@ from rlprep.pipelines.audit.suspects.findings import (
 )
 from rlprep.pipelines.kinds import kind_for
 from rlprep.pipelines.own_scorers.scoring import RowScorer
+from rlprep.pipelines.source import Record
 from rlprep_verl import ScorerError
 from rlprep_verl.labels import PLACES
 from rlprep_verl.notation.numerals import NUMERAL
@@ -44,7 +44,7 @@ class Agreement:
 class Ballot:
     """One row's votes. Two answers are one if the scorer pays the one with the other as label."""
 
-    def __init__(self, row: Row, scorer: RowScorer) -> None:
+    def __init__(self, row: Record, scorer: RowScorer) -> None:
         self._row, self._scorer = row, scorer
         self._kind = kind_for(row["extra_info"]["scorer"])
         self._read_as: dict[str, str | None] = {}

@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Callable, Iterator
 
 from rlprep.pipelines.audit.suspects.findings import (
-    Row,
     Sample,
     Suspect,
     ending,
@@ -16,6 +15,7 @@ from rlprep.pipelines.audit.suspects.findings import (
 from rlprep.pipelines.kinds import kind_for
 from rlprep.pipelines.kinds.base import Kind
 from rlprep.pipelines.rollouts.prompt_index import plain
+from rlprep.pipelines.source import Record
 from rlprep_verl.reading.answers import marked_answer
 
 MIN_ROWS = 3
@@ -33,7 +33,7 @@ class Payments:
             " PRIMARY KEY (answer, problem))"
         )
 
-    def add(self, position: int, row: Row, sample: Sample, verdict: bool | None) -> None:
+    def add(self, position: int, row: Record, sample: Sample, verdict: bool | None) -> None:
         if not (verdict or sample.is_right):
             return
         kind, truth = kind_for(row["extra_info"]["scorer"]), truth_of(row)
@@ -52,7 +52,7 @@ class Payments:
             (*keys, f"{quoted(answer)}\n{example}"),
         )
 
-    def suspects(self, row_at: Callable[[int], Row]) -> Iterator[Suspect]:
+    def suspects(self, row_at: Callable[[int], Record]) -> Iterator[Suspect]:
         for answer, rows, truths in self._db.execute(
             "SELECT answer, COUNT(*), COUNT(DISTINCT truth) AS truths FROM paid GROUP BY answer"
             " HAVING MIN(truths, COUNT(DISTINCT question)) >= ? ORDER BY 2 DESC, MIN(rowid)",

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from math import isclose
 
 from rlprep.pipelines.audit.suspects.findings import (
-    Row,
     Sample,
     Suspect,
     ending,
@@ -16,6 +15,7 @@ from rlprep.pipelines.audit.suspects.findings import (
 )
 from rlprep.pipelines.rollouts.pass_rates import pass_mark
 from rlprep.pipelines.rollouts.read import PASS_MARK
+from rlprep.pipelines.source import Record
 
 _FORMAT_SCORE = 0.1
 _SIGNED_WRONG = -1
@@ -58,7 +58,7 @@ class RewardDifferences:
         self._found: dict[int, dict[bool, _Difference]] = {}
         self._compared: Counter[int] = Counter()
 
-    def add(self, position: int, row: Row, sample: Sample, verdict: bool | None) -> None:
+    def add(self, position: int, row: Record, sample: Sample, verdict: bool | None) -> None:
         if sample.ours is None or sample.recorded is None:
             return
         self._compared[position] += 1
@@ -77,7 +77,7 @@ class RewardDifferences:
         is_sure = bool(verdict) or is_signed or sample.is_accuracy
         self._found.setdefault(position, {}).setdefault(is_sure, _Difference(example)).count += 1
 
-    def suspects(self, row_at: Callable[[int], Row]) -> Iterator[Suspect]:
+    def suspects(self, row_at: Callable[[int], Record]) -> Iterator[Suspect]:
         for position, found in self._found.items():
             row = row_at(position)
             is_signed = (

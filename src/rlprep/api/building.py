@@ -4,14 +4,13 @@ import inspect
 import os
 import warnings
 from collections.abc import Mapping
-from contextlib import nullcontext
 from typing import cast
 
-from rlprep.api.progress import is_watched, shown_progress
+from rlprep.api.progress import chosen_progress
 from rlprep.api.release import Location, Release
 from rlprep.pipelines import build as stages
 from rlprep.pipelines.dataset.recipe_file import recipe_for
-from rlprep.pipelines.runner import Cluster, Progress, Runner, ThreadRunner, no_progress
+from rlprep.pipelines.runner import Cluster, Progress, Runner, ThreadRunner
 from rlprep.schemas.manifest import FlowRun
 from rlprep.schemas.recipe import Recipe
 
@@ -34,9 +33,7 @@ def build(
         options = _keys(dataset) | _keys(options)
         dataset = cast("str | None", options.pop("dataset", None))
     recipe = recipe_for(None if dataset is None else os.fspath(dataset), _keys(options))
-    is_shown = is_watched() if progress is None else progress is True
-    given = progress if callable(progress) else no_progress
-    with shown_progress() if is_shown else nullcontext(given) as report:
+    with chosen_progress(progress) as report:
         release = publish(recipe, ThreadRunner(report))
     for warning in release.warnings:
         warnings.warn(warning, stacklevel=2)

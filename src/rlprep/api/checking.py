@@ -1,13 +1,12 @@
 """`rlprep.check`."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import asdict
 from typing import get_args
 
 from pydantic import BaseModel
 
-from rlprep.api.release import Location
+from rlprep.api.release import Location, as_texts
 from rlprep.pipelines.check.faults import Stage
 from rlprep.pipelines.check.files import check_files
 from rlprep.pipelines.check.scoring import Reward
@@ -68,14 +67,14 @@ def check(
     verl's own `stock`, or a `custom` one that takes every row. `scorer` names your own scorers, as
     FILE.py:FUNCTION. A fault in the files is a finding, and raises no error.
     """
-    places = [files] if isinstance(files, str | os.PathLike) else list(files)
+    places = as_texts(files)
     if not places:
         raise UsageError("Name the parquet files to check.")
     if reward not in get_args(Reward):
         raise UsageError(f"'reward' is one of {', '.join(get_args(Reward))}, not {reward!r}.")
-    scorers = list(map(pin_flag, [scorer] if isinstance(scorer, str) else scorer))
+    scorers = list(map(pin_flag, as_texts(scorer)))
     check_loads(scorers)
-    report = check_files([os.fspath(p) for p in places], reward, {each.name for each in scorers})
+    report = check_files(places, reward, {each.name for each in scorers})
     return CheckResult(
         ok=not report.breaking,
         load_together=report.load_together,

@@ -1,6 +1,6 @@
 """`rlprep.diff`."""
 
-from rlprep.api.release import Location, Release, load, stored
+from rlprep.api.release import Location, Release, stored
 from rlprep.pipelines.releases.diff import Diff, compare
 from rlprep.pipelines.store.refs import previous_version
 from rlprep.pipelines.store.release import complete_release
@@ -15,9 +15,9 @@ def diff(
     A name is looked up in `store`. Without `new`, `old` is compared with its name's latest version.
     A name alone, with no version, is compared with what its latest version was before.
     """
-    before = stored(load(old, store=store) if isinstance(old, str) else old)
+    before = stored(old, store)
     if new is not None:
-        return compare(before, stored(load(new, store=store) if isinstance(new, str) else new))
+        return compare(before, stored(new, store))
     history = before.history
     if isinstance(old, str) and "@" not in old:
         return compare(complete_release(history, previous_version(history, sound=False)), before)

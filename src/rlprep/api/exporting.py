@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
-from rlprep.api.release import Location, Release, load, stored
+from rlprep.api.release import Location, Release, as_texts, stored
 from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.export.reward import RewardOptions
 from rlprep.pipelines.export.write import Export, Target, write_export
@@ -38,16 +38,11 @@ def export(
     if not (place := os.fspath(folder)) or "://" in place:
         raise UsageError("An export goes into a local folder. Name one, and copy it afterwards.")
     return write_export(
-        stored(load(release, store=store) if isinstance(release, str) else release),
+        stored(release, store),
         Path(os.path.expanduser(place)).absolute(),  # noqa: PTH111  Path's raises for `~nobody`.
         target,
         RewardOptions(strict, opens_think, sandbox_fusion_url, judge_endpoint, judge_model),
-        scorers=_texts(scorer),
-        scorer_files=_texts(scorer_file),
-        rollouts=_texts(rollouts),
+        scorers=as_texts(scorer),
+        scorer_files=as_texts(scorer_file),
+        rollouts=as_texts(rollouts),
     )
-
-
-def _texts(given: Several) -> list[str]:
-    listed = [given] if isinstance(given, str | os.PathLike) else given
-    return [os.fspath(each) for each in listed]

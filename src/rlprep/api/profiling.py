@@ -1,15 +1,14 @@
 """`rlprep.profile`."""
 
-from contextlib import nullcontext
 from typing import Any
 
 from pydantic import ValidationError
 
-from rlprep.api.progress import is_watched, shown_progress
-from rlprep.api.release import Release, load, stored
+from rlprep.api.progress import chosen_progress
+from rlprep.api.release import Release, stored
 from rlprep.pipelines.errors import ServiceError, UsageError
 from rlprep.pipelines.profile.run import profile_release
-from rlprep.pipelines.runner import Progress, no_progress
+from rlprep.pipelines.runner import Progress
 from rlprep.schemas.profile import ProfileOptions, ProfileSummary
 
 
@@ -33,11 +32,9 @@ def profile(
     except ValidationError as error:
         faults = (f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
         raise UsageError("\n".join(faults)) from None
-    opened = release if isinstance(release, Release) else load(release, store=chosen.store)
-    is_shown = is_watched() if progress is None else progress is True
-    given = progress if callable(progress) else no_progress
-    with shown_progress() if is_shown else nullcontext(given) as report:
-        summary = profile_release(stored(opened), chosen, report)
+    opened = stored(release, chosen.store)
+    with chosen_progress(progress) as report:
+        summary = profile_release(opened, chosen, report)
     if summary.error:
         incomplete = IncompleteProfileError(summary.error)
         incomplete.summary = summary

@@ -3,11 +3,9 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
-if TYPE_CHECKING:
-    from rlprep.pipelines.runner import Progress
+from rlprep.pipelines.runner import Progress, no_progress
 
 _Show = Callable[[str, bool], None]
 """Takes a stage's line, and whether the stage has finished."""
@@ -17,8 +15,15 @@ def is_watched() -> bool:
     return _is_in_notebook() or bool(sys.stderr and sys.stderr.isatty())
 
 
+def chosen_progress(progress: bool | Progress | None) -> AbstractContextManager[Progress]:
+    """The progress that the argument `progress` of `build` and `profile` asks for."""
+    if progress is True or (progress is None and is_watched()):
+        return shown_progress()
+    return nullcontext(progress if callable(progress) else no_progress)
+
+
 @contextmanager
-def shown_progress() -> Iterator["Progress"]:
+def shown_progress() -> Iterator[Progress]:
     """A line for each finished stage. A terminal or a notebook also shows the running one."""
     started: dict[str, float] = {}
     with _notebook_output() if _is_in_notebook() else _standard_error() as show:

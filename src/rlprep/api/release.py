@@ -2,6 +2,7 @@
 
 import glob
 import os
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -121,6 +122,12 @@ def load(release: str, *, store: Location | None = None) -> Release:
     return Release(Outcome(opened, "published", opened.manifest.inputs))
 
 
-def stored(release: Release) -> StoredRelease:
+def stored(release: Release | str, store: Location | None = None) -> StoredRelease:
     """The release as `pipelines` knows it. This is for our own callers, and is not public."""
-    return release._stored
+    return (load(release, store=store) if isinstance(release, str) else release)._stored
+
+
+def as_texts(given: Location | Iterable[Location]) -> list[str]:
+    """An argument that takes one value or several, as a list."""
+    listed = [given] if isinstance(given, str | os.PathLike) else given
+    return [os.fspath(each) for each in listed]
