@@ -7,7 +7,6 @@ from typing import Self
 
 import polars as pl
 
-from rlprep.pipelines.columnar.slices import bounded_slices
 from rlprep.pipelines.curate.decontamination import Decontamination
 from rlprep.pipelines.curate.step import Candidates, Decision, Step, StepContext
 from rlprep.pipelines.dataset.verl.bare_problem import split_options
@@ -18,10 +17,9 @@ from rlprep.pipelines.likeness.problems import problems
 from rlprep.pipelines.prompts import without_instruction
 from rlprep.pipelines.rows.examples import example_questions, texts_entry
 from rlprep.pipelines.rows.identity import identify, identify_without_options
-from rlprep.pipelines.staging import Part, take
+from rlprep.pipelines.staging import Part, staged_slices
 from rlprep.schemas.manifest import Reason
 
-_SLICE_BYTES = 16 << 20
 _TEXTS = pl.List(pl.String)
 
 
@@ -107,11 +105,11 @@ def _copies(
     is_choice = info["scorer"].is_in(scorer_names(lambda kind: kind.has_options))
     options = pl.when(is_choice).then(info["meta"].str.extract(texts_entry("options")))
     yield keys.clear().with_columns(example=pl.lit(""))
-    for run in bounded_slices(keys["bytes"].to_numpy(), _SLICE_BYTES):
-        drafts = pl.DataFrame(take(parts, keys["position"][run].to_numpy())).select(
+    for run, rows in staged_slices(parts, keys):
+        drafts = rows.select(
             info["question"],
             pl.col("reward_model").struct["ground_truth"],
             pl.selectors.matches("^images$"),
             options=options.str.json_decode(_TEXTS),
         )
-        yield keys[run].with_columns(example=search(drafts)).drop_nulls("example")
+        yield run.with_columns(example=search(drafts)).drop_nulls("example")

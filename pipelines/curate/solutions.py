@@ -17,7 +17,7 @@ from rlprep.pipelines.columnar.slices import bounded_slices
 from rlprep.pipelines.curate.step import Candidates, Decision, Step, StepContext
 from rlprep.pipelines.errors import ServiceError, UsageError
 from rlprep.pipelines.kinds.code import KIND
-from rlprep.pipelines.kinds.code_cases import cases_of, is_python, tokens
+from rlprep.pipelines.kinds.code_cases import cases_of, is_python, tokens, whole_program
 from rlprep.pipelines.runner import worker_count
 from rlprep.pipelines.staging import take
 from rlprep.schemas.findings import SolutionFindings, SolutionInputs
@@ -136,18 +136,12 @@ class Solutions(Step):
         if not info["answer"].strip():
             return "without_solution", None
         trial = Trial(
-            _whole(info["answer"], info["question"]),
+            whole_program(info["answer"], info["question"]),
             tests,
             read_meta(info["meta"]).get("code_prefix"),
         )
         fault = trial.result(is_alone=is_alone)
         return ("failed", fault) if fault else ("passed", None)
-
-
-def _whole(solution: str, question: str) -> str:
-    """A solution may be just the body of the function with which the question ends."""
-    completed = f"{question.rstrip()}\n    {solution.lstrip()}"
-    return completed if not is_python(solution) and is_python(completed) else solution
 
 
 def _warnings(rows: int, unsolved: int) -> tuple[str, ...]:

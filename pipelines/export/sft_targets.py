@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rlprep.pipelines.kinds import kind_for
-from rlprep.pipelines.kinds.code_cases import is_python
+from rlprep.pipelines.kinds.code_cases import is_python, whole_program
 from rlprep.pipelines.own_scorers.scoring import RowScorer
 from rlprep_verl.reading.answers import TEMPLATES, final_answer
 from rlprep_verl.reading.response import answering_part, spoken_part
@@ -32,10 +32,8 @@ class NoTargetError(Exception):
 class Targets:
     def __init__(self, row: Mapping[str, Any], scorer: RowScorer) -> None:
         self._row, self._scorer, self._info = row, scorer, row["extra_info"]
-        self._kind, self._truth = (
-            kind_for(self._info["scorer"]),
-            row["reward_model"]["ground_truth"],
-        )
+        self._kind = kind_for(self._info["scorer"])
+        self._truth = row["reward_model"]["ground_truth"]
 
     def from_solution(self) -> str:
         text, kind = (self._info["answer"] or "").strip(), self._kind
@@ -75,13 +73,9 @@ class Targets:
         return text
 
     def _fenced(self, code: str) -> str:
-        """A solution may be just the body of the function with which the question ends."""
-        if not is_python(code):
-            completed = f"{self._info['question'].rstrip()}\n    {code}"
-            if is_python(completed):
-                code = completed
-            elif "```" in code:
-                return code
+        code = whole_program(code, self._info["question"])
+        if "```" in code and not is_python(code):
+            return code
         fence = "``````" if "```" in code else "```"
         return f"{fence}python\n{code}\n{fence}"
 

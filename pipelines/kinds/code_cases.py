@@ -48,6 +48,12 @@ def is_python(text: str) -> bool:
     return True
 
 
+def whole_program(solution: str, question: str) -> str:
+    """A solution may be just the body of the function with which the question ends."""
+    completed = f"{question.rstrip()}\n    {solution.lstrip()}"
+    return completed if not is_python(solution) and is_python(completed) else solution
+
+
 def cases_of(truth: str) -> set[Case]:
     """The distinct tests that can fail. A program that isn't Python raises `SyntaxError`."""
     tests = json.loads(truth)
