@@ -18,6 +18,7 @@ from rlprep.pipelines.scaffold.saving import save_new
 from rlprep.pipelines.scaffold.source_text import left_to_recipes, source_text
 from rlprep.pipelines.stages.propose import Proposal, propose
 from rlprep.schemas.dataset_spec import DatasetSpec
+from rlprep.schemas.values import without_secrets
 
 app = App(name="new")
 
@@ -79,7 +80,7 @@ def dataset(
     else:
         text = recipe_text(look, guessed, path.parent, makes_rows=bool(proposal.example))
     save_new({path: text})
-    reads = ["--from", place] if code and not look.is_on_hub else []
+    reads = ["--from", without_secrets(place)] if code and not look.is_on_hub else []
     commands = [["rlprep", command, str(path), *reads] for command in ("preview", "build")]
     say_warnings([*proposal.warnings, *look.role_warnings])
     _tell([path], commands, proposal, json=json)

@@ -1,11 +1,9 @@
-import re
 import shlex
 from pathlib import Path
 
 from rlprep.api.progress import shown_progress
 from rlprep.flows.cli.options import Flag, JsonOption, ReleaseArgument, StoreOption
 from rlprep.flows.terminal import say, say_json, say_warnings
-from rlprep.pipelines.errors import UsageError
 from rlprep.pipelines.export.verl.overrides import file_overrides, path_warnings
 from rlprep.pipelines.releases import pull as pulling
 from rlprep.pipelines.runner import ThreadRunner
@@ -29,8 +27,6 @@ def pull(
     single
         Write train.parquet and test.parquet, as verl's own scripts do, instead of shards.
     """
-    if re.match(r"\w\w+:/", str(folder)):
-        raise UsageError("A release is pulled into a local folder. Name one, and not a URL.")
     opened = open_complete(store, release)
     folder = folder.expanduser().absolute()
     copy = copy_to(opened, folder, single=single)

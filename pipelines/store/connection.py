@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import aiohttp
@@ -42,6 +43,9 @@ class Connection:
             raise UsageError(f"{label} can't be opened: {first_line(error)}.") from error
         except Exception as error:  # Some file systems connect at once.
             raise self._explanation(error) from error
+        if self.system.async_impl:
+            # A glob would otherwise skip, in silence, each folder that the server fails to list.
+            self.system._walk = partial(type(self.system)._walk, self.system, on_error=_unless_gone)
 
     def _open(self, url: str) -> tuple[Any, str]:
         limits = aiohttp.ClientTimeout(sock_connect=STALL_SECONDS, sock_read=STALL_SECONDS)
@@ -117,6 +121,11 @@ def quoted(code: str, words: str) -> str:
 
 def _cause(error: BaseException, *kinds: type[BaseException]) -> Any:
     return next((each for each in causes(error) if isinstance(each, kinds)), None)
+
+
+def _unless_gone(error: OSError) -> None:
+    if not isinstance(error, FileNotFoundError):
+        raise error
 
 
 async def _raise_with_words(response: aiohttp.ClientResponse) -> None:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.proxy import serve_proxy
+
 
 @pytest.fixture
 def use(monkeypatch):
@@ -10,3 +12,16 @@ def use(monkeypatch):
             monkeypatch.setenv(name, value)
 
     return set_variables
+
+
+@pytest.fixture
+def bucket(minio, use):
+    use(minio.env)
+    return minio.bucket()
+
+
+@pytest.fixture
+def proxy(minio, bucket, use):
+    with serve_proxy(minio.port) as proxy:
+        use({"AWS_ENDPOINT_URL": proxy.url})
+        yield proxy

@@ -5,15 +5,7 @@ from datetime import timedelta
 import pytest
 
 from tests.support.operating import Operator
-from tests.support.proxy import serve_proxy
 from tests.support.stores import GSM8K, history_of
-
-
-@pytest.fixture
-def proxy(minio, use):
-    with serve_proxy(minio.port) as proxy:
-        use(minio.env | {"AWS_ENDPOINT_URL": proxy.url})
-        yield proxy
 
 
 @pytest.fixture

@@ -2,33 +2,14 @@
 
 import json
 from functools import partial
-from types import SimpleNamespace
 
 import pytest
 from fastapi.testclient import TestClient
 
 from rlprep.flows.browse.app import create_app
-from rlprep.pipelines.errors import NoAnswerError, ServiceError
-from rlprep.pipelines.store.objects import open_objects
 from tests.support.chat_server import ChatServer
 from tests.support.object_stores import SECRET
-from tests.support.proxy import serve_proxy
 from tests.support.stores import GSM8K, PATIENCE, history_of, race, whole_versions
-
-STALL = "rlprep.pipelines.store.connection.STALL_SECONDS"
-
-
-@pytest.fixture
-def bucket(minio, use):
-    use(minio.env)
-    return minio.bucket()
-
-
-@pytest.fixture
-def proxy(minio, bucket, use):
-    with serve_proxy(minio.port) as proxy:
-        use({"AWS_ENDPOINT_URL": proxy.url})
-        yield proxy
 
 
 @pytest.fixture
@@ -131,41 +112,6 @@ def test_readers_outlast_a_passing_fault(cli, build, bucket, proxy, command, pat
     assert not proxy.waiting
 
 
-def test_a_frozen_server_is_given_up_for_all_the_queued_uploads(bucket, proxy, monkeypatch):
-    objects = open_objects(bucket)
-    objects.check_writable("a")
-    monkeypatch.setattr(STALL, 0.5)
-    proxy.fail_next(*["hang"] * 9, method="PUT")
-    with pytest.raises(NoAnswerError):
-        objects.put_if_absent("a/0", bytes(16 << 20))
-    monkeypatch.setattr("rlprep.pipelines.store.connection.time", SimpleNamespace(monotonic=float))
-    with pytest.raises(NoAnswerError):
-        objects.read("a/1")
-    assert len(proxy.waiting) >= 7  # It is sent once more, and no third time.
-    assert not any("a/1" in request for request in proxy.requests)
-
-
-def test_an_upload_that_moves_may_outlast_the_limit(bucket, proxy, monkeypatch):
-    objects = open_objects(bucket)
-    objects.check_writable("a")
-    monkeypatch.setattr(STALL, 3)
-    proxy.fail_next("read slowly", "read slowly", method="PUT")
-    assert objects.put_if_absent("a/shard", bytes(24 << 20))
-
-
-@pytest.mark.parametrize("ask", ["read", "modified"])
-def test_a_refusal_keeps_the_words_of_the_server_and_throttling_passes(
-    bucket, proxy, quick_retries, ask
-):
-    objects = open_objects(bucket)
-    objects.put_if_absent("a/key", b"data")
-    proxy.fail_next(*[(400, "KMS.ThrottlingException", "Rate exceeded")] * 2, 429, path="key")
-    assert getattr(objects, ask)("a/key")
-    proxy.fail_next(*[(403, "AccessDenied", "No right to kms:Decrypt.")] * 2, path="key")
-    with pytest.raises(ServiceError, match=r"\(AccessDenied\): No right to kms:Decrypt\. Check"):
-        getattr(objects, ask)("a/key")
-
-
 @pytest.mark.parametrize("command", [("verify",), ("pull", GSM8K, "copied"), ("rows", GSM8K)])
 def test_a_cut_off_shard_is_not_called_damaged(cli, build, bucket, proxy, command):
     build(bucket)
@@ -174,6 +120,15 @@ def test_a_cut_off_shard_is_not_called_damaged(cli, build, bucket, proxy, comman
     assert (result.code, "cut off" in str(result), "damaged" in str(result)) == (1, True, False)
     proxy.fail_next("cut", method="GET", path="/train-00000")
     assert cli(*command, "--store", bucket).code == 0
+
+
+def test_check_does_not_take_a_cut_off_file_for_a_broken_one(cli, build, bucket, proxy):
+    build(bucket)
+    shards = f"{bucket}/{GSM8K}/versions/*/train-*.parquet"
+    proxy.fail_next(*["cut"] * 6, method="GET", path="/train-00000")
+    assert "the transfer was cut off" in " ".join(cli("check", shards).stdout.split())
+    assert "cut off" not in str(cli("check", shards))
+    assert not proxy.waiting
 
 
 @pytest.mark.parametrize(

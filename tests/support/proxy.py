@@ -1,5 +1,6 @@
 """A loopback proxy that spoils chosen requests on their way to one of the tests' own servers."""
 
+import socket
 import threading
 import time
 from collections.abc import Iterator
@@ -13,11 +14,14 @@ from tests.support.ports import LOOPBACK
 Fault = (
     int
     | tuple[int, str, str]
-    | Literal["lose the response", "hang", "stall", "cut", "cut with no length", "read slowly"]
+    | Literal["lose the response", "hang", "stall", "cut", "cut with no length", "crawl"]
+    | None
 )
 """A status to answer with, alone or with S3's code and words; to pass the request on and hang up;
-never to read its body; to send half of the answer's body and then wait or hang up; or to take
-the request's body at about 6 MB a second."""
+never to read its body; to send half of the answer's body and then wait or hang up; to move both
+bodies at about 2 MB a second; or, with None, to let one request through."""
+
+_BLOCK_BYTES = 1 << 16
 
 
 class Proxy(ThreadingHTTPServer):
@@ -25,6 +29,8 @@ class Proxy(ThreadingHTTPServer):
 
     def __init__(self, upstream_port: int) -> None:
         super().__init__((LOOPBACK, 0), _Handler)
+        # A large buffer would take a whole upload at once, however slowly it is read.
+        self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2 * _BLOCK_BYTES)
         self.upstream_port = upstream_port
         self.url = f"http://{LOOPBACK}:{self.server_port}"
         self.requests: list[str] = []
@@ -38,7 +44,7 @@ class Proxy(ThreadingHTTPServer):
         """Spoil, in turn, the next requests with this method whose path contains `path`."""
         self.waiting += [(fault, method, path) for fault in faults]
 
-    def fault_for(self, method: str, path: str) -> Fault | None:
+    def fault_for(self, method: str, path: str) -> Fault:
         with self._lock:
             self.requests.append(f"{method} {path}")
             for place, (_, its_method, its_path) in enumerate(self.waiting):
@@ -70,17 +76,18 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.closing.wait()
             self.close_connection = True
             return
-        body, size = b"", int(self.headers.get("Content-Length", 0))
-        while block := self.rfile.read(min(size - len(body), 1 << 17)):
+        self.pause = 0.03 if fault == "crawl" else 0
+        body, size = bytearray(), int(self.headers.get("Content-Length", 0))
+        while block := self.rfile.read(min(size - len(body), _BLOCK_BYTES)):
             body += block
-            time.sleep(0.02 if fault == "read slowly" else 0)
+            time.sleep(self.pause)
         if isinstance(fault, int):
             self.answer(fault, {"Content-Length": "0"}, b"")
         elif isinstance(fault, tuple):
             words = f"<Error><Code>{fault[1]}</Code><Message>{fault[2]}</Message></Error>".encode()
             words = b"" if self.command == "HEAD" else words
             self.answer(fault[0], {"Content-Length": str(len(words))}, words)
-        elif fault in (None, "read slowly"):
+        elif fault in (None, "crawl"):
             self.answer(*self.forward(body))
         else:
             self.close_connection = True
@@ -98,7 +105,7 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):  # the client hung up
             super().handle()
 
-    def forward(self, body: bytes) -> tuple[int, dict[str, str], bytes]:
+    def forward(self, body: bytearray) -> tuple[int, dict[str, str], bytes]:
         # `Host` goes on unchanged, because an S3 signature covers it.
         headers = {name: value for name, value in self.headers.items() if name != "Expect"}
         with closing(HTTPConnection(LOOPBACK, self.server.upstream_port)) as upstream:
@@ -114,4 +121,6 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in headers.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(content)
+        for start in range(0, len(content), _BLOCK_BYTES):
+            self.wfile.write(content[start : start + _BLOCK_BYTES])
+            time.sleep(self.pause)

@@ -132,12 +132,10 @@ class Files:
 
 
 def _remote_matches(system: Any, path: str) -> list[str]:
+    if glob.has_magic(path):
+        return data_files(system.glob(path))
     is_web = path.startswith(("http://", "https://"))
-    if not glob.has_magic(path):
-        return data_files(system.find(path)) if not is_web and system.isdir(path) else [path]
-    if is_web:  # There, a glob takes a failing server for an empty folder.
-        system.ls(re.sub(r"[^/]*[*\[].*", "", path))
-    return data_files(system.glob(path))
+    return data_files(system.find(path)) if not is_web and system.isdir(path) else [path]
 
 
 def _download(system: Any, path: str, copy: Path) -> Path:

@@ -4,7 +4,6 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from pydantic import BaseModel
 
@@ -12,8 +11,9 @@ from rlprep.api.release import Location, Release, load, stored
 from rlprep.pipelines.audit.sources import SourceAudit, audit_sources
 from rlprep.pipelines.audit.suspects import Suspect, Suspects, find_suspects
 from rlprep.pipelines.dataset.filters.edits_table import write_edits
-from rlprep.pipelines.errors import UsageError
+from rlprep.pipelines.errors import UsageError, local_only
 from rlprep.pipelines.own_scorers.scoring import RowScorer
+from rlprep.pipelines.staging import scratch_folder
 
 
 class AuditResult(BaseModel):
@@ -49,7 +49,7 @@ def audit(
     the result beside it in the store, where the browser shows it.
     """
     places = [rollouts] if isinstance(rollouts, str | os.PathLike) else list(rollouts)
-    table = None if edits is None else Path(edits).expanduser()
+    table = None if edits is None else local_only(Path(edits)).expanduser()
     if sample is not None and not 0 < sample < 2**31:
         raise UsageError(f"The sample is a number of rows from 1 to {2**31 - 1:,}, not {sample}.")
     if table:
@@ -60,8 +60,8 @@ def audit(
     scoring = RowScorer(opened, [scorer] if isinstance(scorer, str) else list(scorer))
     found = Suspects(suspects=[], warnings=[])
     if places:
-        with TemporaryDirectory(prefix="rlprep-") as scratch:
-            found = find_suspects(opened, [os.fspath(p) for p in places], scoring, Path(scratch))
+        with scratch_folder() as scratch:
+            found = find_suspects(opened, [os.fspath(p) for p in places], scoring, scratch)
     sources = audit_sources(opened, splits, scoring, sample)
     if table:
         _write(table, found.suspects)

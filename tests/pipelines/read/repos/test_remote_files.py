@@ -60,6 +60,15 @@ def test_a_cut_off_download_is_retried_and_then_named(web, tmp_path, fault):
     assert not web.waiting
 
 
+@pytest.mark.parametrize("fault", [503, "lose the response"])
+def test_a_failing_server_is_not_taken_for_an_empty_folder(web, tmp_path, fault):
+    for passed in 0, 1:
+        web.waiting.clear()
+        web.fail_next(*[None] * passed, *[fault] * 20)
+        with pytest.raises(TransientError):
+            Files(f"{web.url}/*.csv", tmp_path)
+
+
 @pytest.mark.parametrize("fault", ["hang", "stall"])
 def test_a_frozen_server_is_given_up(web, tmp_path, monkeypatch, fault):
     monkeypatch.setattr("rlprep.pipelines.store.connection.STALL_SECONDS", 0.1)
@@ -94,10 +103,30 @@ def test_a_password_is_refused_and_redacted_whatever_it_holds(password):
     assert redacted(kept := "http://127.0.0.1:80 has no a/b@latest") == kept
 
 
-def test_a_url_is_neither_a_name_nor_a_folder_to_pull_into(cli):
-    url = f"https://me:{SECRET}@127.0.0.1/a"
-    for result in cli("show", url), cli("pull", "a/b", url):
-        assert (result.code, SECRET in str(result)) == (2, False)
+@pytest.mark.parametrize(
+    "command",
+    [
+        "show",
+        "check",
+        "new dataset",
+        "pull a/b",
+        "export --for trl a/b",
+        "audit a/b --rollouts r --edits",
+        "build openai/gsm8k --sample --local_save_dir",
+        "browse --store",
+        "serve --store",
+    ],
+)
+def test_no_command_uses_or_repeats_a_password(cli, web, tmp_path, monkeypatch, command):
+    monkeypatch.setenv("RLPREP_TRACEBACK", "1")
+    result = cli(*command.split(), web.url.replace("//", f"//me:{SECRET}@") + "/a.csv")
+    assert (result.code, SECRET in str(result)) == (2, False)
+    assert web.requests == list(tmp_path.iterdir()) == []
+
+
+def test_the_commands_that_new_suggests_hold_no_fragment(cli, web):
+    result = cli("new", "dataset", f"{web.url}/a.csv#{SECRET}", "--code")
+    assert (f"--from {web.url}/a.csv\n" in result.stdout, SECRET in str(result)) == (True, False)
 
 
 @pytest.mark.parametrize("content", [None, DATA, gzip.compress(DATA, mtime=0)], ids=range(3))
