@@ -6,13 +6,16 @@ JSON text; and `images`, `videos` and `audios`, as lists that hold each item's d
 
 import json
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 
+from rlprep.schemas.rare_patterns import contains_rare
 from rlprep.schemas.row import EXTRA_INFO
 from rlprep.schemas.text_damage import (
     CHAT_MARKER,
     LOST_BACKSLASH,
+    LOST_BACKSLASH_CLUE,
     LOST_BACKSLASH_IN_ANSWER,
     SPEAKER_CUE,
 )
@@ -82,6 +85,7 @@ def _prompt_rules() -> tuple[Rule, ...]:
     def lacks(pattern: str) -> pl.Expr:
         return each(~content.str.contains(pattern)).fill_null(True)
 
+    is_lost = partial(contains_rare, clue=LOST_BACKSLASH_CLUE, pattern=LOST_BACKSLASH)
     # A reward model's prompts are often transcripts, by design.
     is_transcript = _REWARD["style"].eq_missing("model")
     # A message under an unknown role may well be the user's, and breaks a rule of its own.
@@ -106,7 +110,7 @@ def _prompt_rules() -> tuple[Rule, ...]:
             "prompt_keeps_backslashes",
             "prompt",
             f"{_LOST}. {_DOUBLE}",
-            lacks(LOST_BACKSLASH),
+            each(~content.map_batches(is_lost, pl.Boolean, is_elementwise=True)).fill_null(True),
             rejects=False,
         ),
         # Such a row is sound under a template that adds nothing, or if it asks about the markers.

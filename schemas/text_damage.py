@@ -19,6 +19,7 @@ LOST_BACKSLASH = "|".join(
     )
 )
 r"""What is left of a LaTeX command, such as `\frac`, whose `\f` was read as an escape."""
+LOST_BACKSLASH_CLUE = r"[\x07\x08\x0b\x0c\t\r]|\n(?:abla|otin|subseteq|e|mid|u)"
 
 LOST_BACKSLASH_IN_ANSWER = "|".join(
     (

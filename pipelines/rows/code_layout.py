@@ -13,6 +13,7 @@ _BLOCK = (
 _BY_A_STRING = r"""[a-z]\(f?["']|["']\.[a-z]+\(|[a-z] ?= ?["']"""
 MAY_HOLD_CODE = f"`|~~~|<code>|<pre>|{_BLOCK}|{_BY_A_STRING}"
 """A regular expression that polars can run. A text that doesn't match it has no code."""
+CODE_CLUE = r"""`|~~~|<code>|<pre>|\n[ \t]|\(f?["']|["']\.|= ?["']"""
 
 _DRAWING = re.compile(r"\[asy\].*?(?:\[/asy\]|\Z)", re.DOTALL)
 _MARKED = re.compile(

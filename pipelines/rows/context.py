@@ -17,9 +17,10 @@ from polars_hash import NonCryptographicHashingNameSpace as Hash
 
 from rlprep.pipelines.columnar.digest import measure
 from rlprep.pipelines.rows import wording
-from rlprep.pipelines.rows.code_layout import MAY_HOLD_CODE, spacing, structure
+from rlprep.pipelines.rows.code_layout import CODE_CLUE, MAY_HOLD_CODE, spacing, structure
 from rlprep.pipelines.rows.examples import without_examples
 from rlprep.pipelines.rows.identity import hex_digest
+from rlprep.schemas.rare_patterns import contains_rare
 
 PARTS = ("messages", "tools", "code")
 _QUESTION_NAMES = frozenset(("question", "problem", "prompt", "query"))
@@ -116,7 +117,7 @@ def raw_digests(drafts: pl.DataFrame) -> pl.DataFrame:
     if "tools_kwargs" in drafts.columns:
         tools = drafts["tools_kwargs"]
         digests["tools"] = _digests(tools, tools != "{}")
-    if (has_code := question.str.contains(MAY_HOLD_CODE)).any():
+    if (has_code := contains_rare(question, CODE_CLUE, MAY_HOLD_CODE)).any():
         digests["code"] = _digests(question, has_code)
     return pl.DataFrame(digests)
 

@@ -1,5 +1,6 @@
 """All the rules for a row that is to be published: the common ones, and those of each kind."""
 
+from collections.abc import Container
 from dataclasses import replace
 from functools import cache
 
@@ -10,9 +11,12 @@ from rlprep.pipelines.kinds.base import Kind
 from rlprep.schemas.row_rules import QUESTION_RULE, RELEASE_RULES, TRUTH_RULES, VERL_RULES, Rule
 
 
-def release_rules() -> tuple[Rule, ...]:
-    """A cause is listed before its effects: a missing question also empties the prompt."""
-    return _rules(all_kinds())
+def release_rules(scorers: Container[str] | None = None) -> tuple[Rule, ...]:
+    """The rules for rows with these scorers, or with any.
+
+    A cause is listed before its effects: a missing question also empties the prompt.
+    """
+    return _rules(tuple(kind for kind in all_kinds() if scorers is None or kind.name in scorers))
 
 
 @cache

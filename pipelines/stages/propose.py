@@ -9,9 +9,9 @@ from pydantic import ValidationError
 from rlprep.pipelines.dataset.define import define
 from rlprep.pipelines.errors import DataError, UsageError, first_line
 from rlprep.pipelines.kinds.sample import Guess
-from rlprep.pipelines.scaffold.doubts import Tried, doubts
 from rlprep.pipelines.scaffold.guess import guess
 from rlprep.pipelines.scaffold.look import ROWS, Look, look_in
+from rlprep.pipelines.scaffold.open_keys import TriedRow, open_keys
 from rlprep.pipelines.stages.preview import PreviewRow, Warn, first_rows
 from rlprep.pipelines.staging import scratch_folder
 from rlprep.schemas.dataset_spec import DatasetSpec
@@ -22,7 +22,7 @@ class Proposal:
     look: Look
     guess: Guess
     example: PreviewRow | None = None
-    """The first row that the guess would publish, if its doubts were waved aside."""
+    """The first row that the guess would publish, if its open keys were accepted as they are."""
     tried: int = 0
     rejected: int = 0
     warnings: tuple[str, ...] = ()
@@ -45,8 +45,8 @@ def propose(data: DatasetSpec) -> Proposal:
             return Proposal(look, guessed, warnings=look.warnings)
     kept = [shown for shown in rows if shown.status in ("scores", "not_scored")]
     faults = [shown.detail for shown in rows if shown.status in ("invalid", "unscorable")]
-    for key, doubt in doubts(guessed, [Tried(shown.row) for shown in kept], faults):
-        guessed.open.setdefault(key, doubt)
+    for key, advice in open_keys(guessed, [TriedRow(shown.row) for shown in kept], faults):
+        guessed.open.setdefault(key, advice)
     for warning, count in Counter(each for shown in kept for each in shown.warnings).items():
         warnings.append(f"In {count} of the first {len(rows)} rows, the {warning}.")
     example = next(iter(kept), None)

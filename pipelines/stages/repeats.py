@@ -6,13 +6,14 @@ of the build, so every later stage treats it exactly as if it had been scanned.
 
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import cast
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rlprep.pipelines.columnar.repeated import row_hashes
@@ -42,29 +43,6 @@ class Staged:
         )
 
 
-@dataclass(frozen=True, eq=False)
-class _Known:
-    staged: Staged | None = None
-    hashes: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64))
-    """The rows' hashes in ascending order. `places` says where each one's row is."""
-    places: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))
-
-    def find(self, wanted: pl.Series) -> NDArray[np.int64]:
-        """The place of a row with each hash, or -1."""
-        hashes = wanted.to_numpy()
-        if not len(self.hashes):
-            return np.full(len(hashes), -1)
-        at = np.searchsorted(self.hashes, hashes).clip(max=len(self.hashes) - 1)
-        return np.where(self.hashes[at] == hashes, self.places[at], -1)
-
-    def adding(self, rows: Staged) -> "_Known":
-        staged = self.staged + rows if self.staged else rows
-        hashes = np.append(self.hashes, rows.keys["upstream"].to_numpy())
-        places = np.append(self.places, np.arange(len(self.hashes), len(hashes)))
-        order = np.argsort(hashes, kind="stable")
-        return _Known(staged, hashes[order], places[order])
-
-
 class SeenRows:
     """The first rows of each split that this process has scanned in one build.
 
@@ -73,36 +51,50 @@ class SeenRows:
     """
 
     def __init__(self) -> None:
-        self._known: dict[str, _Known] = {}
+        self._known: dict[str, Staged] = {}
+        self._varied: set[str] = set()
+        """The splits with more distinct rows than are remembered. Searching them doesn't pay."""
 
     def staged(
         self, split: str, batches: Iterable[Batch], first: int, scan: Callable[[Batch, int], Staged]
     ) -> Iterator[Staged]:
         """Each batch's rows, numbered from `first`. Only the new ones go through `scan`."""
         for batch in batches:
-            yield self._staged(split, batch, first, scan)
+            is_varied = split in self._varied
+            yield scan(batch, first) if is_varied else self._staged(split, batch, first, scan)
             first += batch.rows.height
 
     def _staged(
         self, split: str, batch: Batch, first: int, scan: Callable[[Batch, int], Staged]
     ) -> Staged:
-        hashes = _hashes(split, batch)
-        known = self._known.get(split, _Known())
-        places = known.find(hashes)
-        if (places < 0).any():
-            is_new = pl.Series(places < 0) & hashes.is_first_distinct()
+        hashes, known = _hashes(split, batch), self._known.get(split)
+        places = _places(hashes, known)
+        if places.has_nulls():
+            is_new = places.is_null() & hashes.is_first_distinct()
             # A repeat costs more than a scanned row if it is published after all.
             is_worth_it = is_new.sum() * 2 <= len(hashes)
             rows = scan(batch[is_new.arg_true()] if is_worth_it else batch, first)
             upstream = hashes.filter(is_new) if is_worth_it else hashes
             rows = replace(rows, keys=rows.keys.with_columns(upstream=upstream))
-            if len((latest := self._known.get(split, known)).hashes) < _MOST_REMEMBERED:
-                self._known[split] = latest.adding(rows)
+            self._remember(split, rows)
             if not is_worth_it:
                 return rows
-            known = known.adding(rows)
-            places = known.find(hashes)
-        return _repeats(cast(Staged, known.staged), places, first)
+            known = known + rows if known else rows
+            places = _places(hashes, known)
+        return _repeats(cast(Staged, known), places.to_numpy(), first)
+
+    def _remember(self, split: str, rows: Staged) -> None:
+        known = self._known.get(split)
+        if known and known.keys.height > _MOST_REMEMBERED:
+            self._varied.add(split)
+        else:
+            self._known[split] = known + rows if known else rows
+
+
+def _places(hashes: pl.Series, known: Staged | None) -> pl.Series:
+    """The place of a known row with each hash, or null."""
+    among = known.keys["upstream"] if known else hashes.clear()
+    return pl.Series(pc.index_in(hashes.to_arrow(), value_set=among.to_arrow()))
 
 
 def _hashes(split: str, batch: Batch) -> pl.Series:
@@ -113,7 +105,7 @@ def _hashes(split: str, batch: Batch) -> pl.Series:
     return hashes ^ batch.faults.hash().set(batch.faults.is_null(), 0)
 
 
-def _repeats(originals: Staged, places: NDArray[np.int64], first: int) -> Staged:
+def _repeats(originals: Staged, places: NDArray[np.integer], first: int) -> Staged:
     """These rows again, under new numbers. Their `content` stays null unless they are published."""
     keys, numbers = originals.keys[places], np.arange(first, first + len(places))
     # A row's number stands in it twice, as its index and in its origin.

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from rlprep.pipelines.curate.dominant_answer import dominant_answers
@@ -77,9 +78,7 @@ def select(plan: Plan, scans: Sequence[Scan]) -> Selection:
             kept = arrange(kept)
         splits[split] = Verdicts(
             _with_contents(parts, kept.select(_PUBLISHED)),
-            own.select("position", "row", "bytes", "upstream")
-            .filter(~stays)
-            .join(rejected, on="position", maintain_order="left"),
+            _beside(own.select("position", "row", "bytes", "upstream").filter(~stays), rejected),
         )
         check_not_empty(plan, parts, split, splits[split])
 
@@ -184,7 +183,18 @@ def _findings(
 
 
 def _among(rows: pl.DataFrame) -> pl.Expr:
-    return pl.col("position").is_in(rows["position"].implode())
+    def are_among(positions: pl.Series) -> pl.Series:
+        return pl.Series(np.isin(positions, rows["position"].to_numpy(), kind="table"))
+
+    return pl.col("position").map_batches(are_among, pl.Boolean)
+
+
+def _beside(keys: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """Join by `position`. An array of places is several times as fast as a table of hashes."""
+    positions = rows["position"].to_numpy()
+    places = np.empty(positions.max(initial=0) + 1, np.uint32)
+    places[positions] = np.arange(len(positions))
+    return keys.hstack(rows.drop("position")[places[keys["position"].to_numpy()]])
 
 
 def _version(splits: dict[str, Verdicts], features: Sequence[str], *, is_mix: bool) -> str:

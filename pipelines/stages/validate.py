@@ -113,7 +113,7 @@ def _apply_rules(
     from rlprep.schemas.contract import broken_rules
 
     rows = rows.hstack(for_rules(batch.drafts))
-    broken = broken_rules(rows, release_rules())
+    broken = broken_rules(rows, release_rules(set(batch.drafts["scorer"].unique())))
     faults = pl.repeat(None, rows.height, dtype=pl.String, eager=True)
     for rule, where in reversed(broken.items()):
         if not rule.rejects:

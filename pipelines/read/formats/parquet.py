@@ -32,6 +32,8 @@ _READ_ROWS = 128
 """The most rows in a read of unknown size. Rows that were small so far may be large from here."""
 _LONG_READ_ROWS = 2048
 _LARGE_GROUP_BYTES = 1 << 30
+_FEW_VALUES = 50_000
+"""For a row group with fewer values, reading its dictionaries costs more than long reads save."""
 
 
 def cut(path: Path, columns: Columns) -> list[Span]:
@@ -147,11 +149,8 @@ def _most_rows(
     A value is stored in full, which its row group's size counts, or in a column's dictionary.
     """
     stored = [file.metadata.row_group(group) for group in groups]
-    size = max(group.total_byte_size for group in stored)
-    if (
-        size > _LARGE_GROUP_BYTES
-        or sum(g.num_rows for g in stored) <= len(groups) * 16 * _READ_ROWS
-    ):
+    values = sum(group.num_rows * group.num_columns for group in stored) // len(groups)
+    if values < _FEW_VALUES or max(g.total_byte_size for g in stored) > _LARGE_GROUP_BYTES:
         return _READ_ROWS
     leaves = [file.schema.column(leaf).path for leaf in range(len(file.schema))]
     widest = 1

@@ -1,6 +1,7 @@
 """Gives a dataset card's licence and configs, and turns a config's options into ours."""
 
 import codecs
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
@@ -17,6 +18,8 @@ _CSV_ONLY_THERE = (
     *("nrows", "skipfooter", "thousands", "decimal", "converters", "true_values", "false_values"),
 )
 _NO_QUOTING = 3
+_LINE_END = r"(?:\r\n?|\n)"
+_FRONT_MATTER = re.compile(rf"\s*---{_LINE_END}(.*?){_LINE_END}---[ \t]*(?:\r?\n|$)", re.DOTALL)
 
 
 class _Config(BaseModel, extra="allow", coerce_numbers_to_str=True):
@@ -38,11 +41,9 @@ class Card:
 def parse_card(texts: Mapping[str, str], label: str) -> Card:
     stated: dict[str, Any] = {}
     for name, text in texts.items():
-        from huggingface_hub.repocard import REGEX_YAML_BLOCK  # Slow to import.
-
-        block = REGEX_YAML_BLOCK.search(text)
+        block = _FRONT_MATTER.match(text)
         try:
-            header = yaml.safe_load(text if name == CARD_YAML else block[2] if block else "")
+            header = yaml.safe_load(text if name == CARD_YAML else block[1] if block else "")
             keys = _Header.model_validate(header or {}).model_dump()
             stated |= {key: value for key, value in keys.items() if value is not None}
         except (yaml.YAMLError, ValueError, RecursionError) as error:

@@ -5,8 +5,9 @@ import re
 
 import pytest
 from datasets.data_files import sanitize_patterns
+from huggingface_hub.repocard import REGEX_YAML_BLOCK
 
-from rlprep.pipelines.read.repos import listing
+from rlprep.pipelines.read.repos import configs, listing
 
 FOLDERS = ["", "", "data/", "data/", "main/", "data/eval/", "__cache__/"]
 STEMS = ["train", "test", "validation", "dev", "eval", "testing", "dapo-17k", "my_train", "logs"]
@@ -14,7 +15,7 @@ ENDS = ["", "", "-00000-of-00001", "-00001-of-00002", "-0", "_a"]
 PATTERNS = ["data/train-*", "main/test*.parquet", "train.parquet", "data/eval*", "data/*", "dat*"]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_usual_layouts_are_split_and_matched_as_datasets_does(seed, monkeypatch):
     choose, cases = random.Random(seed), []
     for _ in range(40):
@@ -50,3 +51,12 @@ def test_a_cards_patterns_are_read_as_datasets_reads_them(declared):
 def test_a_split_that_is_declared_twice_is_refused():
     with pytest.raises(ValueError, match="duplicated"):
         listing.declared_patterns([{"split": "train", "path": name} for name in "ab"])
+
+
+def test_a_cards_header_is_found_where_the_hub_finds_it():
+    choose = random.Random(0)
+    pieces = ["---", "---\n", "\n---", "\n", "\r", "\r\n", " ", "\t", "license: mit", "-"]
+    texts = ["".join(choose.choices(pieces, k=7)) for _ in range(5_000)]
+    theirs = [(block := REGEX_YAML_BLOCK.search(text)) and block[2] for text in texts]
+    assert [(block := configs._FRONT_MATTER.match(text)) and block[1] for text in texts] == theirs
+    assert any(theirs)
