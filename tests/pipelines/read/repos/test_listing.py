@@ -58,5 +58,6 @@ def test_a_cards_header_is_found_where_the_hub_finds_it():
     pieces = ["---", "---\n", "\n---", "\n", "\r", "\r\n", " ", "\t", "license: mit", "-"]
     texts = ["".join(choose.choices(pieces, k=7)) for _ in range(5_000)]
     theirs = [(block := REGEX_YAML_BLOCK.search(text)) and block[2] for text in texts]
-    assert [(block := configs._FRONT_MATTER.match(text)) and block[1] for text in texts] == theirs
+    ours = [(block := configs._FRONT_MATTER.match(text)) and block[1] for text in texts]
+    assert ours == theirs
     assert any(theirs)
