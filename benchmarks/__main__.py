@@ -106,12 +106,13 @@ class Benchmarks:
 
     def compare(self, sides: dict[str, Side], fields: tuple[str, ...] = SHARED_FIELDS) -> float:
         """Print each side's median time, also as a multiple of the first side's, and give that."""
-        runs, seen = {name: [] for name in sides}, set()
+        runs, stored, seen = {name: [] for name in sides}, {}, set()
         for _ in range(self.repeats):
             for name, side in sides.items():
                 with tempfile.TemporaryDirectory() as target:
                     run, rows = side(Path(target))
                     runs[name].append(run)
+                    stored[name] = sum(file.stat().st_size for file in Path(target).rglob("*"))
                     seen |= set() if rows is None else {digest(rows, *fields)}
         if len(seen) != 1:
             sys.exit(f"The sides did not publish the same rows: {seen}")
@@ -119,7 +120,8 @@ class Benchmarks:
         first = next(iter(times.values()))
         for name, seconds in times.items():
             ratio, peak = seconds / first, max(r.peak_mb for r in runs[name])
-            print(f"  {name:<44}{seconds:7.1f} s{ratio:7.2f}x{peak:7.0f} MB")
+            sizes = f"{peak:7.0f} MB of memory{stored[name] / 1e6:7.0f} MB stored"
+            print(f"  {name:<44}{seconds:7.1f} s{ratio:7.2f}x{sizes}")
         print(f"  {seen.pop()[0]:,} training rows published", flush=True)
         return first
 
