@@ -1,6 +1,7 @@
 """Confines every test to loopback, and loads the fixtures in `tests/support`."""
 
 import gc
+import os
 import signal
 from contextlib import ExitStack
 from pathlib import Path
@@ -23,6 +24,7 @@ pytest_plugins = [
     "tests.support.llama_server",
     "tests.support.object_stores",
     "tests.support.prefect_server",
+    "tests.support.samples",
 ]
 
 
@@ -40,6 +42,9 @@ def pytest_collection_finish() -> None:
     gc.freeze()
     gc.set_threshold(50_000)
 
+
+# No test cuts the power, so none needs to wait for the disk. A bad descriptor still raises.
+os.fsync = os.fstat
 
 # A shell's background job ignores Ctrl-C, and so would every process that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)

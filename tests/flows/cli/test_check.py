@@ -40,9 +40,10 @@ def test_only_what_breaks_training_fails(cli, tmp_path, name):
         for source in all_sources()
     ],
 )
-def test_our_own_releases_pass(cli, source):
-    splits = cli("build", source, "--sample", "--direct", "--json").json["splits"]
-    result = cli("check", *(file for split in splits.values() for file in split["files"]))
+def test_our_own_releases_pass(cli, sampled, source):
+    release = sampled(source)
+    files = (file for split in release.manifest.splits for file in release.files(split))
+    result = cli("check", *files)
     assert result.code == 0, result.stdout
 
 

@@ -57,12 +57,12 @@ def scratch_files(store):
 
 @pytest.fixture
 def same_both_ways(tmp_path):
-    def check(**keys):
+    def built(name, cluster, keys):
+        return build(Recipe(store=str(tmp_path / name), **keys), ThreadRunner(), cluster).release
+
+    def check(local=None, **keys):
         cluster = Pickling()
-        local, spread = (
-            build(Recipe(store=str(tmp_path / name), **keys), ThreadRunner(), where).release
-            for name, where in (("local", None), ("spread", cluster))
-        )
+        local, spread = local or built("local", None, keys), built("spread", cluster, keys)
         assert spread.manifest.version == local.manifest.version
         assert spread.manifest.findings == local.manifest.findings
         for split in local.manifest.splits:
@@ -75,8 +75,9 @@ def same_both_ways(tmp_path):
 
 
 @pytest.mark.parametrize("source", all_sources(), ids=lambda source: source.name)
-def test_every_source_gives_the_local_rows(source, same_both_ways):
-    assert same_both_ways(dataset=source.name, sample=True) == ["scan", "write"]
+def test_every_source_gives_the_local_rows(source, sampled, same_both_ways):
+    stages = same_both_ways(sampled(source.name), dataset=source.name, sample=True, max_invalid=0)
+    assert stages == ["scan", "write"]
 
 
 def test_a_chunk_is_read_from_its_own_row_groups(same_both_ways, repo, monkeypatch):
