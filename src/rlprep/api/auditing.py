@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from rlprep.api.release import Location, Release, load, stored
+from rlprep.api.release import Location, Release, as_texts, stored
 from rlprep.pipelines.audit.sources import SourceAudit, audit_sources
 from rlprep.pipelines.audit.suspects import Suspect, Suspects, find_suspects
 from rlprep.pipelines.dataset.filters.edits_table import write_edits
@@ -48,20 +48,20 @@ def audit(
     the number of rows to score from each data source. The release is never changed: `save` keeps
     the result beside it in the store, where the browser shows it.
     """
-    places = [rollouts] if isinstance(rollouts, str | os.PathLike) else list(rollouts)
+    places = as_texts(rollouts)
     table = None if edits is None else local_only(Path(edits)).expanduser()
     if sample is not None and not 0 < sample < 2**31:
         raise UsageError(f"The sample is a number of rows from 1 to {2**31 - 1:,}, not {sample}.")
     if table:
         _check_new(table, has_rollouts=bool(places))
-    opened = stored(load(release, store=store) if isinstance(release, str) else release)
+    opened = stored(release, store)
     training = [name for name in opened.train_splits if opened.split(name).published]
     splits = [split] if split else training or list(opened.manifest.splits)
-    scoring = RowScorer(opened, [scorer] if isinstance(scorer, str) else list(scorer))
+    scoring = RowScorer(opened, as_texts(scorer))
     found = Suspects(suspects=[], warnings=[])
     if places:
         with scratch_folder() as scratch:
-            found = find_suspects(opened, [os.fspath(p) for p in places], scoring, scratch)
+            found = find_suspects(opened, places, scoring, scratch)
     sources = audit_sources(opened, splits, scoring, sample)
     if table:
         _write(table, found.suspects)
