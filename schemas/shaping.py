@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import BeforeValidator, Field, PrivateAttr
 
 from rlprep.schemas.recipe_model import RecipeModel
-from rlprep.schemas.values import Location, anchored, location
+from rlprep.schemas.values import Location, anchored, location, one_or_several
 
 UnfitKind = Literal[
     "yes_no",
@@ -18,10 +18,6 @@ UnfitKind = Literal[
     "broken_text",
 ]
 UNFIT_KINDS: tuple[UnfitKind, ...] = get_args(UnfitKind)
-
-
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
 
 
 class Example(RecipeModel):
@@ -52,7 +48,7 @@ class Shaping(RecipeModel):
     where: str | None = Field(default=None, min_length=1)
     """Keep only the rows for which this SQL expression is true, as in "level >= 3"."""
 
-    drop: Annotated[tuple[Literal[UnfitKind, "all"], ...], BeforeValidator(_listed)] = ()
+    drop: Annotated[tuple[Literal[UnfitKind, "all"], ...], BeforeValidator(one_or_several)] = ()
     """Reject training rows of this kind, which are unfit for RL. Repeatable."""
 
     edits: Location | None = None

@@ -82,7 +82,8 @@ def encoding_name(name: str) -> str:
     return codecs.lookup(name).name
 
 
-def _several(value: object) -> object:
+def one_or_several(value: object) -> object:
+    """A key that takes a list takes one text too."""
     return [value] if isinstance(value, str) else value
 
 
@@ -105,4 +106,4 @@ def rising(ends: tuple[float, float]) -> tuple[float, float]:
 Location = Annotated[str, AfterValidator(location)]
 Locations = Location | tuple[Location, ...]
 Places = Annotated[Locations | dict[str, Locations], BeforeValidator(checked_places)]
-Texts = Annotated[tuple[str, ...], BeforeValidator(_several)]
+Texts = Annotated[tuple[str, ...], BeforeValidator(one_or_several)]

@@ -37,7 +37,7 @@ def scorer_names(where: Callable[[Kind], bool] = lambda _: True) -> list[str]:
     return [kind.name for kind in all_kinds() if where(kind)]
 
 
-def choices(where: Callable[[Kind], bool] = lambda _: True) -> str:
+def scorer_list(where: Callable[[Kind], bool] = lambda _: True) -> str:
     """The built-in scorers as a message lists them: "choice, number, math or qa"."""
     *others, last = scorer_names(lambda kind: kind.is_built_in and where(kind))
     return f"{', '.join(others)} or {last}" if others else last

@@ -16,7 +16,7 @@ _BESIDE_TESTS = "entry_point|fn_name|test_imports|test_setup_code"
 
 
 def code_columns(sample: Sample) -> Guess | None:
-    """The keys for rows with tests that can fail, under a telling name or as their answer."""
+    """The keys for rows with tests that can fail, in a column named for tests or as the answer."""
     named = sample.named(_TESTS)
     answer = sample.holding([sample.keys.get("answer")], _is_more_than_a_program)
     if not (column := next(iter(named), answer)):

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from rlprep.pipelines.kinds import choices, has_short_answers, kind_for, recognise
+from rlprep.pipelines.kinds import has_short_answers, kind_for, recognise, scorer_list
 from rlprep.pipelines.kinds.option_cells import options_ending
 from rlprep.pipelines.kinds.sample import Guess, Sample, as_template, mostly
 from rlprep.pipelines.kinds.written import may_have_decimal_comma
@@ -97,11 +97,12 @@ def _recognised(look: Look, keys: dict[str, Any]) -> Guess:
     if "options" not in keys and mostly(look.sample(keys).texts, lambda text: "####" in text):
         keys = keys | {"answer_after": "####"}
     if (result := recognise(look.sample(keys))) is None:
-        free = choices(lambda kind: not kind.has_options)
+        free = scorer_list(lambda kind: not kind.has_options)
+        judges = scorer_list(lambda kind: kind.calls_model)
         too_long = (
             "The answers are long. Should a model compare each response with them? If so, choose "
-            f"{choices(lambda kind: kind.calls_model)}. Or find the short answer with answer_after "
-            f"or answer_pattern, and choose {choices(lambda kind: kind.reads_short_answer)}."
+            f"{judges}. Or find the short answer with answer_after or answer_pattern, and choose "
+            f"{scorer_list(lambda kind: kind.reads_short_answer)}."
         )
         advice = too_long if "answer" in keys else f"Choose {free}, or one of your own."
         result = Guess(open={"scorer": advice})

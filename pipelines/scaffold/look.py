@@ -35,7 +35,7 @@ class Look:
     lone_split: str | None = None
     """The evaluation split that the name of a lone file gives it."""
     warnings: tuple[str, ...] = ()
-    """What the readers noticed in the files that hold those rows."""
+    """What the readers noticed in the files from which `rows` came."""
 
     @property
     def columns(self) -> list[str]:
@@ -47,7 +47,7 @@ class Look:
 
     @property
     def unclear_splits(self) -> list[str]:
-        """Those whose names don't tell what they are for."""
+        """The splits whose names don't tell what they are for."""
         return [name for name in self.splits if not role_of(name)]
 
     @property

@@ -41,7 +41,7 @@ _ABOUT = {
 def recipe_text(look: Look, guess: Guess, folder: Path, *, makes_rows: bool = False) -> str:
     """`folder` is where it will be saved. `makes_rows` says that the guess can publish some."""
     lines = [*column_comments(look), "", f"name: {_quoted(look.name)}"]
-    place = _quoted(relative_place(look, folder))
+    place = _quoted(_relative_place(look, folder))
     lines.append(f"from: {{{look.lone_split}: {place}}}" if look.lone_split else f"from: {place}")
     for key in look.data.given("revision", "config", "encoding", "sheet", "field"):
         lines.append(f"{key}: {_quoted(getattr(look.data, key))}")
@@ -88,7 +88,7 @@ def column_comments(look: Look) -> list[str]:
     return lines + ["#   and more"] * (len(look.columns) > _LISTED)
 
 
-def relative_place(look: Look, folder: Path) -> str:
+def _relative_place(look: Look, folder: Path) -> str:
     """The path is relative if the data is inside the folder, so the two can move together."""
     place = str(look.data.from_)
     if look.is_on_hub or not (path := local_path(place)):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from statistics import median
 
+from rlprep.pipelines.dataset.mapped.columns import is_pattern
 from rlprep.pipelines.kinds.base import SCORER_META_KEYS
 from rlprep.pipelines.kinds.sample import Guess, columns_in, mostly
 from rlprep.pipelines.scaffold.columns import fields, is_image, is_text, plain
@@ -32,8 +33,7 @@ def account_for_columns(look: Look, question: Question, result: Guess) -> None:
         keys[k] for k in ("messages", "tool_schemas", "images", "answer", "solution") if k in keys
     ]
     left = list(_unused(look, look.columns, used))
-    # A build can't read a column whose name polars takes for a pattern.
-    unusable = [c for c in left if re.fullmatch(r"(?s)\*?|\^.*\$", c) or c in SCORER_META_KEYS]
+    unusable = [c for c in left if not c or is_pattern(c) or c in SCORER_META_KEYS]
     images = [c for c in left if any(map(is_image, look.values(c)))]
     if meta := [column for column in left if column not in (*unusable, *images)]:
         keys["meta"] = meta

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from rlprep.pipelines.kinds import choices, has_short_answers, kind_for, recognise
+from rlprep.pipelines.kinds import has_short_answers, kind_for, recognise, scorer_list
 from rlprep.pipelines.kinds.sample import Guess, cell
 from rlprep.pipelines.scaffold.look import Look
 from rlprep.pipelines.scaffold.ungradable import ungradable
@@ -34,7 +34,8 @@ def guess_for_verl_rows(look: Look) -> Guess:
     if found and is_settled and has_short_answers(found):
         result.keys = found.keys
     else:
-        result.open["scorer"] = advice or f"{causes[-1]}. Choose {choices()}, or one of your own."
+        choose = f"{causes[-1]}. Choose {scorer_list()}, or one of your own."
+        result.open["scorer"] = advice or choose
     return result
 
 

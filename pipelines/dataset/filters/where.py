@@ -123,7 +123,7 @@ class Where(RowFilter):
 
     def warnings(self, tallies: Counter[str]) -> Iterator[str]:
         """Raises for a name that no row has, or has with the type that the expression needs."""
-        own = _after(self._key("has", ""), tallies)
+        own = _keys_under(self._key("has", ""), tallies)
         every = [k.split("\0", 4)[4] for k in tallies if k.startswith("where\0") and "\0has\0" in k]
         for name in (name for name in self.names if not _is_among(name, own)):
             if not _is_among(name, every):
@@ -135,7 +135,7 @@ class Where(RowFilter):
         for use in self.uses:
             if not (count := tallies[self._key("odd", use.column)]):
                 continue
-            like = sorted(_after(self._key("like", use.column, ""), tallies))[:3]
+            like = sorted(_keys_under(self._key("like", use.column, ""), tallies))[:3]
             message = (
                 f"where: {use.name} is used as {_WANTED[use.type]}, but in {count:,} "
                 f"row{'s' * (count != 1)} of {self.label} it looks like "
@@ -179,7 +179,7 @@ def rate_field(name: str) -> str | None:
     return path[0] if path and len(path) == 1 else None
 
 
-def _after(prefix: str, tallies: Counter[str]) -> list[str]:
+def _keys_under(prefix: str, tallies: Counter[str]) -> list[str]:
     return [key.removeprefix(prefix) for key in tallies if key.startswith(prefix)]
 
 

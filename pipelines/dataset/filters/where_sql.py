@@ -38,6 +38,7 @@ _REFUSED = {
 }
 _COMPARISONS = ("Eq", "NotEq", "Lt", "LtEq", "Gt", "GtEq", "EqValidity", "NotEqValidity")
 _LOGIC = ("And", "Or", "Xor", "LogicalAnd", "LogicalOr")
+_NULL = json.loads(pl.lit(None).meta.serialize(format="json"))
 
 
 class Use(NamedTuple):
@@ -207,6 +208,3 @@ class _Typer:
         """The type that it has whatever its place. A name has none."""
         as_text, as_number = self.typed(node, "text"), self.typed(node, "number")
         return _type_of(self.dtype(_expression(as_text))) if as_text == as_number else None
-
-
-_NULL = json.loads(pl.lit(None).meta.serialize(format="json"))

@@ -14,6 +14,11 @@ _BRACES = "Write a column as {name}, and a brace of your own twice: {{ }}."
 _PAIRS = ("()", "[]", "{}", '""', "''", "$$")
 
 
+def is_pattern(name: str) -> bool:
+    """Whether polars would take this column's name for a pattern that selects other columns."""
+    return name == "*" or (name.startswith("^") and name.endswith("$"))
+
+
 class MappedColumns:
     """Collects the columns that expressions ask for. The first use of one decides its type."""
 
@@ -22,7 +27,7 @@ class MappedColumns:
         self.prepared: dict[str, pl.Expr] = {}
 
     def use(self, key: str, name: str, dtype: ColumnType, *, is_optional: bool = False) -> pl.Expr:
-        if re.fullmatch(r"\^.*\$|\*", name):
+        if is_pattern(name):
             raise UsageError(f"{key}: {name!r} looks like a pattern. Name each column in full.")
         wanted: dict[str, ColumnType | IfPresent] = self.wanted  # type: ignore[assignment]
         first = wanted.setdefault(name, IfPresent(dtype) if is_optional else dtype)

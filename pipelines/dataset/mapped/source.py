@@ -7,7 +7,7 @@ from rlprep.pipelines.dataset.mapped.dialogue import mapped_dialogue
 from rlprep.pipelines.dataset.mapped.options import MappedOptions, mapped_options
 from rlprep.pipelines.dataset.mapped.worked_answers import found_in
 from rlprep.pipelines.errors import UsageError
-from rlprep.pipelines.kinds import choices, kind_for, kind_with
+from rlprep.pipelines.kinds import kind_for, kind_with, scorer_list
 from rlprep.pipelines.kinds.base import SCORER_META_KEYS, Answer, AnswerColumn, Kind
 from rlprep.pipelines.kinds.choice import for_several
 from rlprep.pipelines.prompts import CHOOSE, INSTRUCTIONS
@@ -78,7 +78,7 @@ def _instruction(data: DatasetSpec, kind: Kind) -> str | None:
 
 def _kind(data: DatasetSpec) -> Kind:
     if not (data.scorer or data.has_options):
-        raise UsageError(f"The key 'scorer' is missing. Choose {choices()}.")
+        raise UsageError(f"The key 'scorer' is missing. Choose {scorer_list()}.")
     kind = kind_for(data.scorer) if data.scorer else _kind_with_options()
     if kind.has_options and not data.has_options:
         raise UsageError(f"The scorer `{kind.name}` needs the key 'options'.")

@@ -167,6 +167,7 @@ def test_a_missing_column_names_its_key_and_the_nearest_column(holding, keys, me
         ({"answer": None}, "The key 'answer' is missing."),
         ({"meta": "options"}, "meta: 'options' is a key that scorers read"),
         ({"meta": "*"}, "meta: '*' looks like a pattern."),
+        ({"meta": "^a\nb$"}, "meta: '^a\\nb$' looks like a pattern."),
         ({"question": "{q"}, "question: expected '}' before end of string. Write a column as"),
         ({"question": r"{q} \boxed{}"}, "question: {} names no column."),
         ({"answer_pattern": "(a"}, "answer_pattern is no usable pattern: unclosed group."),

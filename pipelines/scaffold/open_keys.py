@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from rlprep.pipelines.errors import excerpt
-from rlprep.pipelines.kinds import choices, kind_for
+from rlprep.pipelines.kinds import kind_for, scorer_list
 from rlprep.pipelines.kinds.number import WITH_UNIT
 from rlprep.pipelines.kinds.sample import Guess, mostly
 from rlprep.pipelines.scaffold.columns import plain
@@ -16,7 +16,7 @@ from rlprep_verl import ScorerError, compute_score
 from rlprep_verl.reading.answers import TEMPLATES
 from rlprep_verl.registry import answer_format
 
-OpenKey = tuple[str, str]
+_OpenKey = tuple[str, str]
 """A recipe key that the user must fill in, and the advice on it."""
 
 _MANY = 0.2
@@ -36,7 +36,7 @@ _SELF_EVIDENT = {"yes", "no", "maybe", "true", "false"}
 
 
 @dataclass(frozen=True)
-class Tried:
+class TriedRow:
     """A row of the sample that a build would publish."""
 
     row: Record
@@ -64,7 +64,7 @@ class Tried:
             return False
 
 
-def doubts(guess: Guess, rows: Sequence[Tried], faults: Sequence[str]) -> Iterator[OpenKey]:
+def open_keys(guess: Guess, rows: Sequence[TriedRow], faults: Sequence[str]) -> Iterator[_OpenKey]:
     """`faults` are the reasons for which the sample's other rows were rejected."""
     total = len(rows) + len(faults)
     if unclear := [fault for fault in faults if "set decimal" in fault]:
@@ -93,7 +93,7 @@ def doubts(guess: Guess, rows: Sequence[Tried], faults: Sequence[str]) -> Iterat
         yield from (("scorer", advice) for advice in _unfit_answers(guess, rows))
 
 
-def _conflicts(guess: Guess, rows: Sequence[Tried]) -> Iterator[OpenKey]:
+def _conflicts(guess: Guess, rows: Sequence[TriedRow]) -> Iterator[_OpenKey]:
     by_problem = defaultdict(list)
     for row in rows:
         by_problem[row.problem].append(row)
@@ -109,7 +109,7 @@ def _conflicts(guess: Guess, rows: Sequence[Tried]) -> Iterator[OpenKey]:
         )
 
 
-def _unfit_questions(rows: Sequence[Tried]) -> Iterator[str]:
+def _unfit_questions(rows: Sequence[TriedRow]) -> Iterator[str]:
     partial = [
         row.question
         for row in rows
@@ -127,7 +127,7 @@ def _unfit_questions(rows: Sequence[Tried]) -> Iterator[str]:
         yield f"The answer stands in {excerpt((told or rows)[0].question, 80)!r}. Should it?"
 
 
-def _unfit_answers(guess: Guess, rows: Sequence[Tried]) -> Iterator[str]:
+def _unfit_answers(guess: Guess, rows: Sequence[TriedRow]) -> Iterator[str]:
     scorer, answers = guess.keys["scorer"], [row.answer for row in rows]
     signed = [row for row in rows if re.match(r"\W*-", row.answer)][:_PROBES]
     for row in signed:
@@ -143,7 +143,7 @@ def _unfit_answers(guess: Guess, rows: Sequence[Tried]) -> Iterator[str]:
         yield (
             f"The answers are sentences, such as {excerpt(answers[0], 80)!r}, and {scorer} "
             "rewards only their very words. Should a model judge them? If so, choose "
-            f"{choices(lambda kind: kind.calls_model)}."
+            f"{scorer_list(lambda kind: kind.calls_model)}."
         )
     if _are_unnamed_classes(guess, rows):
         labels = sorted({answer.casefold() for answer in answers})
@@ -153,7 +153,7 @@ def _unfit_answers(guess: Guess, rows: Sequence[Tried]) -> Iterator[str]:
         )
 
 
-def _are_unnamed_classes(guess: Guess, rows: Sequence[Tried]) -> bool:
+def _are_unnamed_classes(guess: Guess, rows: Sequence[TriedRow]) -> bool:
     labels = {row.answer.casefold() for row in rows}
     is_label = plain(guess.keys.get("answer", "")) == "label"
     if any(re.search("[0-9]", label) for label in labels):
