@@ -1,6 +1,7 @@
 """A kind of task needs only its file in `pipelines/kinds`, and its scorer."""
 
 import ast
+import re
 import sys
 
 import pytest
@@ -104,6 +105,8 @@ def test_every_built_in_scorer_has_a_kind_and_other_names_are_the_users():
 def name_tests(code):
     """The lines that import the scorers' names, or compare a scorer with one."""
     names = set(kinds.scorer_names())
+    if not re.search(rf"BUILT_IN|MODEL|STOCK|SCORERS|['\"]({'|'.join(names)})['\"]", code):
+        return  # Parsing every module would take a second.
     for node in ast.walk(ast.parse(code)):
         if isinstance(node, ast.alias) and node.name in ("BUILT_IN", "MODEL", "STOCK", "SCORERS"):
             yield node.lineno
@@ -111,9 +114,11 @@ def name_tests(code):
             isinstance(node, ast.Call)
             and getattr(node.func, "attr", "") in ("eq", "ne", "eq_missing", "ne_missing", "is_in")
         )
-        if is_test and any(word in ast.unparse(node) for word in ("scorer", "kind.name")):
+        if is_test:
             constants = (each for each in ast.walk(node) if isinstance(each, ast.Constant))
-            yield from (each.lineno for each in constants if each.value in names)
+            lines = [each.lineno for each in constants if each.value in names]
+            if lines and any(word in ast.unparse(node) for word in ("scorer", "kind.name")):
+                yield from lines
 
 
 @pytest.mark.parametrize(
