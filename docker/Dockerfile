@@ -3,21 +3,23 @@ ARG BASE=python:3.11-slim-bookworm
 
 FROM ${BASE} AS build
 WORKDIR /src
-COPY requirements/uv.txt requirements/run.txt requirements/
+COPY requirements/uv.txt requirements/dev.txt requirements/
 RUN pip install --no-cache-dir --require-hashes --requirement requirements/uv.txt
 COPY pyproject.toml README.md ./
-# The lock only constrains, so the build backend that it lists stays out of the image.
+# Extras of pyproject.toml, separated by commas, as in --build-arg EXTRAS=ray.
+ARG EXTRAS=
+# This lock holds the extras too. It only constrains, so the tools that it lists stay out.
 # Without compiled bytecode, every run would start twice as slowly.
 RUN uv venv /opt/rlprep \
     && uv pip install --python /opt/rlprep --no-cache --compile-bytecode \
-        --constraints requirements/run.txt --requirements pyproject.toml
+        --constraints requirements/dev.txt --requirements pyproject.toml ${EXTRAS:+"--extra=$EXTRAS"}
 COPY schemas schemas
 COPY pipelines pipelines
 COPY flows flows
 COPY src src
 COPY trainer/rlprep_verl trainer/rlprep_verl
 RUN uv pip install --python /opt/rlprep --no-cache --compile-bytecode --no-deps \
-    --build-constraints requirements/run.txt .
+    --build-constraints requirements/dev.txt .
 
 FROM ${BASE}
 RUN useradd --uid 10001 --user-group --home-dir /data --create-home rlprep

@@ -8,7 +8,11 @@ x-service: &service
 
 x-rlprep: &rlprep
   <<: *service
-  build: {context: .., dockerfile: docker/Dockerfile}
+  build:
+    context: ..
+    dockerfile: docker/Dockerfile
+    args:
+      EXTRAS: ${EXTRAS:-}
   init: true
   cap_drop: [ALL]
 

@@ -7,12 +7,15 @@ SYNC := $(UV) pip sync --quiet --require-hashes
 # Without compiled bytecode, Prefect's first start takes twice as long.
 ADD := $(UV) pip install --quiet --python .venv --require-hashes --no-deps --compile-bytecode \
     --requirements
+APT_INSTALL := apt-get update -qq >&2 && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes \
+    --no-install-recommends
+CAN_USE_APT := [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null
 COMPILE := $(UV) pip compile --quiet --universal --python-version 3.11 --generate-hashes \
     --custom-compile-command 'make lock'
 
 install: .venv/.installed
 
-tools: chromium $(foreach tool,services tokenizer datasets36 verl model,.tools/$(tool)/.installed)
+tools: chromium $(foreach tool,base services tokenizer datasets36 verl model,.tools/$(tool)/.installed)
 
 .venv/.bootstrapped:
 	@"$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
@@ -62,12 +65,32 @@ tools: chromium $(foreach tool,services tokenizer datasets36 verl model,.tools/$
 .PHONY: chromium
 chromium:
 	@command -v chromedriver >/dev/null && exit; \
-	[ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null || { \
+	$(CAN_USE_APT) || { \
 	    echo 'The browser tests need Chromium, and chromedriver on PATH. Install them (on Debian:' \
 	        'sudo apt-get install chromium chromium-driver), or run `make test`.' >&2; exit 1; }; \
 	echo 'Installing Chromium and its driver with apt-get' >&2; \
-	apt-get update -qq >&2 && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes \
-	    --no-install-recommends chromium chromium-driver fonts-dejavu-core >&2
+	$(APT_INSTALL) chromium chromium-driver fonts-dejavu-core >&2
+
+# Without root the other tests can still run, so this only warns, and the image's tests fail.
+.PHONY: buildah
+buildah:
+	@$(CAN_USE_APT) || { echo 'The tests of the Docker image need root on Debian, for buildah' \
+	    'and mmdebstrap. They will fail here: see docs/guides/development.md.' >&2; exit; }; \
+	command -v buildah >/dev/null && command -v mmdebstrap >/dev/null && exit; \
+	echo 'Installing buildah and mmdebstrap with apt-get' >&2; \
+	$(APT_INSTALL) buildah mmdebstrap >&2
+
+# A stand-in for Python's own image, made from this machine's apt sources, so that no registry of
+# images is needed. The namespaces end mmdebstrap's mounts and processes even if it is killed.
+.tools/base/.installed: | buildah
+	@$(CAN_USE_APT) || exit 0; \
+	echo 'Making a base for the Docker image in $(@D)' >&2; \
+	rm -rf $(@D) && mkdir -p $(@D) && . /etc/os-release && \
+	unshare --mount-proc --pid --kill-child mmdebstrap --quiet --mode=root --variant=minbase \
+	    --include=ca-certificates,netbase,python3,python3-pip,python-is-python3,tzdata \
+	    --dpkgopt=force-unsafe-io "$$VERSION_CODENAME" $(@D)/root.tar \
+	    $(wildcard /etc/apt/sources.list $(addprefix /etc/apt/sources.list.d/*.,list sources)) \
+	    </dev/null >&2 && touch $@
 
 .tools/tokenizer/.installed: | .venv/.dependencies
 	@echo 'Downloading the tokenizer of $(TOKENIZER) into $(@D)' >&2

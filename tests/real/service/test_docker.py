@@ -1,40 +1,29 @@
-"""The compose file: what `docker-compose config` makes of it, and its commands run as processes."""
+"""The compose file as `docker-compose config` reads it, and its services run from the image."""
 
 import json
 import os
 import re
-import shutil
 import signal
 import subprocess
-import tempfile
-from contextlib import ExitStack
+import tarfile
+import tomllib
 from pathlib import Path
 
 import httpx
 import pytest
 
+from tests.support.compose import SECRETS, Stack, compose_config
+from tests.support.containers import container_engine
 from tests.support.parts import CHECKOUT, SCRIPTS, tool
-from tests.support.ports import LOOPBACK, free_port
-from tests.support.processes import child
-from tests.support.service import PATIENCE, Api, eventually
+from tests.support.ports import LOOPBACK
+from tests.support.service import PATIENCE, Api, Service
 
-SECRETS = {
-    "POSTGRES_PASSWORD": "p@ss/word#1",
-    "PREFECT_AUTH": "admin:hunter6",
-    "S3_ACCESS_KEY": "compose-key",
-    "S3_SECRET_KEY": "compose-secret",
-}
 DOCKERFILE = (CHECKOUT / "docker" / "Dockerfile").read_text()
-# PostgreSQL refuses to run as root.
-UNPRIVILEGED = {"user": "nobody"} if os.geteuid() == 0 else {}
-
-
-def compose_config(secrets):
-    program = tool("services") / "bin" / "docker-compose"
-    file = ("--file", CHECKOUT / "docker" / "compose.yaml", "--env-file", os.devnull)
-    return subprocess.run(
-        [program, *file, "config", "--format=json"], env=secrets, capture_output=True, text=True
-    )
+USER = 10001
+SCORE = """
+import rlprep_verl
+print(rlprep_verl.compute_score("x", r"\\boxed{x+x}", "2x", {"scorer": "math"})["score"])
+"""
 
 
 @pytest.fixture(scope="module")
@@ -75,113 +64,141 @@ def test_the_image_drops_root_and_its_context_holds_just_what_it_copies():
     assert all((CHECKOUT / path).exists() for path in copied)
 
 
-class Stack(ExitStack):
-    """The services with their hosts on loopback, their ports free ones, and folders for volumes."""
-
-    def __init__(self, services, folder):
-        super().__init__()
-        self.services, self.folder = services, folder
-        self.ports = {port: str(free_port()) for port in ("4200", "4280", "5432", "8080", "8333")}
-        self.path = os.pathsep.join(map(str, (SCRIPTS, tool("services") / "bin", os.defpath)))
-
-    def local(self, name, text):
-        text = re.sub(r"0\.0\.0\.0|(?<=//)(prefect|seaweedfs)(?=:)", LOOPBACK, text)
-        text = re.sub(rf"\b({'|'.join(self.ports)})\b", lambda port: self.ports[port[0]], text)
-        return re.sub(r"(?<![^=])/(data|recipes)\b", rf"{self.folder}/{name}/\1", text)
-
-    def options(self, name):
-        given = self.services[name]["environment"]
-        env = {
-            key: LOOPBACK if v == "postgres" else self.local(name, v) for key, v in given.items()
-        }
-        (self.folder / name / "data").mkdir(parents=True, exist_ok=True)
-        return {"cwd": self.folder / name, "env": {**os.environ, **env, "PATH": self.path}}
-
-    def run(self, name, words):
-        command = [self.local(name, word) for word in words]
-        return subprocess.run(command, capture_output=True, text=True, **self.options(name))
-
-    def start(self, name, entrypoint=(), flags=(), **options):
-        words = [
-            *entrypoint,
-            *(self.local(name, w) for w in self.services[name]["command"]),
-            *flags,
-        ]
-        output = self.enter_context((self.folder / f"{name}.log").open("w"))
-        return self.enter_context(
-            child(words, stdout=output, stderr=output, **self.options(name), **options)
-        )
-
-    def wait_until_healthy(self, name, process):
-        def is_healthy():
-            assert process.poll() is None, self.log(name)
-            return self.run(name, self.services[name]["healthcheck"]["test"][1:]).returncode == 0
-
-        eventually(is_healthy, lambda: self.log(name))
-
-    def log(self, name):
-        return (self.folder / f"{name}.log").read_text()
+def test_compose_passes_the_extras_to_each_build_and_has_none_by_default(services):
+    asked = json.loads(compose_config(SECRETS | {"EXTRAS": "ray"}).stdout)["services"]
+    for name in ("bucket", "prefect", "runner"):
+        assert asked[name]["build"]["args"] == {"EXTRAS": "ray"}
+        assert services[name]["build"]["args"] == {"EXTRAS": ""}
 
 
-def start_postgres(stack):
-    """With the database that the image's entrypoint makes from the service's variables."""
-    options = stack.options("postgres") | UNPRIVILEGED
-    env, data = options["env"], stack.folder / "postgres" / "data"
-    (secret := data.with_name("password")).write_text(env["POSTGRES_PASSWORD"])
-    if UNPRIVILEGED:
-        shutil.chown(data, **UNPRIVILEGED)
-    owner = (f"--username={env['POSTGRES_USER']}", f"--pwfile={secret}", "--auth=scram-sha-256")
-    subprocess.run(["initdb", data, *owner, "--no-sync", "-EUTF8"], check=True, **options)
-    create = f"CREATE DATABASE {env['POSTGRES_DB']}".encode()
-    subprocess.run(["postgres", "--single", "-D", data, "postgres"], input=create, **options)
-    return stack.start("postgres", flags=("-D", data, "-k", ""), **UNPRIVILEGED)
+def test_the_dockerfiles_install_takes_every_extra_at_its_locked_version():
+    """As a dry run on .venv, which has the extras, because a second image would take minutes."""
+    (install,) = re.findall(r"(?ms)^ARG EXTRAS=$.*?&& (uv pip install .*?[^\\])$", DOCKERFILE)
+    command = f"{install.replace('/opt/rlprep', str(SCRIPTS.parent))} --check --offline --no-index"
+
+    def check(extras):
+        env = {"EXTRAS": extras, "PATH": str(SCRIPTS)}
+        return subprocess.run(command, shell=True, cwd=CHECKOUT, env=env, capture_output=True)
+
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+    result = check(",".join(project["optional-dependencies"]))
+    assert result.returncode == 0, result.stderr
+    result = check("rey")
+    assert (result.returncode != 0, b"rey" in result.stderr) == (True, True)
+    lock = (CHECKOUT / re.findall(r"--constraints (\S+)", install)[0]).read_text()
+    for extra in project["optional-dependencies"].values():
+        assert all(f"\n{re.split('[<>=]', each)[0]}==" in lock for each in extra)
 
 
-def start_seaweedfs(stack):
-    parts = ("master.port", "volume.port", "filer.port")
-    inner = [*parts, *(f"{part}.grpc" for part in (*parts, "s3.port"))]
-    return stack.start("seaweedfs", ["weed"], [f"-{part}={free_port()}" for part in inner])
+@pytest.fixture(scope="module")
+def engine(services):
+    with container_engine() as engine:
+        engine.build(**services["runner"]["build"])
+        yield engine
 
 
-def test_the_services_own_commands_publish_a_recipe_to_the_bucket(services, rlprep):
-    # Not under pytest's folder, which only its owner may enter.
-    with tempfile.TemporaryDirectory() as folder, Stack(services, Path(folder)) as stack:
-        stack.folder.chmod(0o755)
-        seaweedfs = start_seaweedfs(stack)
-        stack.wait_until_healthy("postgres", start_postgres(stack))
-        prefect = stack.start("prefect")
-        stack.wait_until_healthy("seaweedfs", seaweedfs)
-        for _ in ("the first start", "a later one"):
-            result = stack.run("bucket", services["bucket"]["command"])
-            assert result.returncode == 0, result.stderr
-        stack.wait_until_healthy("prefect", prefect)
-        (recipes := stack.folder / "runner" / "recipes").mkdir(parents=True)
-        (recipes / "demo.yaml").write_text("dataset: openai/gsm8k\nsample: true")
-        runner = stack.start("runner")
-        stack.wait_until_healthy("runner", runner)
+def test_in_the_image_are_all_the_packages_files_and_no_tools_or_extras(engine):
+    inside = engine.container({})
+    find = "cd /opt/rlprep/lib/*/site-packages; find rlprep -type f"
+    found = engine.output([*inside, "sh", "-c", find])
+    places = {name: f"rlprep/{name}" for name in ("flows", "pipelines", "schemas")}
+    places |= {"src/rlprep/api": "rlprep/api", "trainer/rlprep_verl": "rlprep/_bundled/rlprep_verl"}
+    needed = {
+        f"{place}/{file.relative_to(CHECKOUT / folder)}"
+        for folder, place in places.items()
+        for file in (CHECKOUT / folder).rglob("*.*")
+        if "__pycache__" not in file.parts
+    }
+    assert {".css", ".html", ".js", ".jsonl", ".yaml"} < {Path(file).suffix for file in needed}
+    held = {file for file in found.splitlines() if file.startswith(tuple(places.values()))}
+    assert {file for file in held if "__pycache__" not in file} == needed
+    assert engine.output([*inside, "python", "-c", SCORE]) == "1.0\n"
+    programs = set(engine.output([*inside, "ls", "/opt/rlprep/bin"]).split())
+    assert programs & {"hatchling", "pytest", "ray", "rlprep", "uv"} == {"rlprep"}
 
-        ui, s3 = (f"http://{LOOPBACK}:{stack.ports[port]}" for port in ("4200", "8333"))
-        api = Api(ui, tuple(SECRETS["PREFECT_AUTH"].split(":")))
-        run = api.ended(api.start("demo"))
-        assert run["state_name"] == "Published", stack.log("runner")
-        client = {k: v for k, v in stack.options("runner")["env"].items() if k.startswith("AWS_")}
-        assert rlprep("verify", "--store=s3://rlprep", env=client).code == 0
-        assert list(stack.folder.glob("prefect/data/*.db")) == []
 
-        link = api.artifacts(run)["openai-gsm8k-sample-report"]["data"]
-        (page,) = re.findall(rf"\((http://{LOOPBACK}:{stack.ports['4280']}/.*)\)", link)
-        assert httpx.get(page, timeout=PATIENCE).status_code == 401
-        assert (
-            "gsm8k.sample"
-            in httpx.get(page, auth=api.auth, timeout=PATIENCE).raise_for_status().text
-        )
+def test_in_the_image_nothing_else_is_added_to_the_base_and_the_user_is_not_root(engine):
+    listing = engine.output([*engine.container({}, "--user=0"), "find", "/", "-xdev", "-type", "f"])
+    with tarfile.open(tool("base") / "root.tar") as base:
+        added = set(listing.splitlines()) - {name.removeprefix(".") for name in base.getnames()}
+    ours = {file for file in added if file.startswith("/opt/rlprep/")}
+    # The files of `useradd`, and those that the engine puts into every container.
+    expected = r"/data/\.(bash\w+|profile)|/etc/(\w+-|hosts)|/run/\.containerenv"
+    assert [file for file in added - ours if not re.fullmatch(expected, file)] == []
+    unwanted = r"/site-packages/(tests|benchmarks|recipes)/|/rlprep/.*/rlprep/(.*/)?(\.|tests/)"
+    assert [file for file in ours if re.search(unwanted, file)] == []
 
-        assert httpx.get(f"{s3}/rlprep").status_code == 403
-        assert httpx.post(f"{ui}/api/flows/filter").status_code == 401
-        foreign = httpx.get(f"{ui}/api/health", headers={"origin": "https://pages.example"})
-        assert "access-control-allow-origin" not in foreign.headers
+    inside = engine.container({})
+    assert engine.output([*inside, "id"]).startswith(f"uid={USER}(rlprep) gid={USER}(rlprep)")
+    assert engine.output([*inside, "find", "/opt/rlprep", "-type", "d", "-writable"]) == ""
+    assert not re.search(
+        r"(?i)(auth|key|password|secret|token)\w*=", engine.output([*inside, "env"])
+    )
 
-        runner.send_signal(signal.SIGINT)
-        assert runner.wait() == 0
-        assert all(each["paused"] for each in api.deployments().values())
-        seaweedfs.kill()  # It would take ten seconds over stopping.
+
+def listeners(user):
+    """The address and port of each socket that this user listens on, in the kernel's spelling."""
+    tables = (table.read_text() for table in Path("/proc/net").glob("tcp*"))
+    rows = (line.split() for table in tables for line in table.splitlines()[1:])
+    return {tuple(row[1].split(":")) for row in rows if row[3] == "0A" and row[7] == str(user)}
+
+
+def test_in_the_image_the_service_publishes_a_release_that_the_browser_shows(
+    engine, services, minio
+):
+    stack = Stack(engine, services, "service", s3_port=minio.port)
+    (stack.recipes / "demo.yaml").write_text("dataset: openai/gsm8k\nsample: true")
+    stack.start_postgres()
+    stack.wait_until_healthy("postgres")
+    stack.start("prefect")
+    stack.output("bucket")
+    stack.wait_until_healthy("prefect")
+    runner = stack.start("runner")
+    stack.wait_until_healthy("runner")
+
+    ui = stack.url(4200)
+    api = Api(ui, tuple(SECRETS["PREFECT_AUTH"].split(":")))
+    run = api.ended(api.start("demo"))
+    assert run["state_name"] == "Published", stack.log("runner")
+    assert "gsm8k.sample" in stack.output("runner", "rlprep", "verify")
+    assert stack.output("prefect", "find", "/data", "-name", "*.db") == ""
+
+    sockets = listeners(USER)
+    assert {address for address, _ in sockets} == {"0100007F"}
+    assert {int(port, 16) for _, port in sockets} >= {stack.ports[p] for p in (4200, 4280, 8080)}
+
+    link = api.artifacts(run)["openai-gsm8k-sample-report"]["data"]
+    (page,) = re.findall(rf"\(({stack.url(4280)}/.*)\)", link)
+    assert httpx.get(page, timeout=PATIENCE).status_code == 401
+    with httpx.Client(base_url=stack.url(4280), auth=api.auth, timeout=PATIENCE) as client:
+        release = client.get(page).raise_for_status().text
+        assert "gsm8k.sample" in release
+        assert "gsm8k.sample" in client.get("/").raise_for_status().text
+        assert "A ferry carries" in client.get(f"{page}/rows").raise_for_status().text
+        files = re.findall(r'(?:href|src)="(/~/[^"]+)"', release)
+        assert {client.get(file).status_code for file in files} == {200}
+        assert "<script" in client.get(f"{ui}/v2/").raise_for_status().text
+
+    assert httpx.post(f"{ui}/api/flows/filter", timeout=PATIENCE).status_code == 401
+    origin = {"origin": "https://pages.example"}
+    foreign = httpx.get(f"{ui}/api/health", headers=origin, timeout=PATIENCE)
+    assert "access-control-allow-origin" not in foreign.headers
+
+    # Docker stops a container with this signal to its command.
+    family = Service(runner, stack.folder / "runner.log", api).family()
+    command = next(pid for pid, words in family.items() if words.startswith("/opt/rlprep/"))
+    os.kill(command, signal.SIGTERM)
+    assert runner.wait(PATIENCE) == 0, stack.log("runner")
+    assert all(each["paused"] for each in api.deployments().values())
+
+
+def test_in_the_image_a_build_reaches_composes_own_store_which_asks_for_keys(engine, services):
+    stack = Stack(engine, services, "store")
+    stack.start_seaweedfs()
+    stack.wait_until_healthy("seaweedfs")
+    for _ in ("the first start", "a later one"):
+        stack.output("bucket")
+    build = ("rlprep", "build", "openai/gsm8k", "--sample", "--direct", "--json")
+    assert json.loads(stack.output("runner", *build))["status"] == "published"
+    assert "gsm8k.sample" in stack.output("runner", "rlprep", "verify")
+    assert httpx.get(f"{stack.url(8333)}/rlprep", timeout=PATIENCE).status_code == 403
