@@ -218,7 +218,9 @@ def first_sentence(tokens: Iterable[str]) -> list[str]:
 
 
 def _surplus(tokens: list[str], others: list[str]) -> list[str]:
-    return list((Counter(tokens) - Counter(others)).elements()) if tokens and others else tokens
+    if set(tokens).isdisjoint(others):
+        return tokens
+    return list((Counter(tokens) - Counter(others)).elements())
 
 
 def _extends_formula(end: list[str], neighbour: list[str]) -> bool:

@@ -5,7 +5,7 @@ from itertools import dropwhile
 from rlprep.pipelines.likeness.edits import Edits, edits, first_sentence, is_respaced, is_typo
 from rlprep.pipelines.likeness.limit import MAX_COMPARED_CHARS
 from rlprep.pipelines.likeness.problems import Problem
-from rlprep.pipelines.likeness.words import PUNCTUATION, is_content, is_maths, is_number
+from rlprep.pipelines.likeness.words import PUNCTUATION, is_content, is_maths
 
 # The share of the shorter problem's tokens that may differ, without and with surrounding text.
 _REWORDED = 0.15
@@ -15,19 +15,21 @@ _REWORDED_IN_QUESTION = 2
 
 
 def is_near_duplicate(first: Problem, second: Problem, limit: int = MAX_COMPARED_CHARS) -> bool:
+    """`screen.may_repeat` must let through every pair that this accepts."""
     if not first.has_the_figures_of(second) or first.differs_by_options(second):
         return False
     if is_respaced(first.words, second.words):
         return bool(first.words)
     if first.is_calculation:
         return _is_reworded(first, second, limit)
-    return len(first.content) == len(second.content) > 0 and all(
-        map(_is_the_same_word, first.content, second.content)
+    ours, theirs = first.content, second.content
+    return len(ours) == len(theirs) > 0 and all(
+        _is_mistyped(word, other) for word, other in zip(ours, theirs, strict=True) if word != other
     )
 
 
 def _is_reworded(first: Problem, second: Problem, limit: int) -> bool:
-    if list(filter(is_number, first.words)) != list(filter(is_number, second.words)):
+    if first.numbers != second.numbers:
         return False
     shorter, longer = sorted((first.tokens, second.tokens), key=len)
     found = edits(shorter, longer, limit)
@@ -57,9 +59,7 @@ def _asks_for_something_else(ours: list[str], theirs: list[str], found: Edits) -
     return len(lost) > _REWORDED_IN_QUESTION or not lost.isdisjoint(theirs)
 
 
-def _is_the_same_word(word: str, other: str) -> bool:
+def _is_mistyped(word: str, other: str) -> bool:
     """Allow swapped or doubled letters, but no other letter: `Zambia` is not `Gambia`."""
-    if word == other:
-        return True
     is_substituted = len(word) == len(other) and sorted(word) != sorted(other)
     return set(word) == set(other) and not is_substituted and is_typo(word, other)

@@ -75,6 +75,8 @@ def without_unicode_symbols(texts: pl.Series) -> pl.Series:
 def in_plain_latex(texts: pl.Series) -> pl.Series:
     r"""Remove typesetting commands, unify synonymous ones, and rewrite `\frac ab` as `a/b`."""
     where = texts.str.contains("\\", literal=True).arg_true()
+    if where.is_empty():  # Compiling the patterns takes longer than searching thousands of texts.
+        return texts
     latex = rewritten(texts.gather(where), _LATEX)
     for _ in range(_DEPTH):
         latex = latex.str.replace_all(rf"\\frac{_ARGUMENT}{_ARGUMENT}", " ${1}/${2} ")

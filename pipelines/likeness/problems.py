@@ -9,9 +9,12 @@ from polars_hash import NonCryptographicHashingNameSpace as Hash
 
 from rlprep.pipelines.columnar.digest import measure
 from rlprep.pipelines.likeness.spelling import normalized, omitted_digits, tokens
-from rlprep.pipelines.likeness.words import PUNCTUATION, is_content, is_maths
+from rlprep.pipelines.likeness.words import PUNCTUATION, is_content, is_maths, is_number
 from rlprep.pipelines.rows.identity import canonical_answers
 from rlprep.schemas.choice import option_under
+
+# One mathematical token alone may be a year or a name.
+MIN_MATHS = 2
 
 _REFERS_TO_OPTIONS = frozenset(("following", "these", "statement", "statements", "below", "列"))
 _COMBINES_OPTIONS = re.compile(
@@ -45,9 +48,12 @@ class Problem:
         return list(filter(is_content, self.tokens))
 
     @cached_property
+    def numbers(self) -> list[str]:
+        return list(filter(is_number, self.tokens))
+
+    @cached_property
     def has_maths(self) -> bool:
-        """Whether it has at least two mathematical tokens. One alone may be a year or a name."""
-        return sum(map(is_maths, self.tokens)) > 1
+        return sum(map(is_maths, self.tokens)) >= MIN_MATHS
 
     @property
     def is_calculation(self) -> bool:
@@ -77,23 +83,33 @@ class Problem:
 
 def problems(drafts: pl.DataFrame) -> list[Problem]:
     """Build problems from `question` and `ground_truth`, and any `options` and `images`."""
-    texts, answers = normalized(drafts["question"]), drafts["ground_truth"]
+    texts, answers = normalized(drafts["question"]), right_answers(drafts)
     options = drafts.get_column("options", default=None)
     offered: list[frozenset[str]] = [frozenset()] * drafts.height
     if options is not None and options.null_count() < drafts.height:
-        right = pl.select(option_under(pl.lit(answers), pl.lit(options))).to_series()
-        answers = right.fill_null(answers)
         offered = [frozenset(map(_without_whitespace, each or ())) for each in options.to_list()]
     columns = (
         texts.to_list(),
         tokens(texts).to_list(),
-        tokens(normalized(canonical_answers(answers))).list.join("").str.strip_chars(".").to_list(),
+        plain_answers(answers).to_list(),
         offered,
         *omitted_digits(drafts["question"]).to_dict(as_series=False).values(),
         image_digests(drafts).to_list(),
         answers.to_list(),
     )
     return [Problem(*values) for values in zip(*columns, strict=True)]
+
+
+def right_answers(drafts: pl.DataFrame) -> pl.Series:
+    """Return each row's answer as it was written, which for a choice is the right option's text."""
+    answers, options = drafts["ground_truth"], drafts.get_column("options", default=None)
+    if options is None or options.null_count() == drafts.height:
+        return answers
+    return pl.select(option_under(pl.lit(answers), pl.lit(options))).to_series().fill_null(answers)
+
+
+def plain_answers(answers: pl.Series) -> pl.Series:
+    return tokens(normalized(canonical_answers(answers))).list.join("").str.strip_chars(".")
 
 
 def image_digests(drafts: pl.DataFrame) -> pl.Series:

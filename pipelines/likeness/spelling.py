@@ -35,6 +35,8 @@ _PROSE = (
     (r"(\pL\pL)\s*-\s*(\pL\pL)", "${1} ${2}"),
     (r"([0-9\pL]\$?)(?:-|\s+-\s+)([a-z]{4})", "${1} ${2}"),
 )
+# One search finds the texts that need any rewrite. Word boundaries would make it slow.
+_ANY_PROSE = "|".join(f"(?:{pattern})" for pattern, _ in _PROSE).replace(r"\b", "")
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 _NUMBER = r"[0-9]+(?:\.[0-9]+)?"
@@ -46,7 +48,9 @@ _NOT_CONTENT = rf"[^\pL\pM0-9{_SYMBOL}+*/=<>^|%-]+"
 def normalized(questions: pl.Series) -> pl.Series:
     """Normalize questions, and drop drawings, list numbers and sentences on the answer's form."""
     text = without_unicode_symbols(questions.fill_null("")).str.replace_all(_DIAGRAM, " ")
-    return rewritten(in_plain_latex(text), _PROSE)
+    text = in_plain_latex(text)
+    where = text.str.contains(_ANY_PROSE).arg_true()
+    return text if where.is_empty() else text.scatter(where, rewritten(text.gather(where), _PROSE))
 
 
 def compacted(texts: pl.Series) -> pl.Series:
@@ -73,4 +77,4 @@ def omitted_digits(questions: pl.Series) -> pl.DataFrame:
 
 
 def _only_digits(texts: pl.Series) -> pl.Series:
-    return texts.str.replace_all("[^0-9]+", "")
+    return texts.str.extract_all("[0-9]+").list.join("")

@@ -6,6 +6,8 @@ The words are English and Chinese. In another language only digits and operators
 import re
 from functools import lru_cache
 
+import polars as pl
+
 PUNCTUATION = frozenset(".?:")
 OPERATORS = frozenset("+-*/=<>^")
 NEGATIONS = frozenset(("not", "no", "never", "neither", "nor"))
@@ -75,3 +77,9 @@ def keywords(tokens: list[str]) -> list[str]:
 def is_content(token: str) -> bool:
     """Tell whether the token is neither punctuation nor a stop word such as `the` or `find`."""
     return _STOP_WORDS.fullmatch(token) is None
+
+
+def classified(tokens: pl.Series) -> pl.DataFrame:
+    """Give `is_maths` and `is_content` for a whole column of tokens."""
+    maths, stop = (tokens.str.contains(f"^(?:{each.pattern})$") for each in (_MATHS, _STOP_WORDS))
+    return pl.DataFrame({"is_maths": maths, "is_content": ~stop})

@@ -129,7 +129,14 @@ def test_100_000_rows_of_one_template_with_their_own_numbers_need_no_comparison(
     assert not comparisons
 
 
-def test_one_template_without_numbers_costs_a_fixed_few_comparisons_a_row(repo, comparisons):
+def test_one_template_without_numbers_needs_few_comparisons(repo, comparisons):
     rows = [gsm8k_row(NO_NUMBERS.format(town(n)), 2) for n in range(2000)]
     assert rejected(deduplicated(repo, rows)) == []
+    # The screen lets through only the towns that are spelled with the same letters.
+    assert 0 < len(comparisons) < len(rows) / 5
+
+
+def test_one_calculation_with_other_names_costs_a_fixed_few_comparisons_a_row(repo, comparisons):
+    rows = [gsm8k_row(TANK.replace("tank", town(n)), 75) for n in range(300)]
+    assert indexes(deduplicated(repo, rows)) == [0]
     assert 0 < len(comparisons) <= MAX_CANDIDATES * len(rows)
