@@ -78,6 +78,11 @@ class Benchmarks:
         module = "benchmarks.near_duplicates"
         subprocess.run([sys.executable, "-m", module, "--rows", str(self.count)], check=True)
 
+    def join(self) -> None:
+        """Rollouts joined by prompt, beside the first release's code"""
+        module, rows = "benchmarks.rollouts", str(self.count // 5)
+        subprocess.run([sys.executable, "-m", module, "--rows", rows], check=True)
+
     def profile(self) -> None:
         """Sampling and scoring against an instant server, beside a bare client"""
         subprocess.run([sys.executable, "-m", "benchmarks.profiling"], check=True)
@@ -127,7 +132,7 @@ class Benchmarks:
 
 
 def main() -> None:
-    names = ("start", "rows", "layouts", "dapo", "length", "scale", "near", "profile")
+    names = ("start", "rows", "layouts", "dapo", "length", "scale", "near", "join", "profile")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*", metavar="NAME", help=f"some of: {', '.join(names)}")
     parser.add_argument("--rows", type=int, default=1_000_000)

@@ -20,7 +20,6 @@ from benchmarks.corpus import block, sentences
 from benchmarks.measure import PEERS, measure
 
 RELEASE = "f975ee7"
-SAMPLES = 4
 LINES_IN_A_DUMP = 50_000
 INSTRUCTION = ' Let\'s think step by step and output the final answer after "####".'
 PREAMBLE = "Solve the following problem step by step, and check each step before you go on. " * 3
@@ -38,7 +37,9 @@ MESSAGES = {
 }
 
 
-def write_inputs(folder: Path, rows: int, template: str, shape: str, order: str) -> None:
+def write_inputs(
+    folder: Path, rows: int, samples: int, template: str, shape: str, order: str
+) -> None:
     random = np.random.default_rng(0)
     problems = block(random, sentences(random), 0, rows)
     messages = [
@@ -54,7 +55,7 @@ def write_inputs(folder: Path, rows: int, template: str, shape: str, order: str)
     ).write_parquet(folder / "rows.parquet")
     said = pl.concat_str((text for _, text in messages), separator="\nuser\n")
     lines = problems.select(input=pl.format(TEMPLATES[template], said), output="answer", gts=truth)
-    picks = np.arange(rows).repeat(SAMPLES)
+    picks = np.arange(rows).repeat(samples)
     if order == "shuffled":
         random.shuffle(picks)
     (folder / "dumps").mkdir()
@@ -67,32 +68,40 @@ def write_inputs(folder: Path, rows: int, template: str, shape: str, order: str)
         )
 
 
-def compare(folder: Path) -> None:
-    root = Path(__file__).parents[1]
-    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=root)
+def old_code(folder: Path) -> Path:
+    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=Path(__file__).parents[1])
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(folder / RELEASE, filter="data")
+    return folder / RELEASE
+
+
+def compare(folder: Path, is_alone: bool) -> None:
+    sides = {"rlprep": ()} | ({} if is_alone else {RELEASE: (old_code(folder),)})
     results = []
-    for name, code in {"rlprep": (), RELEASE: (folder / RELEASE,)}.items():
+    for name, code in sides.items():
         run = measure(sys.executable, PEERS / "join_rollouts.py", folder, *code)
         results.append(result := json.loads(run.stdout))
         ratio = result["seconds"] / results[0]["seconds"]
         print(f"  {name:<44}{result['seconds']:7.1f} s{ratio:7.2f}x{run.peak_mb:7.0f} MB")
-    ours, theirs = (result["found"] for result in results)
+    ours, theirs = results[0]["found"], results[-1]["found"]
     if ours != theirs:
         sys.exit(f"The sides did not give the same rates: {ours} and {theirs}")
-    print(f"  {ours['fates']['matched']:,} rollouts matched, with the same rates", flush=True)
+    print(f"  {ours['fates']['matched']:,} rollouts matched", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=50_000)
+    parser.add_argument("--rows", type=int, default=200_000)
+    parser.add_argument("--samples", type=int, default=4, help="rollouts of each row")
     parser.add_argument("--template", choices=TEMPLATES, default="qwen")
     parser.add_argument("--shape", choices=MESSAGES, default="gsm8k")
     parser.add_argument("--order", choices=("shuffled", "grouped"), default="shuffled")
+    parser.add_argument("--alone", action="store_true", help="leave out the old code")
+    arguments = vars(parser.parse_args())
+    is_alone = arguments.pop("alone")
     with tempfile.TemporaryDirectory() as folder:
-        write_inputs(Path(folder), **vars(parser.parse_args()))
-        compare(Path(folder))
+        write_inputs(Path(folder), **arguments)
+        compare(Path(folder), is_alone)
 
 
 if __name__ == "__main__":
