@@ -47,6 +47,8 @@ _SECRETS = [
     r"(\bhttps?:/[^\s#]*)#[^\s'\"]+",
     # Elsewhere `#` may be part of a name, so it is cut only after a file's suffix.
     r"(://[^\s#]*/[^\s#/]*\.\w+)#[^\s'\"]+",
+    # Pydantic quotes both ends of a long input, so what is left of a URL doesn't look like one.
+    r"(, )input_value=.*, (?=input_type=)",
 ]
 
 

@@ -27,6 +27,7 @@ def expand(place: str) -> list[str]:
 
 @contextmanager
 def opened(place: str) -> Iterator[IO[bytes]]:
+    file: IO[bytes] | None
     try:
         if path := local_path(place):
             file = path.open("rb")

@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, JsonValue, ValidationError
 
-from rlprep.pipelines.errors import UsageError, first_line
+from rlprep.pipelines.errors import UsageError, first_line, local_only
 
 
 class _Property(BaseModel):
@@ -51,7 +51,7 @@ _Loader.add_implicit_resolver(
 
 def read_tools(location: str) -> list[JsonValue]:
     """Read verl's tool config, or a file with one or a list of schemas in OpenAI's form."""
-    path = Path(location).expanduser()
+    path = local_only(Path(location)).expanduser()
     try:
         text = path.read_text("utf-8-sig")
         document = json.loads(text) if path.suffix == ".json" else yaml.load(text, _Loader)

@@ -80,7 +80,7 @@ def test_a_url_of_a_folder_gets_the_folders_atomic_writes(store, scheme):
     [
         ("s3:/bucket", "The store 's3:/bucket' is no URL. Did you mean s3://...?"),
         ("s3://", "names no bucket"),
-        ("nosuch://x", "The store nosuch://x can't be opened: Protocol not known"),
+        ("nosuch://x", "The store nosuch://x/ can't be opened: Protocol not known"),
         ("s3://key:hunter2@bucket", "put credentials in the environment"),
     ],
 )

@@ -109,6 +109,7 @@ def test_a_password_is_refused_and_redacted_whatever_it_holds(password):
         "show",
         "check",
         "new dataset",
+        "build openai/gsm8k --from",
         "pull a/b",
         "export --for trl a/b",
         "audit a/b --rollouts r --edits",
@@ -119,7 +120,8 @@ def test_a_password_is_refused_and_redacted_whatever_it_holds(password):
 )
 def test_no_command_uses_or_repeats_a_password(cli, web, tmp_path, monkeypatch, command):
     monkeypatch.setenv("RLPREP_TRACEBACK", "1")
-    result = cli(*command.split(), web.url.replace("//", f"//me:{SECRET}@") + "/a.csv")
+    url = web.url.replace("//", f"//me:{SECRET}@") + f"/{'long/' * 9}a.csv?signature={SECRET}"
+    result = cli(*command.split(), url)
     assert (result.code, SECRET in str(result)) == (2, False)
     assert web.requests == list(tmp_path.iterdir()) == []
 
