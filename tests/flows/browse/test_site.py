@@ -181,7 +181,7 @@ def test_the_password_is_asked_for_on_every_url(built):
 
 
 def test_the_command_needs_a_password_beyond_loopback(cli, monkeypatch):
-    monkeypatch.setattr("rlprep.flows.cli.browse.listen", pytest.fail)
+    monkeypatch.setattr("rlprep.flows.server.served.listen", pytest.fail)
     result = cli("browse", "--host", "0.0.0.0")
     assert result.code == 2
     assert AUTH in result.stderr
