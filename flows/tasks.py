@@ -119,6 +119,10 @@ class TaskRunner(Runner):
     def _submit(
         self, named: Task[..., Any], work: Callable[[], Any], stop: threading.Event
     ) -> PrefectFuture[Any]:
+        future: PrefectFuture[Any]
         if self._tasks:  # An event can't be sent to Ray, which ends a build's tasks by itself.
-            return self._tasks.submit(named, {"work": partial(attempt, work, Waits(self._notify))})
-        return named.submit(partial(attempt, work, Waits(self._notify, stop)))
+            sent = partial(attempt, work, Waits(self._notify))
+            future = self._tasks.submit(named, {"work": sent})
+        else:
+            future = named.submit(partial(attempt, work, Waits(self._notify, stop)))
+        return future

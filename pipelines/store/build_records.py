@@ -40,7 +40,9 @@ def all_records(history: ReleaseHistory) -> Iterator[BuildRecord | DataError]:
         except DataError as error:
             yield error
         else:
-            yield from [*faults, record] if record else faults
+            yield from faults
+            if record:
+                yield record
 
 
 def _fingerprints(history: ReleaseHistory) -> list[str]:

@@ -31,8 +31,9 @@ def damage(objects: Objects, key: str, fault: str, *, is_aside: bool = False) ->
     owner, name, kind = key.split("/")[:3]
     verify = command(objects, "verify", f"{owner}/{name}", "--set-aside")
     remedy = "It is set aside." if is_aside else f"Set it aside with {verify}."
-    rebuild = " To restore the version, then repeat the build that wrote it." * (kind == "versions")
-    error = DamageError(f"{fault} {remedy}{rebuild}")
+    if kind == "versions":
+        remedy += f" {'Repeat' if is_aside else 'Then repeat'} the build that wrote the version."
+    error = DamageError(f"{fault} {remedy}")
     error.key, error.fault = key, fault
     return error
 
@@ -51,6 +52,9 @@ def load(objects: Objects, model: type[Model], key: str) -> Model | None:
         if isinstance(loaded := model.model_validate(document), RefEntry | BuildRecord):
             ref_name(loaded.version)  # It becomes part of a path.
         return loaded
-    except (ValueError, RecursionError) as error:
+    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
+        state = "not JSON" if data else "empty"
+        raise damage(objects, key, f"{url} is damaged: it is {state}.") from error
+    except ValueError as error:
         cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else None
         raise damage(objects, key, f"{url} is damaged: {cause or first_line(error)}.") from error

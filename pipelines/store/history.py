@@ -126,11 +126,16 @@ class ReleaseHistory:
         return data
 
     def check_present(self, manifest: Manifest) -> None:
-        """Raise if a file of this version is gone or has another size. Nothing is downloaded."""
-        sizes = self._sizes(manifest.version)
+        """Raise if a file of this version is gone, has another size, or is known to be damaged.
+
+        Only a file that was set aside is downloaded, since it may have been put back from a backup.
+        """
+        sizes, aside = self._sizes(manifest.version), self.aside()
         for file in manifest.files:
             if sizes.get(file.name) != file.bytes:
                 raise self.damaged(manifest.version, file)
+            if self._key(manifest.version, file.name) in aside:
+                self.read_file(manifest.version, file)
 
     def whole(self, version: str) -> Manifest | None:
         """The manifest, unless a file is gone or set aside. A build then writes the files again."""

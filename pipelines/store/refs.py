@@ -131,8 +131,8 @@ def tag(history: ReleaseHistory, ref: str, version: str) -> None:
         present, damaged = _last_readable(history, ref)
         if present and present.version == version and not damaged:
             return
-        for error in damaged:
-            history.set_aside(str(error.key))
+        for fault in damaged:
+            history.set_aside(str(fault.key))
         if present and present.version not in history.version_folders():
             history.set_aside(history.manifest_key(present.version))
         # If an entry was added after the listing, this number is taken, and we read again.

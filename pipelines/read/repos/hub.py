@@ -13,10 +13,11 @@ from huggingface_hub import (
     get_session,
     hf_hub_download,
     hf_hub_url,
+    hf_raise_for_status,
     try_to_load_from_cache,
 )
 from huggingface_hub.errors import LocalEntryNotFoundError
-from huggingface_hub.utils import build_hf_headers, hf_raise_for_status
+from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
 from rlprep.pipelines.errors import DataError, NoAnswerError, ServiceError
 from rlprep.pipelines.read.repos.hub_faults import TIMEOUT_SECONDS, ErrorWording
@@ -108,6 +109,6 @@ def _page(url: str) -> tuple[list[RepoFile], str | None]:
     hf_raise_for_status(response)
     if not isinstance(entries := response.json(), list):
         raise ValueError("a page of its files is not a list")
-    files = [RepoFile(**entry) for entry in entries if entry["type"] == "file"]
+    files = [RepoFile(**each) for each in entries if each["type"] == "file"]  # type: ignore[no-untyped-call]
     following = response.links.get("next", {}).get("url")
     return files, following and str(response.url.join(following))

@@ -91,6 +91,16 @@ def test_a_build_publishes_beside_a_damaged_latest_and_leaves_it(operator, entri
     assert history_of(operator.store).ref("latest").rolled_back == (BAD,)
 
 
+def test_a_shard_that_was_set_aside_is_given_to_no_run_until_it_is_sound(operator, store, entries):
+    (shard,) = (store / GSM8K / "versions" / GOOD).glob("train-*")
+    shard.write_bytes((sound := shard.read_bytes())[::-1])
+    assert operator("verify", GSM8K, "--set-aside").code == 0
+    for command in "show", "verl-args":
+        assert f"{shard} is missing or was changed" in operator.json(command, GSM8K)["error"]
+    shard.write_bytes(sound)
+    assert operator.latest == GOOD
+
+
 def test_racing_tags_mend_a_ref_once(store, entries):
     entries[-1].write_text("")
     together(lambda _: refs.tag(history_of(store), "latest", GOOD))
