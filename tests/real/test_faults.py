@@ -2,10 +2,13 @@
 
 import os
 import random
+import sys
+import traceback
 from datetime import timedelta
 
 import pytest
 
+from tests.support.faults import commands, damage, harms
 from tests.support.faults.builds import forking_builds
 from tests.support.faults.campaign import Campaign
 from tests.support.faults.disk import small_disk
@@ -17,7 +20,10 @@ from tests.support.stores import whole_versions
 
 SEED = int(os.environ.get("FAULT_SEED", "0"))
 SCALE = int(os.environ.get("FAULT_SCALE", "0"))
-RACES = [Campaign.race_for_latest, Campaign.race_for_one_version]
+RACES = [harms.race_for_latest, harms.race_for_one_version]
+DAMAGE = [damage.damage_ref_entry, damage.damage_build_record, damage.damage_version]
+COMMANDS = [commands.harm_export, commands.harm_profile]
+INPUTS = [harms.edit_in_place, harms.limit_rate, harms.shorten_listing, harms.cut_download]
 
 
 @pytest.fixture(scope="module")
@@ -26,19 +32,25 @@ def shared(minio, prefect_server, tmp_path_factory):
         serve_hub(tmp_path_factory.mktemp("hub")) as hub,
         forking_builds(hub.env | minio.env | prefect_server.env) as builds,
     ):
-        yield Upstream(hub.root), builds
+        yield hub, Upstream(hub.root), builds
 
 
 @pytest.fixture
 def endure(shared, cli, tmp_path, monkeypatch):
-    def run(store, harms, cycles, **means):
+    def run(store, short, whole, **means):
         reader, seeded = Reader(store), random.Random(SEED)
-        campaign = Campaign(store, tmp_path, *shared, reader, seeded, **means)
-        rounds = (harms * 4 + RACES) * cycles * SCALE or harms + RACES[:1]
+        campaign = Campaign(store, tmp_path, *shared, reader, seeded, cli, **means)
+        rounds, failures = whole * SCALE or short, []
         campaign.begin()
         with reader.reading():
-            for harm in seeded.sample(rounds, len(rounds)):
-                campaign.play(harm)
+            for number, harm in enumerate(seeded.sample(rounds, len(rounds)), start=1):
+                outcome = "held"
+                try:
+                    campaign.play(harm)
+                except Exception:  # One failure must not cost the rest of a run that takes hours.
+                    failures.append(outcome := traceback.format_exc())
+                print(f"{number} of {len(rounds)}, {harm.__name__}: {outcome}", file=sys.__stderr__)
+        assert not failures, "\n".join(failures)
         campaign.end()
 
         monkeypatch.setattr("rlprep.pipelines.releases.gc.COLLECTABLE", timedelta(seconds=-60))
@@ -51,9 +63,9 @@ def endure(shared, cli, tmp_path, monkeypatch):
         assert reader.loads
         assert campaign.flows
 
-        print(f"\n{store}, seed {SEED}: {campaign.harmed} builds harmed, {campaign.flows} as flows")
-        for (harm, status), builds in sorted(campaign.tally.items()):
-            print(f"  {harm:<15}{status:<11}{builds:>4}")
+        print(f"\n{store}, seed {SEED}: {campaign.harmed} runs harmed, {campaign.flows} flows")
+        for (harm, status), runs in sorted(campaign.tally.items()):
+            print(f"  {harm:<24}{status:<11}{runs:>4}")
         print(f"  {campaign.spoiled_requests} requests spoiled, {reader.loads} loads of `latest`")
         print(f"  {len(versions)} whole versions, {len(cleared['files'])} leftovers cleared")
 
@@ -61,14 +73,18 @@ def endure(shared, cli, tmp_path, monkeypatch):
 
 
 def test_a_folder_shows_only_whole_versions_whatever_befalls_its_builds(endure, tmp_path):
-    harms = [Campaign.kill, Campaign.kill, Campaign.fill_disk, Campaign.edit_meanwhile]
-    with small_disk(tmp_path / "disk") as disk:
-        endure(str(disk.folder / "store"), harms, cycles=4, disk=disk)
+    often = [harms.kill, harms.kill, harms.fill_disk, harms.edit_upstream]
+    seldom = DAMAGE + COMMANDS + INPUTS
+    short, whole = often + seldom + RACES[:1], (often * 4 + seldom + COMMANDS + RACES) * 4
+    with small_disk(tmp_path / "disk", megabytes=64 * max(SCALE, 1)) as disk:
+        endure(str(disk.folder / "store"), short, whole, disk=disk)
         print(f"  the full disk was {'a tmpfs' if disk.is_tmpfs else 'a limit on file size'}")
 
 
 def test_a_bucket_shows_only_whole_versions_whatever_befalls_its_builds(endure, minio, use):
     use(minio.env)
-    harms = [Campaign.kill] * 2 + [Campaign.spoil_requests] * 3
+    often = [harms.kill] * 2 + [harms.spoil_requests] * 3
+    short = [*often, harms.throttle, *RACES[:1]]
+    whole = (often * 4 + [harms.throttle] * 2 + DAMAGE + COMMANDS + RACES) * 2
     with serve_proxy(minio.port) as proxy:
-        endure(minio.bucket(), harms, cycles=2, proxy=proxy)
+        endure(minio.bucket(), short, whole, proxy=proxy)

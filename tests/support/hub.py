@@ -30,7 +30,7 @@ XET_FILE = re.compile(r"/xet/v\d/reconstructions/(?P<hash>\w+)")
 XET_CHUNKS = re.compile(r"/xet/chunks/(?P<hash>\w+)")
 RANGE = re.compile(r"bytes=(\d+)-(\d*)")
 
-HANG_UP = 0
+HANG_UP, CUT_OFF = 0, 1
 
 Headers = dict[str, str]
 
@@ -66,7 +66,8 @@ class Hub(ThreadingHTTPServer):
         self.uses_xet = False
         """Whether LFS files are offered through Xet, whose routes start with `/xet/`."""
         self.xet_files: dict[str, Blob] = {}
-        self._script: deque[tuple[int, str, str, Headers]] = deque()
+        self.script: deque[tuple[int, str, str, Headers]] = deque()
+        """The answers that no request has met yet."""
         self._lock = threading.Lock()
 
     @property
@@ -94,9 +95,10 @@ class Hub(ThreadingHTTPServer):
         """Give these answers, in turn, to the next requests whose path contains `path`.
 
         The default leaves out the client's requests for other things, which it never retries.
-        The status `HANG_UP` closes the connection without an answer.
+        The status `HANG_UP` closes the connection without an answer, and `CUT_OFF` does so after
+        half of a file.
         """
-        self._script.extend((status, path, method, headers or {}) for status in statuses)
+        self.script.extend((status, path, method, headers or {}) for status in statuses)
 
     def limit_next(self, *seconds: int, path: str = "/datasets/", method: str = "") -> None:
         """Answer 429 as the Hub does, with these times until its window ends."""
@@ -104,14 +106,18 @@ class Hub(ThreadingHTTPServer):
             headers = {"RateLimit": f'"api";r=0;t={each}'}
             self.fail_next(429, path=path, method=method, headers=headers)
 
-    def follow_script(self, method: str, path: str) -> None:
+    def follow_script(self, method: str, path: str) -> bool:
+        """Raise the next scripted error, or say whether the answer is to be cut off."""
         with self._lock:
-            if self._script and self._script[0][1] in path and self._script[0][2] in ("", method):
-                status, _, _, headers = self._script.popleft()
+            if self.script and self.script[0][1] in path and self.script[0][2] in ("", method):
+                status, _, _, headers = self.script.popleft()
                 if status == HANG_UP:
                     raise ConnectionAbortedError
+                if status == CUT_OFF:
+                    return True
                 headers = headers or ({"Retry-After": "0"} if status == 429 else {})
                 raise HubError(status, HTTPStatus(status).phrase.replace(" ", ""), headers)
+        return False
 
 
 @contextmanager
@@ -133,7 +139,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         try:
-            self.server.follow_script(self.command, self.path)
+            self.is_cut_off = self.server.follow_script(self.command, self.path)
             self.route(body)
         except HubError as error:
             headers = {"X-Error-Code": error.code, **error.headers}
@@ -236,6 +242,8 @@ class Handler(BaseHTTPRequestHandler):
             status, span = 206, span[int(wanted[1]) : int(wanted[2] or blob.size) + 1]
             headers["Content-Range"] = f"bytes {span.start}-{span.stop - 1}/{blob.size}"
         self.send_head(status, headers | {"ETag": blob.etag}, len(span))
+        if self.is_cut_off:
+            span, self.close_connection = span[: len(span) // 2], True
         if self.command != "HEAD" and span:
             with blob.location.open("rb") as file:
                 self.connection.sendfile(file, span.start, len(span))

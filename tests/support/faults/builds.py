@@ -1,4 +1,4 @@
-"""Builds in processes of their own, forked from one that has done the slow imports.
+"""Commands in processes of their own, forked from one that has done the slow imports.
 
 rlprep is imported late here, because its libraries read their settings on import.
 """
@@ -24,6 +24,8 @@ from typing import Literal
 from rlprep import pipelines
 
 _PRELOADED = (
+    "rlprep.api.exporting",
+    "rlprep.api.profiling",
     "rlprep.flows.build",
     "rlprep.flows.launch",
     "pandera.strategies.base_strategies",
@@ -31,29 +33,35 @@ _PRELOADED = (
     "s3fs",
     "rlprep.schemas.contract",
 )
-_WATCHED = tuple(f"{pipelines.__path__[0]}/{part}" for part in ("store", "stages", "staging.py"))
+_WATCHED = {
+    "build": ("store", "stages", "staging.py"),
+    "export": ("export",),
+    "profile": ("profile/folder.py", "profile/sampling.py"),
+}
 _PATIENCE = 180
 
 
 @dataclass(frozen=True)
 class Job:
-    recipe: Mapping[str, object]
+    options: Mapping[str, object]
+    """A build's recipe, or the keywords of another command."""
     scratch: Path
     """For staged rows and the Hub's cache."""
+    command: Literal["build", "export", "profile"] = "build"
     engine: Literal["direct", "prefect"] = "direct"
     env: Mapping[str, str] = field(default_factory=dict)
     tag: str | None = None
     file_limit: int | None = None
     moment: int | None = None
-    """A count of lines run in the stages and the store, at which one of the next two happens."""
+    """A count of lines run in the command's own modules, at which one of the next two happens."""
     kill_after: float | None = None
     """Seconds. A short delay lands the signal inside a write or a request."""
-    replace: tuple[Path, Path] | None = None
+    meanwhile: Callable[[], object] | None = None
 
 
 @dataclass(frozen=True)
 class Ending:
-    status: Literal["published", "unchanged", "failed", "killed", "crashed"]
+    status: Literal["published", "unchanged", "done", "failed", "killed", "crashed"]
     """A build that `failed` said why. One that `crashed` did not."""
     version: str = ""
     promoted: bool = False
@@ -110,31 +118,43 @@ def _report(job: Job, sender: Connection) -> None:
     from rlprep.pipelines.errors import RlprepError
 
     try:
-        sender.send(_build(job))
+        sender.send(_run(job))
     except RlprepError as error:
         sender.send(Ending("failed", message=str(error)))
     except Exception:
         sender.send(Ending("crashed", message=traceback.format_exc()))
 
 
-def _build(job: Job) -> Ending:
+def _run(job: Job) -> Ending:
     from huggingface_hub import constants
 
-    from rlprep.flows.launch import launch
-    from rlprep.pipelines.runner import with_retries
-    from rlprep.pipelines.store import refs
-    from rlprep.schemas.recipe import Recipe
-    from tests.support.stores import history_of
+    import rlprep
 
     os.environ.update(job.env)
     tempfile.tempdir = str(job.scratch)
     constants.HF_HUB_CACHE = str(job.scratch / "hub")
     if job.file_limit is not None:
         resource.setrlimit(resource.RLIMIT_FSIZE, (job.file_limit, job.file_limit))
-    recipe = Recipe.model_validate(job.recipe)
+    if job.command == "build":
+        return _build(job)
+    lines = _watch(job)
+    getattr(rlprep, job.command)(**job.options)
+    return Ending("done", lines=next(lines))
+
+
+def _build(job: Job) -> Ending:
+    from rlprep.flows.launch import launch
+    from rlprep.pipelines.runner import with_retries
+    from rlprep.pipelines.store import refs
+    from rlprep.schemas.recipe import Recipe
+    from tests.support.stores import history_of
+
+    recipe = Recipe.model_validate(job.options)
     lines = _watch(job)
     built = launch(recipe, job.engine, lambda *_: None, None)
-    ending = Ending(built.status, built.version, built.promoted, lines=next(lines))
+    ending = Ending(
+        built.status, built.version, built.promoted, " ".join(built.warnings), next(lines)
+    )
     if tag := job.tag:
         with_retries(lambda: refs.tag(history_of(str(recipe.store)), tag, built.version))
     return ending
@@ -142,6 +162,7 @@ def _build(job: Job) -> Ending:
 
 def _watch(job: Job) -> Iterator[int]:
     lines = count()
+    watched = tuple(f"{pipelines.__path__[0]}/{part}" for part in _WATCHED[job.command])
 
     def on_line(frame, event, argument):
         if event == "line" and next(lines) == job.moment:
@@ -149,7 +170,7 @@ def _watch(job: Job) -> Iterator[int]:
         return on_line
 
     def on_call(frame, event, argument):
-        return on_line if frame.f_code.co_filename.startswith(_WATCHED) else None
+        return on_line if frame.f_code.co_filename.startswith(watched) else None
 
     if job.moment is not None:
         threading.settrace(on_call)
@@ -159,8 +180,8 @@ def _watch(job: Job) -> Iterator[int]:
 
 def _strike(job: Job) -> None:
     kill = (os.getpid(), signal.SIGKILL)
-    if job.replace:
-        job.replace[0].replace(job.replace[1])
+    if job.meanwhile:
+        job.meanwhile()
     elif job.kill_after:
         threading.Timer(job.kill_after, os.kill, kill).start()
     else:

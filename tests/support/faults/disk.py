@@ -24,7 +24,8 @@ class Disk:
             yield room // 4  # A limit is for each file, so it must be smaller to be felt.
             return
         ballast = self.folder / "ballast"
-        ballast.write_bytes(bytes(shutil.disk_usage(self.folder).free - room))
+        with ballast.open("wb") as file:
+            os.posix_fallocate(file.fileno(), 0, shutil.disk_usage(self.folder).free - room)
         try:
             yield None
         finally:
@@ -32,9 +33,9 @@ class Disk:
 
 
 @contextmanager
-def small_disk(folder: Path) -> Iterator[Disk]:
+def small_disk(folder: Path, megabytes: int) -> Iterator[Disk]:
     folder.mkdir()
-    mount = ["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", folder]
+    mount = ["mount", "-t", "tmpfs", "-o", f"size={megabytes}m", "tmpfs", folder]
     may_mount = sys.platform == "linux" and os.geteuid() == 0
     is_tmpfs = may_mount and subprocess.run(mount, capture_output=True).returncode == 0
     try:

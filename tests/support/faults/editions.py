@@ -5,15 +5,18 @@ from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
 from tests.support.stores import GSM8K
-from tests.support.upstream import gsm8k_repo, gsm8k_row, write_parquet
+from tests.support.upstream import gsm8k_repo, gsm8k_row
 
 _ROWS = {"train": 24, "test": 3}
 
 
 def questions(edition: int, split: str) -> list[str]:
     # Only training rows change, so that an edit is one atomic rename.
-    label = f"Edition {edition}" if split == "train" else "Test"
+    label = f"Edition {edition:06}" if split == "train" else "Test"
     return [f"{label}: what is {n} plus 1?" for n in range(_ROWS[split])]
 
 
@@ -30,22 +33,23 @@ class Upstream:
     """GSM8K's repository, in the folder of a Hub stand-in."""
 
     def __init__(self, hub_root: Path) -> None:
-        self._repo, self._draft = hub_root / GSM8K, hub_root / "draft.parquet"
+        self.repo, self._draft = hub_root / GSM8K, hub_root / "draft.parquet"
         self._numbers = count()
-        self.edition = self._write(self._repo)
+        self.edition = self._write(self.repo)
 
     def draft(self) -> tuple[Path, Path]:
-        """The next edition, as the rename that brings it out."""
+        """The next edition, as the rename that brings it out. Every draft has the same size."""
         self.edition = next(self._numbers)
-        write_parquet(self._draft, _rows(self.edition, "train"))
-        return self._draft, self._repo / "main" / "train-00000-of-00001.parquet"
+        rows = pa.Table.from_pylist(_rows(self.edition, "train"))
+        pq.write_table(rows, self._draft, compression="none")
+        return self._draft, self.repo / "main" / "train-00000-of-00001.parquet"
 
     def edit(self) -> None:
         Path.replace(*self.draft())
 
     def branch(self, name: str) -> str:
         """A revision that holds a new edition."""
-        self._write(self._repo / ".standin" / "refs" / "edit" / name)
+        self._write(self.repo / ".standin" / "refs" / "edit" / name)
         return f"refs/edit/{name}"
 
     def _write(self, folder: Path) -> int:

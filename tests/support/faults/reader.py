@@ -13,21 +13,21 @@ import pyarrow.parquet as pq
 
 from rlprep.pipelines.store.release import Release
 from tests.support.faults.editions import edition_of, questions
-from tests.support.stores import history_of
+from tests.support.stores import GSM8K, history_of
 
 
 class Reader:
-    def __init__(self, store: str) -> None:
-        self._shelf = history_of(store)
+    def __init__(self, store: str, name: str = GSM8K) -> None:
+        self._history = history_of(store, name)
         self._fs = fsspec.url_to_fs(store, use_listings_cache=False, skip_instance_cache=True)[0]
         self._first_seen: dict[str, str] = {}
         self.loads = 0
 
     def load(self, version: str | None = None) -> int:
         """The edition that a version holds. Fails if it is partial, mixed, or not as it was."""
-        manifest = self._shelf.manifest(version or self._shelf.ref("latest").version)
+        manifest = self._history.manifest(version or self._history.ref("latest").version)
         assert manifest, "`latest` names a version that isn't there"
-        release = Release(self._shelf, manifest, is_latest=version is None)
+        release = Release(self._history, manifest, is_latest=version is None)
         urls = [release.manifest_url, release.report_url]
         urls += [url for split in release.manifest.splits for url in release.files(split)]
         files = {url: self._fs.cat_file(url) for url in urls}
