@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from rlprep_verl.entry_points import registered
 from rlprep_verl.grade import ScorerError
-from rlprep_verl.own.entry_points import registered
 from rlprep_verl.workers.pool import pool
 
 ENTRY_POINTS = "rlprep_verl.constraints"

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from rlprep_verl.entry_points import registered
 from rlprep_verl.grade import Grade, ScorerError
-from rlprep_verl.own.entry_points import registered
 from rlprep_verl.registry import BUILT_IN, ENTRY_POINTS, is_path, path_in_row
 from rlprep_verl.workers.pool import Crash, Pool, pool
 
