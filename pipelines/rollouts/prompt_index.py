@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rlprep.pipelines.rollouts.batches import in_batches
 from rlprep.pipelines.rollouts.substrings import Hashes, Places, Sieve, Substrings
 
 Messages = list[dict[str, str | None] | None]
@@ -152,11 +153,4 @@ def _hashed(values: Iterable[object]) -> Hashes:
 
 
 def _batches(questions: Iterable[Question]) -> Iterator[list[Question]]:
-    batch, chars = [], 0
-    for question in questions:
-        batch.append(question)
-        if (chars := chars + len(question[0]) + 1) >= _CHARS_AT_ONCE:
-            yield batch
-            batch, chars = [], 0
-    if batch:
-        yield batch
+    return in_batches(questions, lambda question: len(question[0]) + 1, _CHARS_AT_ONCE)

@@ -5,13 +5,13 @@ import tempfile
 from array import array
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rlprep.pipelines.rollouts.batches import in_batches
 from rlprep.pipelines.rollouts.prompt_index import (
     Match,
     Messages,
@@ -28,7 +28,9 @@ _CACHED = 256
 # A prompt returns in each epoch. Remembering its match takes about 200 bytes.
 _REMEMBERED = 1 << 20
 _ROWS_AT_ONCE = 4096
-_ROLLOUTS_AT_ONCE = 512
+# Responses can be long, so a batch of rollouts is bounded by its size.
+_BYTES_AT_ONCE = 1 << 19
+_BYTES_BESIDES_TEXT = 500
 
 Entry = TypeVar("Entry", bound=Rollout | Unreadable)
 
@@ -52,8 +54,7 @@ class StagedRows:
         self, entries: Iterable[Entry], *, retries_by_prompt: bool = False
     ) -> Iterator[tuple[Entry, Match | None]]:
         """With `retries_by_prompt`, a rollout whose `row_id` is unknown is joined by its prompt."""
-        entries = iter(entries)
-        while batch := list(islice(entries, _ROLLOUTS_AT_ONCE)):
+        for batch in in_batches(entries, _size, _BYTES_AT_ONCE):
             matches: list[Match | None] = [None] * len(batch)
             prompts: dict[int, Question] = {}
             for n, each in enumerate(batch):
@@ -114,6 +115,13 @@ class StagedRows:
         for rows in self._tables(*columns):
             for batch in rows.to_batches(_ROWS_AT_ONCE):
                 yield from zip(*batch.to_pydict().values(), strict=True)
+
+
+def _size(entry: Rollout | Unreadable) -> int:
+    if isinstance(entry, Unreadable):
+        return _BYTES_BESIDES_TEXT
+    texts = len(entry.prompt or "") + len(entry.response or "") + len(entry.ground_truth or "")
+    return _BYTES_BESIDES_TEXT + texts
 
 
 class _Dialogues:

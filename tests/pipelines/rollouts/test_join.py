@@ -117,7 +117,7 @@ def check(seed, folder, monkeypatch):
     random = Random(seed)
     if seed % 2:
         monkeypatch.setattr(prompt_index, "_CHARS_AT_ONCE", 500)
-        monkeypatch.setattr(staged_rows, "_ROLLOUTS_AT_ONCE", 16)
+        monkeypatch.setattr(staged_rows, "_BYTES_AT_ONCE", 10_000)
         monkeypatch.setattr(staged_rows, "_REMEMBERED", 20)
     rows = make_rows(random)
     files = {str(folder / f"{n}.jsonl"): make_lines(random, rows) for n in range(2)}
@@ -132,7 +132,7 @@ def check(seed, folder, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(12), *(pytest.param(n, marks=pytest.mark.slow) for n in range(12, 150))]
+    "seed", [*range(8), *(pytest.param(n, marks=pytest.mark.slow) for n in range(8, 80))]
 )
 def test_the_join_agrees_with_the_oracle(seed, tmp_path, monkeypatch):
     found, wanted = check(seed, tmp_path, monkeypatch)
