@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from rlprep.pipelines.columnar.slices import bounded_slices
-from rlprep.pipelines.dataset.drop import count_kinds
+from rlprep.pipelines.dataset.filters.drop import count_kinds
 from rlprep.pipelines.report.thumbnails import thumbnail
 from rlprep.pipelines.stages.rejects import rejected_rows, with_matches
 from rlprep.pipelines.staging import Part, take

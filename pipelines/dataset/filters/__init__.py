@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from rlprep.pipelines.dataset.drop import drop_filter
+from rlprep.pipelines.dataset.filters.drop import drop_filter
 from rlprep.pipelines.dataset.filters.edits import edits_filter
 from rlprep.pipelines.dataset.filters.examples import examples_filter
 from rlprep.pipelines.dataset.filters.several_right import several_filter

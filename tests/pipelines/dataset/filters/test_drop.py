@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from rlprep.pipelines.curate.unfit_estimate import _draw
-from rlprep.pipelines.dataset.drop import Drop
+from rlprep.pipelines.dataset.filters.drop import Drop
 from rlprep.schemas.findings import UnfitEstimate
 from tests.pipelines.building import built, rejected
 
