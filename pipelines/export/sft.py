@@ -1,6 +1,5 @@
 """Rows for supervised fine-tuning: each prompt, with a target as the assistant's last turn."""
 
-import io
 import json
 import shlex
 import sqlite3
@@ -15,7 +14,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rlprep.pipelines.errors import DataError, ServiceError
+from rlprep.pipelines.errors import DataError, ServiceError, full_tmpdir_errors
 from rlprep.pipelines.export.sft_targets import NoTargetError, Targets
 from rlprep.pipelines.export.trainers import DECODED_IMAGES, Written
 from rlprep.pipelines.kinds import kind_for
@@ -24,6 +23,7 @@ from rlprep.pipelines.rollouts.dumps import pin_dumps
 from rlprep.pipelines.rollouts.read import Rollout, read_rollouts
 from rlprep.pipelines.rows.examples import META_KEY
 from rlprep.pipelines.runner import worker_count
+from rlprep.pipelines.store.frames import parquet_files
 from rlprep.pipelines.store.release import Release
 from rlprep.schemas.row import IMAGES, MESSAGE
 from rlprep_verl import ScorerError
@@ -55,7 +55,8 @@ def sft_rows(
     """The rows that have a target, in order. `left_out` counts the others by cause."""
     # With no name, SQLite keeps the database in a temporary file.
     with closing(sqlite3.connect("")) as db, ThreadPoolExecutor(worker_count()) as pool:
-        _load(db, rollouts, scratch)
+        with full_tmpdir_errors():
+            _load(db, rollouts, scratch)
         for batch in _batches(release, split):
             rows = batch.to_pylist()
             ids = ([row["extra_info"]["row_id"]] for row in rows)
@@ -89,9 +90,8 @@ def uses_rollouts(file: Path) -> bool:
 
 
 def _batches(release: Release, split: str) -> Iterator[pa.RecordBatch]:
-    for shard in release.split(split).shards:
-        data = release.history.read_file(release.manifest.version, shard)
-        yield from pq.ParquetFile(io.BytesIO(data)).iter_batches(_BATCH_ROWS)
+    for file in parquet_files(release, release.split(split).shards):
+        yield from file.iter_batches(_BATCH_ROWS)
 
 
 def _load(db: sqlite3.Connection, places: Sequence[str], scratch: Path) -> None:

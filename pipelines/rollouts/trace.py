@@ -1,19 +1,18 @@
 """Tracing a rollout back to its row, and that row back to its upstream dataset."""
 
-import io
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-import pyarrow.parquet as pq
 from pydantic import BaseModel
 
 from rlprep.pipelines.errors import DataError, UsageError
 from rlprep.pipelines.kinds import kind_for
 from rlprep.pipelines.own_scorers.scoring import RowScorer
 from rlprep.pipelines.rollouts.calls import Call
+from rlprep.pipelines.store.frames import parquet_files
 from rlprep.pipelines.store.rejected import read_rejected
 from rlprep.pipelines.store.release import Release, open_release
 from rlprep.schemas.manifest import Input, OwnScorer
@@ -153,9 +152,7 @@ def _agrees(call: Call, row: Row) -> bool:
 def _rows(release: Release, splits: set[str], keys: set[object]) -> Iterator[Row]:
     """Yield the rows whose index or `row_id` is among the keys. Images are left out."""
     for name, split in release.manifest.splits.items():
-        for shard in split.shards if name in splits else ():
-            data = release.history.read_file(release.manifest.version, shard)
-            file = pq.ParquetFile(io.BytesIO(data))
+        for file in parquet_files(release, split.shards if name in splits else ()):
             columns = [column for column in file.schema_arrow.names if column != "images"]
             for group in range(file.num_row_groups):
                 ids = file.read_row_group(group, ["extra_info.index", "extra_info.row_id"])

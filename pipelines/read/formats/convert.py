@@ -9,7 +9,7 @@ import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
-from rlprep.pipelines.errors import DataError, first_line
+from rlprep.pipelines.errors import DataError, first_line, full_tmpdir_errors
 from rlprep.pipelines.read.formats import arrow, jsonl, parquet
 from rlprep.pipelines.read.formats.batch import Format
 from rlprep.pipelines.read.formats.delimited import delimited_rows
@@ -30,6 +30,7 @@ _REFUSED = {
 }
 
 
+@full_tmpdir_errors()
 def readable(
     path: Path, name: str, reading: ReadOptions, scratch: Path, warn: Warn
 ) -> tuple[Path, Format]:
