@@ -80,16 +80,19 @@ buildah:
 	echo 'Installing buildah and mmdebstrap with apt-get' >&2; \
 	$(APT_INSTALL) buildah mmdebstrap >&2
 
-# A stand-in for Python's own image, made from this machine's apt sources, so that no registry of
-# images is needed. The namespaces end mmdebstrap's mounts and processes even if it is killed.
+# A stand-in for Python's own image, made from this machine's Debian sources, so that no registry
+# of images is needed. The namespaces take mmdebstrap's files, mounts and processes along even if
+# it is killed.
 .tools/base/.installed: | buildah
 	@$(CAN_USE_APT) || exit 0; \
 	echo 'Making a base for the Docker image in $(@D)' >&2; \
 	rm -rf $(@D) && mkdir -p $(@D) && . /etc/os-release && \
-	unshare --mount-proc --pid --kill-child mmdebstrap --quiet --mode=root --variant=minbase \
+	unshare --mount-proc --pid --kill-child \
+	    sh -c 'mount --types=tmpfs tmpfs /var/tmp && TMPDIR=/var/tmp exec "$$0" "$$@"' \
+	    mmdebstrap --quiet --mode=root --variant=minbase \
 	    --include=ca-certificates,netbase,python3,python3-pip,python-is-python3,tzdata \
 	    --dpkgopt=force-unsafe-io "$$VERSION_CODENAME" $(@D)/root.tar \
-	    $(wildcard /etc/apt/sources.list $(addprefix /etc/apt/sources.list.d/*.,list sources)) \
+	    $(wildcard /etc/apt/sources.list /etc/apt/sources.list.d/debian.sources) \
 	    </dev/null >&2 && touch $@
 
 .tools/tokenizer/.installed: | .venv/.dependencies
