@@ -24,8 +24,10 @@ WEBHOOK_SECRET = "T0-hunter4"
 _ENDED = ("COMPLETED", "FAILED", "CRASHED", "CANCELLED")
 
 
-def eventually(probe: Callable[[], Any], explain: Callable[[], object] = str) -> Any:
-    deadline = time.monotonic() + PATIENCE
+def eventually(
+    probe: Callable[[], Any], explain: Callable[[], object] = str, seconds: float = PATIENCE
+) -> Any:
+    deadline = time.monotonic() + seconds
     while not (found := probe()):
         assert time.monotonic() < deadline, f"It never happened. {explain()}"
         time.sleep(0.25)
@@ -114,6 +116,25 @@ class Service:
         for member in members:
             members += [pid for pid, (parent, _) in table.items() if parent == member]
         return {pid: table[pid][1] for pid in members if pid in table}
+
+    def run_processes(self) -> list[int]:
+        return [pid for pid, line in self.family().items() if "spawn_main" in line]
+
+    def wait_until_idle(self) -> None:
+        """A run's process lasts a while after its run has ended."""
+        eventually(lambda: not self.run_processes(), self.family)
+
+    def exit_status(self) -> int:
+        return self.process.wait(PATIENCE)
+
+
+def assert_ended(family: Mapping[int, str]) -> None:
+    """A process that was just killed stays listed until the kernel next runs it."""
+
+    def left() -> list[str]:
+        return [family[pid] for pid in family.keys() & process_table().keys()]
+
+    eventually(lambda: not left(), left, seconds=3)
 
 
 def process_table() -> dict[int, tuple[int, str]]:

@@ -69,6 +69,8 @@ def site(tmp_path_factory, installed, minio):
         env = minio.env | hub.env | {"PREFECT_HOME": str(folder / "home")}
         own = {"RLPREP_WEBHOOK": webhook.url, "HF_HOME": str(folder / "huggingface")}
         own["PREFECT_RUNNER_POLL_FREQUENCY"] = "1"
+        # On a busy machine, a frequent schedule's runs would pile up and starve each other.
+        own["PREFECT_RUNNER_PROCESS_LIMIT"] = "1"
         own |= {"RLPREP_PROFILE_ENDPOINTS": model.endpoint, "RLPREP_PROFILE_API_KEY": "hunter5"}
         with serving(folder, env | own, f"--store={store}", program=installed) as service:
             yield Site(folder, service, hub, webhook, model, store, env | {"RLPREP_STORE": store})

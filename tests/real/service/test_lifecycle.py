@@ -7,7 +7,14 @@ import httpx
 
 from tests.support.ports import closed_url
 from tests.support.proxy import serve_proxy
-from tests.support.service import PATIENCE, eventually, process_table, serve_webhook, serving
+from tests.support.service import (
+    PATIENCE,
+    assert_ended,
+    eventually,
+    process_table,
+    serve_webhook,
+    serving,
+)
 from tests.support.stores import GSM8K
 
 PASSWORD = "hunter5"
@@ -27,7 +34,8 @@ def test_a_killed_service_leaves_nothing_running_and_the_next_keeps_its_history(
             "PREFECT_SERVER_API_AUTH_STRING": f"admin:{PASSWORD}",
         }
         with serving(tmp_path, env) as service:
-            assert httpx.post(f"{service.api.url}/api/flows/filter").status_code == 401
+            flows = f"{service.api.url}/api/flows/filter"
+            assert httpx.post(flows, timeout=PATIENCE).status_code == 401
             assert httpx.get(service.browse_url, timeout=PATIENCE).status_code == 401
             service.api.add_schedule("kept", "0 5 29 2 *")
             proxy.fail_next("hang", "hang")
@@ -68,11 +76,11 @@ def test_a_killed_service_leaves_nothing_running_and_the_next_keeps_its_history(
 
             # A run whose process is still loading dies of the runner's SIGTERM.
             api.start("form", dataset=GSM8K, sample=True)
-            eventually(lambda: "spawn_main" in str(service.family()))
+            eventually(service.run_processes)
             family = service.family()
             service.process.send_signal(signal.SIGTERM)
-            assert service.process.wait() == 0
-            assert not family.keys() & process_table().keys()
+            assert service.exit_status() == 0
+            assert_ended(family)
             assert "Traceback" not in service.output
             assert "[Crashed]" not in service.output
 
@@ -90,7 +98,7 @@ def test_a_service_outlives_its_browser_but_not_its_server_and_says_so(tmp_path)
         family = service.family()
         (server,) = [pid for pid, line in family.items() if "--full" in line]
         os.kill(server, signal.SIGKILL)
-        assert service.process.wait() == 1
+        assert service.exit_status() == 1
         assert "The Prefect server ended" in service.output
         assert [post["event"] for post in webhook.posts] == ["crashed", "crashed"]
-        assert not family.keys() & process_table().keys()
+        assert_ended(family)

@@ -74,7 +74,7 @@ def test_a_schedule_fires_then_is_unchanged_then_picks_up_an_edit(site, api, cli
     use(site.env)
     gsm8k_repo(site.hub.root / GSM8K, train=gsm8k_rows(6), test=TEST_ROWS)
     recipe = site.folder / "recipes" / "often.yaml"
-    recipe.write_text(f"dataset: {GSM8K}\nschedule: '* * * * * */10'")
+    recipe.write_text(f"dataset: {GSM8K}\nschedule: '* * * * * */5'")
 
     def ended(state, count):
         runs = [run for run in api.runs(GSM8K) if run["state_name"] == state]
@@ -82,7 +82,7 @@ def test_a_schedule_fires_then_is_unchanged_then_picks_up_an_edit(site, api, cli
 
     try:
         eventually(lambda: ended("Unchanged", 1), lambda: site.service.output)
-        (first,) = ended("Published", 1)
+        (first,) = eventually(lambda: ended("Published", 1))
         assert first["auto_scheduled"]
         before = cli("show", GSM8K, "--json").json
         assert before["version"] in first["state"]["message"]
@@ -156,7 +156,8 @@ def test_a_failure_says_why_and_reaches_the_webhook_whose_url_stays_secret(site,
     assert [secret for secret in (WEBHOOK_SECRET, SECRET) if secret in records] == []
 
 
-def test_a_run_that_is_cancelled_after_its_end_keeps_its_ending(api, published, failed):
+def test_a_run_that_is_cancelled_after_its_end_keeps_its_ending(site, api, published, failed):
+    site.service.wait_until_idle()
     for run in (published, failed):
         api.cancel(run)
     for run in (published, failed):
@@ -179,9 +180,10 @@ def test_runs_of_one_name_queue_and_a_killed_one_notifies_and_frees_its_slot(
         eventually(lambda: "Waiting for the concurrency limit" in api.logs(first))
         assert proxy.requests == []
 
+        site.service.wait_until_idle()
         doomed = api.start("form", dataset=GSM8K, sample=True, name=name)
         eventually(lambda: "Waiting for another run" in api.logs(doomed))
-        (pid,) = [pid for pid, line in site.service.family().items() if "spawn_main" in line]
+        (pid,) = site.service.run_processes()
         os.kill(pid, signal.SIGKILL)
         assert api.ended(doomed)["state_type"] == "CRASHED"
         (post,) = eventually(lambda: site.webhook.about(doomed))
@@ -258,13 +260,14 @@ def test_other_web_pages_are_refused(site, api):
         )
 
     def status(**headers):
-        return httpx.post(f"{api.url}/api/flows/filter", headers=headers).status_code
+        flows = f"{api.url}/api/flows/filter"
+        return httpx.post(flows, headers=headers, timeout=PATIENCE).status_code
 
     assert status(origin=api.url) == 200
     assert status(origin="https://pages.example") == status(host="pages.example") == 403
     events = f"{api.url.replace('http', 'ws')}/api/events/out"
-    with pytest.raises(InvalidStatus), connect(events, origin="https://pages.example"):
-        pass
+    with pytest.raises(InvalidStatus):
+        connect(events, origin="https://pages.example", open_timeout=PATIENCE).close()
 
 
 def test_a_second_service_on_one_prefect_folder_names_the_first(site, api, rlprep):
@@ -321,7 +324,7 @@ def test_the_ui_has_a_form_that_describes_every_option_and_starts_a_run(api, bro
     browser.get(f"{api.url}/v2/deployments/deployment/{api.deployments()['form']['id']}/run")
     browser.wait_for_text(BuildOptions.model_fields["max_invalid"].description)
     for name in BuildOptions.model_fields:
-        assert name.strip("_") in browser.text
+        browser.wait_for_text(name.strip("_"))
     field = "//*[starts-with(text(), 'A built-in source')]/following::textarea"
     browser.type(By.XPATH, field, "recipes/rare.yaml")
     field = "//*[starts-with(text(), 'Replace the instruction')]/following::textarea"

@@ -22,6 +22,11 @@ def add_run(api, deployment, state):
     return api.call("POST", f"/deployments/{deployment['id']}/create_flow_run", {"state": state})
 
 
+def scheduled_in(wait):
+    due = datetime.now(UTC) + wait
+    return {"type": "SCHEDULED", "state_details": {"scheduled_time": due.isoformat()}}
+
+
 def take_slugs_off(api, name):
     """Make the deployment's schedules anew, as a service did that gave them no slug."""
     deployment = api.deployments()[name]
@@ -69,17 +74,19 @@ def test_an_upgraded_service_adopts_its_old_deployments_and_no_others(tmp_path, 
         late = add_run(api, before["kept"], {"type": "COMPLETED", "name": "Unchanged"})
         abandoned = add_run(api, before["kept"], {"type": "PENDING"})
         users_run = add_run(api, before["etl"], {"type": "PENDING"})
-        due = {"scheduled_time": (datetime.now(UTC) + timedelta(seconds=20)).isoformat()}
-        scheduled = add_run(api, before["kept"], {"type": "SCHEDULED", "state_details": due})
+        scheduled = add_run(api, before["kept"], scheduled_in(timedelta(hours=1)))
         api.cancel(late)
         service.process.send_signal(signal.SIGTERM)
-        assert service.process.wait() == 0
+        assert service.exit_status() == 0
 
     (recipes / "removed.yaml").unlink()
     text = f"dataset: {GSM8K}\nsample: true\nschedule: 1 {hour} * * *"
     (recipes / "kept.yaml").write_text(text)
     with serving(tmp_path, {}, *flags) as service:
         api = service.api
+        path = f"/flow_runs/{scheduled['id']}"
+        assert api.call("GET", path)["state"]["id"] == scheduled["state"]["id"]
+        api.call("POST", f"{path}/set_state", {"state": scheduled_in(timedelta()), "force": True})
         after = api.deployments()
         assert len(api.find("deployments")) == len(after)
         assert after.keys() == before.keys() - {"removed"}
