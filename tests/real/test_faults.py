@@ -74,8 +74,8 @@ def endure(shared, cli, tmp_path, monkeypatch):
 
 def test_a_folder_shows_only_whole_versions_whatever_befalls_its_builds(endure, tmp_path):
     often = [harms.kill, harms.kill, harms.fill_disk, harms.edit_upstream]
-    seldom = DAMAGE + COMMANDS + INPUTS
-    short, whole = often + seldom + RACES[:1], (often * 4 + seldom + COMMANDS + RACES) * 4
+    short = often + DAMAGE[:2] + COMMANDS + INPUTS + RACES[:1]
+    whole = (often * 4 + DAMAGE + COMMANDS * 2 + INPUTS + RACES) * 4
     with small_disk(tmp_path / "disk", megabytes=64 * max(SCALE, 1)) as disk:
         endure(str(disk.folder / "store"), short, whole, disk=disk)
         print(f"  the full disk was {'a tmpfs' if disk.is_tmpfs else 'a limit on file size'}")
