@@ -15,7 +15,7 @@ from prefect.artifacts import Artifact, LinkArtifact, MarkdownArtifact, TableArt
 
 from rlprep.flows.markdown import block, span
 from rlprep.flows.server.links import release_url
-from rlprep.pipelines.errors import RlprepError, excerpt, first_line, redacted
+from rlprep.pipelines.errors import RlprepError, counted, excerpt, first_line, redacted
 from rlprep.pipelines.export.verl.overrides import plan_launch
 from rlprep.pipelines.releases.summary import Summary
 from rlprep.pipelines.store.rejected import read_rejected
@@ -43,7 +43,7 @@ def artifacts(release: Release, summary: Summary, url: str | None = None) -> Ite
         rejected.update(split.rejected)
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in rejected.most_common())
     if len(rejected) > 1:
-        reasons = f"{rejected.total():,} rows.\n\n{reasons}"
+        reasons = f"{counted(rejected.total(), 'row')}.\n\n{reasons}"
     yield MarkdownArtifact(
         key=f"{key}-release",
         description=f"{summary.status.capitalize()}: {_rows(summary)}.\n\n"

@@ -87,7 +87,9 @@ def _print(result: AuditResult, *, has_rollouts: bool) -> None:
         say("Add --rollouts to check labels.")
     elif not result.suspects and not result.warnings:
         say("The rollouts show no suspects.")
-    if result.edits:
+    if result.edits and not result.suspects:
+        say(f"Wrote {result.edits}, with no edits to propose.")
+    elif result.edits:
         say(f"Wrote {result.edits}. Review each line before you name it as a recipe's `edits`.")
 
 

@@ -5,6 +5,7 @@ from cyclopts import Parameter
 from rlprep.api import exporting
 from rlprep.flows.cli.options import Flag, JsonOption, ReleaseArgument, Repeated, StoreOption
 from rlprep.flows.terminal import say, say_json, say_notes, say_verbatim
+from rlprep.pipelines.errors import counted
 from rlprep.pipelines.export.write import Target
 
 
@@ -69,7 +70,7 @@ def export(
         return
     say(("exported ", "bold green"), (made.release, "bold"), f" for {target} into {made.folder}")
     for split, path in made.files.items():
-        say(f"  {path.name}: {made.rows[split]:,} rows")
+        say(f"  {path.name}: {counted(made.rows[split], 'row')}")
         for cause, count in made.left_out.get(split, {}).items():
             say(f"    {count:,} left out: {cause}")
     if made.launch:

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 from rlprep.api.progress import shown_progress
 from rlprep.flows.cli.options import Flag, JsonOption, ReleaseArgument, StoreOption
 from rlprep.flows.terminal import say, say_json, say_table, say_warnings
-from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.errors import DataError, counted
 from rlprep.pipelines.releases.gc import collect
 from rlprep.pipelines.releases.listing import Name, list_moves, list_name
 from rlprep.pipelines.releases.verify import ref_records
@@ -111,7 +111,7 @@ def tag(
     else:
         say(f"{name}@{ref} is now {version}.")
         if ref == LATEST:
-            say("The next build may move it. `rlprep rollback` makes going back last.")
+            say("The next build may move it. To go back for good, use `rlprep rollback`.")
 
 
 def rollback(
@@ -167,7 +167,7 @@ def verify(
     if json:
         say_json(result.model_dump(exclude={"faults"}))
     else:
-        counts = f"{result.files:,} files ({result.bytes / 1e6:,.1f} MB)"
+        counts = f"{counted(result.files, 'file')} ({result.bytes / 1e6:,.1f} MB)"
         say(
             ("verified ", "bold green"), f"{counts} of {', '.join(result.versions) or 'no version'}"
         )
@@ -190,7 +190,8 @@ def gc(
         return
     for file in result.files:
         say(file)
-    counts = f"{len(result.files):,} files ({result.bytes / 1e6:,.1f} MB) that no manifest names"
+    counts = f"{counted(len(result.files), 'file')} ({result.bytes / 1e6:,.1f} MB)"
+    counts += " that no manifest names"
     say(f"Deleted {counts}." if delete else f"Dry run: --delete would clear {counts}.")
     if result.too_young:
         hours = COLLECTABLE.total_seconds() / 3600

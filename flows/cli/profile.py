@@ -8,6 +8,7 @@ from rlprep.api import profiling
 from rlprep.api.progress import is_watched
 from rlprep.flows.cli.options import JsonOption, ReleaseArgument
 from rlprep.flows.terminal import say, say_error, say_json, say_warnings
+from rlprep.pipelines.errors import counted
 from rlprep.pipelines.runner import Progress
 from rlprep.schemas.profile import ProfileOptions, ProfileSummary
 
@@ -53,7 +54,7 @@ def _logged_progress() -> Progress:
 
 
 def _print(summary: ProfileSummary) -> None:
-    say((f"{summary.model} on {summary.rows:,} rows of {summary.release}", "bold"))
+    say((f"{summary.model} on {counted(summary.rows, 'row')} of {summary.release}", "bold"))
     lines = {
         "responses": f"{summary.responses:,} ({summary.new_responses:,} received in this run)",
         "passed": f"{summary.passed:,}",
@@ -61,8 +62,8 @@ def _print(summary: ProfileSummary) -> None:
         "cut off": f"{summary.cut_off:,}",
         "pass rate": "unknown" if summary.pass_rate is None else f"{summary.pass_rate:.1%}",
         "not yet scored": f"{summary.unscored:,}",
-        "overlong prompts": f"{summary.overlong_prompts:,} rows",
-        "server errors": f"{summary.server_errors:,} rows",
+        "overlong prompts": counted(summary.overlong_prompts, "row"),
+        "server errors": counted(summary.server_errors, "row"),
     }
     for label, text in lines.items():
         say((f"  {label:<18}", "dim"), text)

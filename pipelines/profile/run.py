@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pyarrow as pa
 
-from rlprep.pipelines.errors import DataError, UsageError, first_line, local_only
+from rlprep.pipelines.errors import DataError, UsageError, counted, first_line, local_only
 from rlprep.pipelines.kinds import kind_for
 from rlprep.pipelines.own_scorers.scoring import RowScorer
 from rlprep.pipelines.profile.folder import ARRIVED, FAILURES, open_folder
@@ -62,7 +62,9 @@ def _profile(
         )
     for name, has_tools, count in groups:
         if reason := scorer.why_not(name):
-            raise UsageError(f"{count:,} rows can't be scored here, so none was sampled: {reason}")
+            raise UsageError(
+                f"{counted(count, 'row')} can't be scored here, so none was sampled: {reason}"
+            )
         if has_tools and not tools:
             raise UsageError(f"{count:,} rows are for verl's tools. Give --tools their config.")
     _try_scorers(scorer, {name for name, _, _ in groups}, _batches(release, splits))
@@ -162,7 +164,7 @@ def _summary(release: Release, run: Sampling, rows: int) -> ProfileSummary:
     ]
     error = run.stopped_by
     if not error and counts["failed"]:
-        error = f"The server failed on {counts['failed']:,} rows. {examples['failed']}"
+        error = f"The server failed on {counted(counts['failed'], 'row')}. {examples['failed']}"
     if not error and counts["unscored"]:
         error = f"{counts['unscored']:,} responses have no score: {examples['unscored']}"
     if not error and not responses:

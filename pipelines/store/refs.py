@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from rlprep.pipelines.errors import DataError, UsageError
+from rlprep.pipelines.errors import DataError, UsageError, counted
 from rlprep.pipelines.store.actor import this_actor
 from rlprep.pipelines.store.damage import DamageError, command
 from rlprep.pipelines.store.history import ReleaseHistory
@@ -81,9 +81,11 @@ def _why_not_moved(present: RefEntry, ours: RefEntry) -> str | None:
 
 
 def _why_halved(before: Manifest, manifest: Manifest) -> str | None:
-    for what, role in ("rows", None), ("training rows", "training"):
+    for what, role in ("row", None), ("training row", "training"):
         if manifest.rows(role) * 2 < before.rows(role):
-            halved = f"it has {manifest.rows(role):,} {what}, under half of {before.rows(role):,}"
+            halved = (
+                f"it has {counted(manifest.rows(role), what)}, under half of {before.rows(role):,}"
+            )
             more = _left_out(manifest, role) - _left_out(before, role)
             if (manifest.rows(role) + more) * 2 < before.rows(role):
                 return halved

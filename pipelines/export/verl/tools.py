@@ -31,15 +31,19 @@ def tool_overrides(
         return {}, []
     names = {name for release in with_tools for name in _tool_names(release)}
     listed = ", ".join(sorted(names)) or "their tools"
-    notes = [f"verl ships no tool for these rows: it needs {listed} in {_TURNS}.tool_config_path."]
+    needs = f"verl ships no tool for these rows: it needs {listed}"
     if config:
         path = quoted(config)
-        notes.append(f"Every node needs {config} and the classes that it names.")
+        notes = [f"{needs} in {config}. Every node needs that file and the classes that it names."]
     elif _ours_fits(with_tools, names):
         path = _our_config()
-        notes.append(f"{_REVEALS} To use your own, add --tool-config PATH.")
+        notes = [
+            f"{needs}, which these overrides take from rlprep_verl.",
+            f"{_REVEALS} To use your own, add --tool-config PATH.",
+        ]
     else:
-        return {}, [f"{notes[0]} Add --tool-config PATH, or calls get only an error in reply."]
+        remedy = "Add --tool-config PATH, or calls get only an error in reply."
+        return {}, [f"{needs} in {_TURNS}.tool_config_path. {remedy}"]
     notes.append(f"Unless the model writes calls as Hermes and Qwen2.5 do, set {_TURNS}.format.")
     return {f"{_TURNS}.enable": "true", f"{_TURNS}.tool_config_path": path}, notes
 

@@ -120,3 +120,6 @@ def test_suspects_become_a_table_that_a_build_reads_and_nothing_overwrites(cli, 
     assert "exists" in cli("audit", *arguments).stderr
     assert Path("edits.csv").read_text() == "reviewed"
     assert "Add --rollouts" in cli("audit", "sums", "--edits", "new.csv").stderr
+    write_jsonl(Path("run.jsonl"), lines[1:])
+    said = cli("audit", *arguments[:-1], "new.csv", "--sample", "1").stdout
+    assert said.endswith("new.csv, with no edits to propose.\n")

@@ -75,6 +75,7 @@ def test_tool_rows_get_our_tool_or_the_users_or_a_note(cli, store):
     assert "rlprep_verl/tools/gsm8k.yaml" in settings(cli, "ours")[key]
     notes = cli("verl-args", "ours").stderr
     assert "verl ships no tool for these rows: it needs calc_gsm8k_reward" in notes
+    assert key not in notes, "The overrides set it, so the user must not be asked to."
     assert "gives a second guess" in notes
     assert key not in settings(cli, "unknown")
     assert "Add --tool-config PATH" in cli("verl-args", "unknown").stderr

@@ -60,6 +60,11 @@ def test_a_build_that_was_running_does_not_undo_a_rollback(operator, gsm8k_copy,
     assert operator.latest == good
 
 
+def test_one_row_is_counted_in_the_singular(operator):
+    operator.versions(3)
+    assert "it has 1 training row, under half of 3." in operator.build(1)["warnings"][0]
+
+
 def test_a_version_that_lost_over_half_is_published_but_not_promoted(operator):
     (whole,) = operator.versions(10)
     halved = operator.build(4)
