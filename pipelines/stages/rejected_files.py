@@ -20,12 +20,15 @@ from rlprep.pipelines.stages.rejects import rejected_rows, with_matches
 from rlprep.pipelines.stages.repeats import origin_stems
 from rlprep.pipelines.stages.shards import ROW_GROUP_BYTES, encoded, sizes, slices
 from rlprep.pipelines.staging import Part
+from rlprep.pipelines.store.parquet import PIECE_ROWS
 from rlprep.schemas.manifest import DataFile
 from rlprep.schemas.row import FIRST_REJECTED_ROW, MATCH_TEXTS, REJECTED_ROW
 
 _GROUP_BYTES = 2 * ROW_GROUP_BYTES
 _EXPANSION = 32
 """With its repeats, a file or a row group is at most this many times as large as without."""
+_PIECE_BYTES = 128 << 20
+"""The most that a reader gets in one piece of a row group, with its repeats."""
 _NUMBERED = {"row": "DELTA_BINARY_PACKED", "origin": "DELTA_BYTE_ARRAY"}
 
 
@@ -33,10 +36,12 @@ def cut_rejected(
     keys: pl.DataFrame, limit: int, committed: Sequence[DataFile]
 ) -> Iterator[pl.DataFrame]:
     """The keys of each file. A version that is written again keeps the files that it had."""
-    if not committed:
-        return (keys[run] for run in _runs(keys["upstream"], sizes(keys), limit))
-    starts = accumulate((file.rows for file in committed), initial=0)
-    return (keys.slice(start, file.rows) for start, file in zip(starts, committed, strict=False))
+    counts = [file.rows for file in committed]
+    if not counts:
+        groups = list(_groups(keys["upstream"], sizes(keys), min(limit, _GROUP_BYTES)))
+        files = bounded_slices([stored for _, stored in groups], limit)
+        counts = [sum(run.stop - run.start for run, _ in groups[each]) for each in files]
+    return map(keys.slice, accumulate(counts, initial=0), counts)
 
 
 def rejected_file(
@@ -45,24 +50,34 @@ def rejected_file(
     data = _with_dictionaries(parts, keys)
     checksums = {file.sha256 for file in committed}
     if checksums and hashlib.sha256(data).hexdigest() not in checksums:
-        # A lost file must come back byte for byte, even if it was written in the first encoding.
-        first = _as_first_released(parts, keys)
-        return first if hashlib.sha256(first).hexdigest() in checksums else data
+        # A lost file must come back byte for byte, even if it was written in an earlier encoding.
+        earlier = _without_dictionaries(parts, keys)
+        return next((old for old in earlier if hashlib.sha256(old).hexdigest() in checksums), data)
     return data
 
 
-def _as_first_released(parts: Sequence[Part], keys: pl.DataFrame) -> bytes:
-    groups = (rejected_rows(parts, each) for each in slices(keys, ROW_GROUP_BYTES))
-    return encoded(FIRST_REJECTED_ROW, (rows.select(FIRST_REJECTED_ROW.names) for rows in groups))
+def _without_dictionaries(parts: Sequence[Part], keys: pl.DataFrame) -> Iterator[bytes]:
+    """The file with the first release's columns, and then with all of them."""
+
+    def plain(schema: pa.Schema, rows: pl.DataFrame) -> bytes:
+        groups = (rejected_rows(parts, each) for each in slices(rows, ROW_GROUP_BYTES))
+        return encoded(schema, (group.select(schema.names) for group in groups))
+
+    yield plain(FIRST_REJECTED_ROW, keys)
+    yield plain(REJECTED_ROW, _sized_with_matches(parts, keys))
+
+
+def _sized_with_matches(parts: Sequence[Part], keys: pl.DataFrame) -> pl.DataFrame:
+    """A match may be far larger than the row itself."""
+    texts = pl.selectors.by_name(*MATCH_TEXTS, require_all=False).str.len_bytes()
+    return with_matches(parts, keys).with_columns(bytes=pl.max_horizontal("bytes", texts))
 
 
 def _with_dictionaries(parts: Sequence[Part], keys: pl.DataFrame) -> bytes:
     alike = row_hashes(keys.drop("position", "row", "bytes"), 0)
-    distinct = with_matches(parts, keys.filter(alike.is_first_distinct()))
+    distinct = _sized_with_matches(parts, keys.filter(alike.is_first_distinct()))
     which = _numbered(alike)
-    # A match may be far larger than the row itself.
-    texts = pl.selectors.by_name(*MATCH_TEXTS, require_all=False).str.len_bytes()
-    size = sizes(distinct.select(bytes=pl.max_horizontal("bytes", texts)))[which.to_numpy()]
+    size = sizes(distinct)[which.to_numpy()]
     shared = [name for name in REJECTED_ROW.names if name not in _NUMBERED]
     dictionary = pa.dictionary(pa.int32(), pa.string())
     schema = pa.schema((f.name, dictionary if f.name in shared else f.type) for f in REJECTED_ROW)
@@ -79,7 +94,7 @@ def _with_dictionaries(parts: Sequence[Part], keys: pl.DataFrame) -> bytes:
         write_statistics=False,
         store_schema=False,  # Readers then get plain strings.
     ) as writer:
-        for run in _runs(which, size, _GROUP_BYTES):
+        for run, _ in _groups(which, size, _GROUP_BYTES):
             rows = rejected_rows(parts, distinct[which[run].unique(maintain_order=True)])
             columns = _repeated(rows, _numbered(which[run]), keys["row"][run].cast(pl.Int64))
             writer.write_table(pa.table(columns, schema=schema), row_group_size=len(keys))
@@ -106,12 +121,23 @@ def _numbered(values: pl.Series) -> pl.Series:
     return pl.Series(values.to_arrow().dictionary_encode().indices)
 
 
-def _runs(alike: pl.Series, size: np.ndarray, limit: int) -> Iterator[slice]:
-    """Slices that fit the limit when rows that are alike count once."""
+def _groups(alike: pl.Series, size: np.ndarray, limit: int) -> Iterator[tuple[slice, int]]:
+    """Row groups that fit the limit when rows that are alike count once, and what each counts."""
     ends, start = np.cumsum(size), 0
     while start < len(size):
         stop = int(np.searchsorted(ends, ends[start] + _EXPANSION * limit))
-        is_first = alike[start : stop + 1].is_first_distinct().to_numpy()
-        count = next(bounded_slices(size[start : stop + 1] * is_first, limit)).stop
-        yield slice(start, start + count)
+        whole = _in_bounded_pieces(size[start : stop + 1])
+        once = whole * alike.slice(start, len(whole)).is_first_distinct().to_numpy()
+        count = next(bounded_slices(once, limit)).stop
+        stored = max(once[:count].sum(), whole[:count].sum() // _EXPANSION)
+        yield slice(start, start + count), stored
         start += count
+
+
+def _in_bounded_pieces(size: np.ndarray) -> np.ndarray:
+    """These sizes, up to the row with which a reader's piece would grow too large."""
+    for start in range(0, len(size), PIECE_ROWS):
+        piece = size[start : start + PIECE_ROWS]
+        if piece.sum() > _PIECE_BYTES:
+            return size[: start + next(bounded_slices(piece, _PIECE_BYTES)).stop]
+    return size

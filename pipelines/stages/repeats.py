@@ -34,6 +34,9 @@ class Staged:
     features: frozenset[str] = frozenset()
     scorers: frozenset[tuple[str, str]] = frozenset()
 
+    def hashed(self, upstream: pl.Series) -> "Staged":
+        return replace(self, keys=self.keys.with_columns(upstream=upstream))
+
     def __add__(self, other: "Staged") -> "Staged":
         return Staged(
             self.parts + other.parts,
@@ -60,22 +63,23 @@ class SeenRows:
     ) -> Iterator[Staged]:
         """Each batch's rows, numbered from `first`. Only the new ones go through `scan`."""
         for batch in batches:
-            is_varied = split in self._varied
-            yield scan(batch, first) if is_varied else self._staged(split, batch, first, scan)
+            yield self._staged(split, batch, first, scan)
             first += batch.rows.height
 
     def _staged(
         self, split: str, batch: Batch, first: int, scan: Callable[[Batch, int], Staged]
     ) -> Staged:
         hashes, known = _hashes(split, batch), self._known.get(split)
+        if split in self._varied:
+            # The hashes shape the rejected files, which must not show which thread came first.
+            return scan(batch, first).hashed(hashes)
         places = _places(hashes, known)
         if places.has_nulls():
             is_new = places.is_null() & hashes.is_first_distinct()
             # A repeat costs more than a scanned row if it is published after all.
             is_worth_it = is_new.sum() * 2 <= len(hashes)
             rows = scan(batch[is_new.arg_true()] if is_worth_it else batch, first)
-            upstream = hashes.filter(is_new) if is_worth_it else hashes
-            rows = replace(rows, keys=rows.keys.with_columns(upstream=upstream))
+            rows = rows.hashed(hashes.filter(is_new) if is_worth_it else hashes)
             self._remember(split, rows)
             if not is_worth_it:
                 return rows

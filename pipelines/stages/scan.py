@@ -101,7 +101,8 @@ def _stage(plan: Plan, spill: Spill, which: int, split: str, batch: Drafted) -> 
         *(each.alias(f"warning {number}") for number, each in enumerate(warned)),
         *(each.alias(f"tally {number}") for number, each in enumerate(batch.row_tallies)),
         is_sound=is_sound,
-        upstream="content",
+        # Two members may read the same row, and only one of them keep it.
+        upstream=pl.col("content") ^ pl.lit(which, pl.UInt64),
         bytes=pl.col("bytes").clip(0, 2**31).cast(pl.UInt32),
         member=pl.lit(which, pl.UInt16),
         use=pl.lit(use, USE),

@@ -76,7 +76,8 @@ def test_a_lost_file_comes_back_with_the_columns_that_it_had(upstream, store, mo
     recipe = Recipe(dataset=GSM8K, from_=str(upstream), store=str(store), max_invalid=1)
     with monkeypatch.context() as patch:
         if is_old:
-            patch.setattr(rejected_files, "_with_dictionaries", rejected_files._as_first_released)
+            plain = rejected_files._without_dictionaries
+            patch.setattr(rejected_files, "_with_dictionaries", lambda *given: next(plain(*given)))
         release = build(recipe, ThreadRunner()).release
     assert (set(matches(release)) == {(None, None, None)}) == is_old
     with monkeypatch.context() as patch:

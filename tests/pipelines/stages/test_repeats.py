@@ -7,12 +7,15 @@ import pyarrow.parquet as pq
 import pytest
 
 from rlprep.pipelines.browse import shards
+from rlprep.pipelines.build import build
 from rlprep.pipelines.dataset.member import Member
-from rlprep.pipelines.stages import repeats
+from rlprep.pipelines.runner import ThreadRunner
+from rlprep.pipelines.stages import rejected_files, repeats
 from rlprep.pipelines.store import frames, parquet
-from tests.pipelines.building import built, published, rejected
+from rlprep.schemas.recipe import Recipe
+from tests.pipelines.building import GSM8K, built, published, rejected
 from tests.support.chunking import cut_small
-from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows
+from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows, write_parquet
 
 ROWS = [
     *gsm8k_rows(6),
@@ -122,3 +125,71 @@ def test_the_text_of_a_repeat_is_stored_once_and_read_back_whole(repo, monkeypat
     found = shards.matching(files, ["ground_truth"], lambda rows: rows["ground_truth"] == "299")
     taken = [row for *_, rows in shards.take(files, found, ["row"]) for row in rows["row"]]
     assert [row.as_py() for row in taken] == list(range(999, 4200, 700))
+
+
+def rejected_groups(release):
+    """The rows of each row group of each rejected file."""
+    urls = (
+        release.history.url(release.manifest.version, file.name)
+        for file in release.split("train").rejected_files
+    )
+    footers = map(pq.read_metadata, urls)
+    return [[each.row_group(n).num_rows for n in range(each.num_row_groups)] for each in footers]
+
+
+def test_rejected_files_do_not_show_when_the_search_for_repeats_ended(repo, monkeypatch):
+    cut_small(monkeypatch, 20, 100)
+    upstream = gsm8k_repo(repo, train=gsm8k_rows(40) + gsm8k_rows(2) * 30)
+    searched = built(upstream, shard_bytes=4000).split("train").rejected_files
+    monkeypatch.setattr(repeats, "_MOST_REMEMBERED", 1)
+    assert built(upstream, shard_bytes=4000).split("train").rejected_files == searched
+
+
+def test_a_row_that_one_member_filters_out_still_counts_in_another(tmp_path):
+    rows = [
+        {
+            "data_source": GSM8K,
+            "prompt": [
+                {"role": "system", "content": f"Tom has {n + 2} apples and eats {n}."},
+                {"role": "user", "content": "How many are left?"},
+            ],
+            "ability": "math",
+            "reward_model": {"style": "rule", "ground_truth": "2"},
+            "n": n,
+        }
+        for n in (1, 2)
+    ]
+    file = str(write_parquet(tmp_path / "train.parquet", rows))
+    mix = [{"from": file, "where": f"n = {n}"} for n in (1, 2)]
+    recipe = Recipe(mix=mix, name="acme/both", store=str(tmp_path / "store"))
+    warnings = build(recipe, ThreadRunner()).release.manifest.findings.warnings
+    assert any(each.startswith("In 2 rows, the question is also another") for each in warnings)
+
+
+def test_large_repeats_are_cut_into_row_groups_that_a_reader_can_hold(repo, monkeypatch):
+    monkeypatch.setattr(rejected_files, "_PIECE_BYTES", 100_000)
+    release = built(gsm8k_repo(repo, train=[gsm8k_row("x" * 10_000, 1)] * 11))
+    assert rejected_groups(release) == [[4, 4, 2]]
+
+
+def test_a_text_counts_towards_its_file_once_for_each_row_group_that_stores_it(repo, monkeypatch):
+    monkeypatch.setattr(rejected_files, "_GROUP_BYTES", 50_000)
+    train = [gsm8k_row("x" * 10_000 + "?" * n, n) for n in range(3)]
+    release = built(gsm8k_repo(repo, train=train * 5), shard_bytes=100_000)
+    assert rejected_groups(release) == [[2, 2]] * 3
+
+
+def test_a_lost_file_with_matches_and_no_dictionaries_comes_back(repo, tmp_path, monkeypatch):
+    def plain(parts, keys):
+        return list(rejected_files._without_dictionaries(parts, keys))[-1]
+
+    upstream = gsm8k_repo(repo, train=gsm8k_rows(2) * 3)
+    recipe = Recipe(dataset=GSM8K, from_=str(upstream), store=str(tmp_path / "store"))
+    with monkeypatch.context() as patch:
+        patch.setattr(rejected_files, "_with_dictionaries", plain)
+        build(recipe, ThreadRunner())
+    [file] = (tmp_path / "store").rglob("rejected-*")
+    data = file.read_bytes()
+    file.unlink()
+    build(recipe, ThreadRunner())
+    assert file.read_bytes() == data
