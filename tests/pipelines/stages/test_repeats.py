@@ -15,7 +15,7 @@ from rlprep.pipelines.store import frames, parquet
 from rlprep.schemas.recipe import Recipe
 from tests.pipelines.building import GSM8K, built, published, rejected
 from tests.support.chunking import cut_small
-from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows, write_parquet
+from tests.support.upstream import gsm8k_repo, gsm8k_row, gsm8k_rows
 
 ROWS = [
     *gsm8k_rows(6),
@@ -139,31 +139,22 @@ def rejected_groups(release):
 
 def test_rejected_files_do_not_show_when_the_search_for_repeats_ended(repo, monkeypatch):
     cut_small(monkeypatch, 20, 100)
-    upstream = gsm8k_repo(repo, train=gsm8k_rows(40) + gsm8k_rows(2) * 30)
-    searched = built(upstream, shard_bytes=4000).split("train").rejected_files
+    upstream = gsm8k_repo(repo, train=gsm8k_rows(100) + gsm8k_rows(2) * 50)
+    searched = built(upstream, shard_bytes=9000).split("train").rejected_files
     monkeypatch.setattr(repeats, "_MOST_REMEMBERED", 1)
-    assert built(upstream, shard_bytes=4000).split("train").rejected_files == searched
+    assert built(upstream, shard_bytes=9000).split("train").rejected_files == searched
 
 
 def test_a_row_that_one_member_filters_out_still_counts_in_another(tmp_path):
-    rows = [
-        {
-            "data_source": GSM8K,
-            "prompt": [
-                {"role": "system", "content": f"Tom has {n + 2} apples and eats {n}."},
-                {"role": "user", "content": "How many are left?"},
-            ],
-            "ability": "math",
-            "reward_model": {"style": "rule", "ground_truth": "2"},
-            "n": n,
-        }
-        for n in (1, 2)
-    ]
-    file = str(write_parquet(tmp_path / "train.parquet", rows))
-    mix = [{"from": file, "where": f"n = {n}"} for n in (1, 2)]
+    turns = [[("system", f"Tom eats {n} of {n + 2}."), ("user", "How many?")] for n in (1, 2, 3)]
+    dialogues = [[{"role": role, "content": text} for role, text in each] for each in turns]
+    file = tmp_path / "train.parquet"
+    pl.DataFrame({"m": dialogues, "a": ["2"] * 3, "n": [1, 2, 2]}).write_parquet(file)
+    keys = {"name": "acme/own", "messages": "m", "answer": "a", "scorer": "number"}
+    mix = [{**keys, "from": str(file), "where": f"n = {n}"} for n in (1, 2)]
     recipe = Recipe(mix=mix, name="acme/both", store=str(tmp_path / "store"))
     warnings = build(recipe, ThreadRunner()).release.manifest.findings.warnings
-    assert any(each.startswith("In 2 rows, the question is also another") for each in warnings)
+    assert any(each.startswith("In 3 rows, the question is also another") for each in warnings)
 
 
 def test_large_repeats_are_cut_into_row_groups_that_a_reader_can_hold(repo, monkeypatch):
