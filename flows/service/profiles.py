@@ -20,7 +20,7 @@ from rlprep.flows.build import FLOW_OPTIONS, name_run
 from rlprep.flows.hooks import failed
 from rlprep.flows.markdown import block
 from rlprep.flows.service import form
-from rlprep.pipelines.errors import UsageError, first_line, redacted
+from rlprep.pipelines.errors import UsageError, counted, first_line, redacted
 from rlprep.schemas.profile import KEY, ProfileOptions, ProfileSummary
 
 ENDPOINTS = "RLPREP_PROFILE_ENDPOINTS"
@@ -87,7 +87,7 @@ def _record(summary: ProfileSummary) -> str:
     """Log the warnings and create the summary's artifact. Returns the headline."""
     headline = (
         f"{'Incomplete: ' * bool(summary.error)}{summary.responses:,} responses to "
-        f"{summary.rows:,} rows: {summary.passed:,} passed, {summary.wrong:,} wrong, "
+        f"{counted(summary.rows, 'row')}: {summary.passed:,} passed, {summary.wrong:,} wrong, "
         f"{summary.cut_off:,} cut off."
     )
     for warning in summary.warnings:
