@@ -26,7 +26,9 @@ from rlprep.schemas.row import FIRST_REJECTED_ROW, MATCH_TEXTS, REJECTED_ROW
 
 _GROUP_BYTES = 2 * ROW_GROUP_BYTES
 _EXPANSION = 32
-"""With its repeats, a file or a row group is at most this many times as large as without."""
+"""With its repeats, a row group is at most this many times as large as its limit."""
+_FILE_EXPANSION = 8
+"""The same for a file of several row groups. It is lower, so that workers share the writing."""
 _PIECE_BYTES = 128 << 20
 """The most that a reader gets in one piece of a row group, with its repeats."""
 _NUMBERED = {"row": "DELTA_BINARY_PACKED", "origin": "DELTA_BYTE_ARRAY"}
@@ -129,7 +131,7 @@ def _groups(alike: pl.Series, size: np.ndarray, limit: int) -> Iterator[tuple[sl
         whole = _in_bounded_pieces(size[start : stop + 1])
         once = whole * alike.slice(start, len(whole)).is_first_distinct().to_numpy()
         count = next(bounded_slices(once, limit)).stop
-        stored = max(once[:count].sum(), whole[:count].sum() // _EXPANSION)
+        stored = max(once[:count].sum(), whole[:count].sum() // _FILE_EXPANSION)
         yield slice(start, start + count), stored
         start += count
 

@@ -37,7 +37,8 @@ class Verdicts:
 
     @cached_property
     def reasons(self) -> dict[Reason, int]:
-        counts = dict(self.rejected["reason"].value_counts().iter_rows())
+        runs = self.rejected["reason"].rle().struct.unnest()  # Far fewer strings to hash.
+        counts = dict(runs.group_by("value").sum().iter_rows())
         return {reason: counts[reason] for reason in Reason if reason in counts}
 
 

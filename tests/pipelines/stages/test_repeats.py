@@ -184,3 +184,13 @@ def test_a_lost_file_with_matches_and_no_dictionaries_comes_back(repo, tmp_path,
     file.unlink()
     build(recipe, ThreadRunner())
     assert file.read_bytes() == data
+
+
+def test_a_repeat_has_its_own_origin_in_every_row_group_of_its_file(repo, monkeypatch):
+    monkeypatch.setattr(rejected_files, "_GROUP_BYTES", 5_000)
+    release = built(gsm8k_repo(repo, train=gsm8k_rows(3) * 200))
+    [file] = release.split("train").rejected_files
+    stored = pq.ParquetFile(release.history.url(release.manifest.version, file.name))
+    assert stored.num_row_groups > 1
+    origins = stored.read()["origin"].to_pylist()
+    assert origins == [f"openai/gsm8k:main:train:{n}" for n in range(3, 600)]
