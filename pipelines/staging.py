@@ -26,6 +26,7 @@ from rlprep.pipelines.errors import ServiceError, first_line
 _PREFIX = "rlprep-scratch-"
 _REQUESTS_AT_ONCE = 8
 _SLICE_BYTES = 16 << 20
+_FEW = 16
 
 
 class Part(Protocol):
@@ -57,7 +58,8 @@ class LocalPart:
     def take(self, wanted: NDArray[np.integer]) -> pa.Table:
         with scratch_errors():
             rows = pa.ipc.open_file(pa.memory_map(str(self.path))).read_all()
-        return rows_at(rows, wanted)
+        # A slice keeps the file mapped, which takes megabytes however few rows it has.
+        return rows.take(wanted) if len(wanted) * _FEW < self.rows else rows_at(rows, wanted)
 
 
 @dataclass(frozen=True, eq=False)

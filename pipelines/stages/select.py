@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from rlprep.pipelines.columnar.slices import rows_where
 from rlprep.pipelines.curate.dominant_answer import dominant_answers
 from rlprep.pipelines.curate.step import Candidates, Decision
 from rlprep.pipelines.dataset.filters import filter_warnings
@@ -68,7 +69,7 @@ def select(plan: Plan, scans: Sequence[Scan]) -> Selection:
     labels = [member.label for member in plan.members if plan.recipe.mix]
     splits = {}
     for split, role in plan.roles.items():
-        own = keys.filter(pl.col("split") == split, pl.col("use") != "unpublished")
+        own = rows_where(keys, (pl.col("split") == split) & (pl.col("use") != "unpublished"))
         orders = [d.arrange for d in reversed(decisions) if d.arrange and role == "training"]
         stays = own.select(~_among(rejected)).to_series()
         answers = own.select("position", "member", "answer", "letter")
@@ -121,8 +122,8 @@ def _rule_warnings(scans: Sequence[Scan]) -> Iterator[str]:
 def _curate(
     plan: Plan, parts: Sequence[Part], keys: pl.DataFrame, faulty: pl.DataFrame
 ) -> list[Decision]:
-    is_training, keys = keys["use"] == "training", keys.drop("content", "upstream")
-    evaluation, training = keys.filter(~is_training), keys.filter(is_training)
+    is_training, keys = pl.col("use") == "training", keys.drop("content", "upstream")
+    evaluation, training = keys.filter(~is_training), rows_where(keys, is_training)
     if (removed := faulty.filter(ON_PURPOSE)).height:
         evaluation = pl.concat([evaluation, training.filter("is_held_out", _among(removed))])
     decisions, last = [], faulty

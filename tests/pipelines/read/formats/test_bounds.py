@@ -51,8 +51,8 @@ def test_large_rows_after_small_ones_still_come_in_bounded_batches(tmp_path):
 )
 def test_reads_are_long_only_where_no_value_can_be_large(tmp_path, last, keys, is_long):
     path = tmp_path / "train.parquet"
-    pq.write_table(pa.table({"text": ["x"] * 4000 + [last] * 2}), path, **keys)
+    pq.write_table(pa.table({"text": ["x"] * 60_000 + [last] * 2}), path, **keys)
     (span,) = parquet.cut(path, {"text": pl.String})
     sizes = [len(piece) for piece in parquet._pieces(path, pq.ParquetFile(path), span, ["text"])]
-    assert sum(sizes) == 4002
+    assert sum(sizes) == 60_002
     assert (max(sizes) > 128) == is_long
