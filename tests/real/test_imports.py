@@ -38,8 +38,10 @@ def loaded(folder, *arguments):
     return done.stdout.rpartition("loaded:")[2].split()
 
 
-def test_only_the_first_build_of_a_layout_loads_them(hub, tmp_path):
+def test_only_the_first_build_of_an_unusual_layout_loads_them(hub, tmp_path):
     repo = gsm8k_repo(hub.root / "openai/gsm8k", train=gsm8k_rows(3), test=gsm8k_rows(2, 50))
+    assert loaded(tmp_path, "openai/gsm8k") == []
+    next(repo.glob("main/train-*")).rename(repo / "main/training_rows.parquet")
     assert loaded(tmp_path, "openai/gsm8k") == ["datasets", "pandas"]
     assert loaded(tmp_path, "openai/gsm8k") == []
     assert loaded(tmp_path, "openai/gsm8k", "--sample") == []

@@ -94,9 +94,8 @@ def rows(files):
 
 
 def test_a_workers_wait_is_shown_on_the_coordinator_and_ctrl_c_ends_it(start, upstream):
-    gsm8k_repo(upstream.root / "acme/limited", train=gsm8k_rows(4), test=gsm8k_rows(2, start=50))
     upstream.limit_next(290, path="train-00000", method="GET")
-    process = start(GSM8K, "--from", "acme/limited")
+    process = start(GSM8K)
     assert any("Waiting 290 s" in line for line in process.stderr)
     process.send_signal(signal.SIGINT)
     assert process.wait(PATIENCE) == 130
