@@ -41,7 +41,7 @@ def loaded(folder, *arguments):
 def test_only_the_first_build_of_an_unusual_layout_loads_them(hub, tmp_path):
     repo = gsm8k_repo(hub.root / "openai/gsm8k", train=gsm8k_rows(3), test=gsm8k_rows(2, 50))
     assert loaded(tmp_path, "openai/gsm8k") == []
-    next(repo.glob("main/train-*")).rename(repo / "main/training_rows.parquet")
+    next(repo.glob("main/train-*")).rename(repo / "main/train-rows.v2.parquet")
     assert loaded(tmp_path, "openai/gsm8k") == ["datasets", "pandas"]
     assert loaded(tmp_path, "openai/gsm8k") == []
     assert loaded(tmp_path, "openai/gsm8k", "--sample") == []
