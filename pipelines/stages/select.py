@@ -14,7 +14,7 @@ from rlprep.pipelines.curate.dominant_answer import dominant_answers
 from rlprep.pipelines.curate.step import Candidates, Decision
 from rlprep.pipelines.dataset.filters import filter_warnings
 from rlprep.pipelines.dataset.member import own_scorers
-from rlprep.pipelines.errors import DataError
+from rlprep.pipelines.errors import DataError, counted
 from rlprep.pipelines.own_scorers.trial import TRIED_ROWS, trial_warning
 from rlprep.pipelines.stages.add_rates import add_rates
 from rlprep.pipelines.stages.resolve import Plan
@@ -116,7 +116,7 @@ def _trial_warnings(plan: Plan, parts: Sequence[Part], keys: pl.DataFrame) -> It
 def _rule_warnings(scans: Sequence[Scan]) -> Iterator[str]:
     yield from dict.fromkeys(warning for scan in scans for warning in scan.reader_warnings)
     for message, rows in sorted(sum((scan.warnings for scan in scans), Counter[str]()).items()):
-        yield f"In {rows:,} row{'s' * (rows != 1)}, the {message}."
+        yield f"In {counted(rows, 'row')}, the {message}."
 
 
 def _curate(
